@@ -1,0 +1,27 @@
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "workflow/rules/common.smk"
+
+
+if STUDY.choice:
+
+    include: "workflow/rules/trials.smk"
+    include: "workflow/rules/choice_fits.smk"
+    include: "workflow/rules/choice_figures.smk"
+
+
+if STUDY.spikes:
+
+    include: "workflow/rules/spikes.smk"
+
+
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        TARGETS,

@@ -1,0 +1,27 @@
+"""Find an animal's hidden states, in its choices and in its spikes."""
+
+from importlib import import_module
+from typing import Any
+
+from statewise.version import __version__
+
+# Imported on first use, so that a job pays only for the libraries that it needs.
+_HOMES = {
+    "ChoiceGLMHMM": "statewise.choice.model",
+    "SpikeGLMHMM": "statewise.spikes.model",
+    "InputError": "statewise.errors",
+    "load": "statewise.io.models",
+}
+
+__all__ = ["__version__"]
+__all__.extend(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'statewise' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The GLM-HMM of choices, with input-driven transitions."""

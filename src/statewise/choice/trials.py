@@ -1,0 +1,55 @@
+"""A cohort's trials, with each column's role made explicit."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from statewise.arrays import Floats, Ints
+
+EXCLUSION_COLUMNS = ["subject", "session", "n_trials", "reason"]
+
+
+@dataclass(frozen=True, repr=False)
+class Trials:
+    """Trials grouped by subject and session, and in order within each session.
+
+    Choices are coded by their position in `choices`; the first is the reference. Every array
+    has one entry for each row of `table`, and a role that the data lack is None.
+
+    Attributes:
+        table: The user's columns. Its index is each row's position in the user's files.
+        sessions: One row a session: `subject`, `session`, `group` ("" if none) and `n_trials`.
+        choices: The choices' names.
+        choice: The choice made, or NaN for no response.
+        answer: The choice that would have been rewarded, or NaN where there is none.
+        outcome: +1 if rewarded and -1 if not.
+        block: The choice that the current block favours, or NaN in an unbiased block.
+        response_time: In seconds, or NaN.
+        role_columns: Which of the user's columns hold each role, for "choice", "outcome" and
+            "response_time"; none of these is known before the choice is made.
+        excluded: What was dropped and why, with the columns `EXCLUSION_COLUMNS`.
+    """
+
+    table: pd.DataFrame
+    sessions: pd.DataFrame
+    choices: tuple[str, ...]
+    choice: Floats
+    answer: Floats | None = None
+    outcome: Floats | None = None
+    block: Floats | None = None
+    response_time: Floats | None = None
+    role_columns: dict[str, list[str]] = field(default_factory=dict)
+    excluded: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=EXCLUSION_COLUMNS))
+    simulated: bool = False
+
+    @property
+    def lengths(self) -> Ints:
+        return self.sessions["n_trials"].to_numpy(np.int64, copy=True)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{'Simulated trials' if self.simulated else 'Trials'}: "
+            f"{self.sessions['subject'].nunique()} subjects, {len(self.sessions):,} sessions, "
+            f"{len(self.choice):,} trials; choices {', '.join(self.choices)}>"
+        )

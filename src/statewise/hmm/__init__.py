@@ -1,0 +1,1 @@
+"""The hidden Markov recursions, on vector instructions. Knows no emission family."""

@@ -1,0 +1,16 @@
+"""Opening a saved model, whichever kind it is."""
+
+from importlib import import_module
+from typing import Any
+
+from statewise.errors import InputError
+from statewise.io.store import PathLike, load_dataset
+
+
+def load(path: PathLike) -> Any:
+    """The `ChoiceGLMHMM` or `SpikeGLMHMM` that `model.save(path)` wrote."""
+    dataset = load_dataset(path)
+    kind = dataset.attrs.get("model")
+    if kind not in ("ChoiceGLMHMM", "SpikeGLMHMM"):
+        raise InputError(f"{path} does not hold a single model; open it with xarray.")
+    return getattr(import_module("statewise"), kind).from_dataset(dataset)

@@ -1,0 +1,1 @@
+"""Panels and figures. They draw stored summaries and never fit."""

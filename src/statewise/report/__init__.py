@@ -1,0 +1,1 @@
+"""The findings table and the HTML report."""

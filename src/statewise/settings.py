@@ -1,0 +1,45 @@
+"""The base of every block of settings: typed, frozen, and strict about its keys."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from statewise.errors import InputError, suggest
+
+
+class Settings(BaseModel):
+    """A field's docstring is its entry in the config reference."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
+        return given
+
+    @classmethod
+    def parse(cls, given: "Mapping[str, Any] | Self", where: str = "settings") -> Self:
+        """Check `given` and fill in the defaults. An error names `where` and the key."""
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            faults = (
+                ".".join(map(str, fault["loc"])) + ": " + fault["msg"].removeprefix("Value error, ")
+                for fault in error.errors()
+            )
+            lines = "\n  ".join(fault.removeprefix(": ") for fault in faults)
+            raise InputError(f"In {where}:\n  {lines}") from None
+
+    def plain(self) -> dict[str, Any]:
+        """As JSON-ready values, which `parse` reads back."""
+        return self.model_dump(mode="json")

@@ -1,0 +1,1 @@
+"""The multi-neuron Poisson GLM-HMM of spike counts."""

@@ -1,0 +1,1 @@
+printshellcmds: false

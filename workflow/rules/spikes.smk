@@ -1,0 +1,1 @@
+"""The spike model: from a recording to its summaries."""

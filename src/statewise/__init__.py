@@ -10,6 +10,7 @@ _HOMES = {
     "ChoiceGLMHMM": "statewise.choice.model",
     "SpikeGLMHMM": "statewise.spikes.model",
     "InputError": "statewise.errors",
+    "read_trials": "statewise.io.trials.read",
     "load": "statewise.io.models",
 }
 

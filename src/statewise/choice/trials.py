@@ -10,6 +10,14 @@ from statewise.arrays import Floats, Ints
 EXCLUSION_COLUMNS = ["subject", "session", "n_trials", "reason"]
 
 
+def locate_row(origin: pd.DataFrame, position: int) -> str:
+    """Where the user finds the row at `position` in their files, as "trials.csv, row 12"."""
+    if origin.empty:
+        return f"row {position}"
+    file, start, row = origin.iloc[np.searchsorted(origin["start"], position, side="right") - 1]
+    return f"{file}, row {row + position - start}"
+
+
 @dataclass(frozen=True, repr=False)
 class Trials:
     """Trials grouped by subject and session, and in order within each session.
@@ -29,6 +37,8 @@ class Trials:
         role_columns: Which of the user's columns hold each role, for "choice", "outcome" and
             "response_time"; none of these is known before the choice is made.
         excluded: What was dropped and why, with the columns `EXCLUSION_COLUMNS`.
+        origin: For each run of consecutive rows in the user's files: the `file`, the position
+            at which the run `start`s, and the number of that `row` in the file.
     """
 
     table: pd.DataFrame
@@ -42,6 +52,11 @@ class Trials:
     role_columns: dict[str, list[str]] = field(default_factory=dict)
     excluded: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=EXCLUSION_COLUMNS))
     simulated: bool = False
+    origin: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def locate(self, trial: int) -> str:
+        """Where the user finds this trial, as "trials.csv, row 12"."""
+        return locate_row(self.origin, int(self.table.index[trial]))
 
     @property
     def lengths(self) -> Ints:

@@ -17,6 +17,7 @@ KINDS = {
     ".xlsx": "Excel",
     ".nwb": "NWB",
 }
+IBL_NAMES = ("_ibl_subjectTrials.table", "_ibl_trials.table")
 MAX_BYTES = 8_000_000_000
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 2_000
@@ -30,11 +31,12 @@ def natural_key(text: str) -> list[str | int]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def find_tables(source: Source) -> list[Path]:
+def find_tables(source: Source, *, ibl: bool = False) -> list[Path]:
     """The table files that a file, a folder, a glob or a list of those names, each once.
 
     A folder gives its tables at any depth, in natural order, apart from hidden files, the lock
-    files of open workbooks, and .txt files, which are more often notes.
+    files of open workbooks, and .txt files, which are more often notes. With `ibl`, a folder
+    that has trial tables under the IBL's names gives only those.
     """
     found: dict[Path, Path] = {}
     for entry in [source] if isinstance(source, str | os.PathLike) else source:
@@ -51,6 +53,7 @@ def find_tables(source: Source) -> list[Path]:
                 files.append(match)
         if files != [path]:
             files = [file for file in files if _is_table(file)]
+            files = [file for file in files if ibl and file.name.startswith(IBL_NAMES)] or files
         if not files:
             raise InputError(f"{os.fspath(entry)} holds no tables ({', '.join(KINDS)}).")
         for file in sorted(files, key=lambda file: natural_key(str(file))):

@@ -1,0 +1,83 @@
+"""The IBL's trial tables: a file a mouse, ONE's subject tables, or a session's ALF table."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from statewise.arrays import Ints
+from statewise.errors import InputError
+from statewise.io.cells import as_labels
+from statewise.io.tables import numbers
+
+# Columns that are not known until the mouse has chosen, beside those that the settings name.
+LATE_COLUMNS = {
+    "outcome": ["rewardVolume"],
+    "response_time": [
+        "reaction_time",
+        "response_times",
+        "firstMovement_times",
+        "feedback_times",
+        "intervals_1",
+    ],
+}
+_SESSION_PATH = re.compile(r"/([^/]+)/(\d{4}-\d\d-\d\d/\d{1,3})/")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def add_ibl_columns(frame: pd.DataFrame, file: Path | None, where: str) -> pd.DataFrame:
+    """`frame` with `subject`, `session`, `rewarded_side` and, if it can be had, `reaction_time`."""
+    left, right = (numbers(frame, f"contrast{side}", where) for side in ("Left", "Right"))
+    # The empty side is NaN, even at zero contrast. Tables that have 0 there leave the feedback.
+    side = np.isnan(left).astype(float) - np.isnan(right)
+    side = np.where(side == 0, np.sign(right - left), side)
+    told = -numbers(frame, "choice", where) * numbers(frame, "feedbackType", where)
+    side = np.nan_to_num(np.where(np.abs(side) == 1, side, np.sign(told))).astype(np.int64)
+    added: dict[str, object] = _names_from_path(file) if file else {}
+    added["rewarded_side"] = pd.array(["left", None, "right"], dtype="str").take(side + 1)
+    if "response_times" in frame and "stimOn_times" in frame:
+        end, onset = (numbers(frame, name, where) for name in ("response_times", "stimOn_times"))
+        added["reaction_time"] = end - onset
+    for name, values in added.items():
+        if name not in frame:
+            frame[name] = values  # type: ignore[assignment]
+    return frame
+
+
+def _names_from_path(file: Path) -> dict[str, object]:
+    folders = [part for part in file.absolute().parent.parts if not re.fullmatch("#.*#", part)]
+    if file.name.startswith("_ibl_trials."):
+        found = _SESSION_PATH.search(file.absolute().as_posix())
+        folder = next(part for part in reversed(folders) if part != "alf")
+        return {"subject": found[1] if found else folder, "session": found[2] if found else folder}
+    if file.name.startswith("_ibl_subjectTrials.table"):
+        extra = _UUID.sub("", file.stem.removeprefix("_ibl_subjectTrials.table")).strip("._- ")
+        return {"subject": extra or folders[-1]}
+    return {"subject": file.stem}
+
+
+def check_one_table_a_mouse(frames: Sequence[pd.DataFrame], files: Sequence[Path]) -> None:
+    """Two subject tables under one name are two revisions, or two mice in one folder."""
+    seen: dict[str, Path] = {}
+    for frame, file in zip(frames, files, strict=True):
+        if file.name.startswith("_ibl_subjectTrials.") and "subject" in frame:
+            mouse = frame["subject"].iloc[0]
+            if seen.setdefault(mouse, file) != file:
+                raise InputError(
+                    f"{seen[mouse]} and {file} are both tables of mouse {mouse!r}. Keep one table "
+                    "a mouse, in a folder with the mouse's name."
+                )
+
+
+def time_order(table: pd.DataFrame) -> Ints:
+    """The rows by session start, then trial start: some tables hold sessions in no order."""
+    if "session_start_time" not in table:
+        return np.arange(len(table))
+    codes, starts = as_labels(table["session_start_time"])
+    keys = [np.unique(starts, return_inverse=True)[1][codes]]
+    if "intervals_0" in table:  # a trial with no time stays after the one before it
+        sessions = table.groupby(["subject", "session"], sort=False, dropna=False)
+        keys.insert(0, sessions["intervals_0"].ffill().fillna(-np.inf).to_numpy())
+    return np.lexsort(keys).astype(np.int64, copy=False)

@@ -1,0 +1,102 @@
+"""Trial tables to `Trials`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statewise.arrays import first_rows
+from statewise.choice.trials import Trials
+from statewise.errors import InputError
+from statewise.io.files import Source
+from statewise.io.trials.ibl import LATE_COLUMNS, time_order
+from statewise.io.trials.inclusion import Inclusion
+from statewise.io.trials.roles import read_choice, read_feedback, read_response_time, read_side
+from statewise.io.trials.rows import Rows, read_rows
+from statewise.io.trials.sessions import check_names, find_sessions, trial_order
+from statewise.io.trials.settings import TableSettings, TimeColumn
+
+
+def read_trials(
+    source: Source | pd.DataFrame, settings: TableSettings | Mapping[str, Any]
+) -> Trials:
+    """Read trial tables, give their columns roles, and keep the trials that `settings` ask for.
+
+    Args:
+        source: A file, a folder, a glob, a list of those, or a DataFrame.
+        settings: What a study file has under `choice.table`, such as
+            `{"subject": "rat", "session": "date", "choice": "side", "choices": ["L", "R"]}`.
+    """
+    settings = TableSettings.parse(settings, "the table's settings")
+    rows = read_rows(source, settings)
+    if settings.format == "ibl":
+        rows = rows.take(time_order(rows.table))
+        if settings.response_time is None and "reaction_time" in rows.table:
+            time = TimeColumn(column="reaction_time")
+            settings = settings.model_copy(update={"response_time": time})
+
+    kept = Inclusion(rows, *find_sessions(rows, settings))
+    kept.filter_rows(settings)
+    for column in (*settings.subject, *settings.session):
+        check_names(kept.rows, column)
+    kept.take(trial_order(kept.rows, kept.session, settings))
+    choice = read_choice(kept.rows, settings)
+    choice = choice[kept.filter_sessions(settings, choice)]
+
+    rows, counts = kept.rows, kept.counts()
+    sessions = kept.sessions.assign(group="", n_trials=counts)[counts > 0].reset_index(drop=True)
+    if settings.group:
+        sessions["group"] = _groups(rows, sessions, settings.group)
+    answer, outcome = read_feedback(rows, settings, choice)
+    return Trials(
+        table=_with_plain_numbers(rows.table),
+        sessions=sessions,
+        choices=tuple(settings.choices),
+        choice=choice,
+        answer=answer,
+        outcome=outcome,
+        block=read_side(rows, settings.block, settings, "block") if settings.block else None,
+        response_time=read_response_time(rows, settings),
+        role_columns=_role_columns(rows, settings),
+        excluded=kept.excluded(),
+        origin=rows.origin,
+    )
+
+
+def _groups(rows: Rows, sessions: pd.DataFrame, column: str) -> list[str]:
+    """Each session's group."""
+    codes, names = check_names(rows, column)
+    lengths = sessions["n_trials"].to_numpy()
+    subject = np.repeat(pd.factorize(sessions["subject"])[0], lengths)
+    if (changes := np.flatnonzero((np.diff(codes) != 0) & (np.diff(subject) == 0))).size:
+        row = int(changes[0]) + 1
+        raise InputError(
+            f"{rows.locate(row)}: the `group` column {column!r} changes from "
+            f"{names[codes[row - 1]]!r} to {names[codes[row]]!r} within a subject. A condition "
+            "that changes is a covariate, not a group."
+        )
+    return [names[code] for code in codes[first_rows(lengths)]]
+
+
+def _role_columns(rows: Rows, settings: TableSettings) -> dict[str, list[str]]:
+    named = {
+        "choice": settings.choice,
+        "outcome": settings.outcome.column if settings.outcome else None,
+        "response_time": settings.response_time.column if settings.response_time else None,
+    }
+    roles = {role: [rows.spelling(name)] for role, name in named.items() if name}
+    for role, names in LATE_COLUMNS.items() if settings.format == "ibl" else ():
+        late = [*roles.get(role, []), *(name for name in names if name in rows.table)]
+        roles[role] = list(dict.fromkeys(late))
+    return roles
+
+
+def _with_plain_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """pandas' nullable numbers and booleans as NumPy's, with NaN for a missing one."""
+    plain = {
+        name: np.float64 if table[name].hasnans else getattr(kind, "numpy_dtype", np.float64)
+        for name, kind in table.dtypes.items()
+        if pd.api.types.is_numeric_dtype(kind) and not isinstance(kind, np.dtype)
+    }
+    return table.astype(plain)

@@ -1,0 +1,112 @@
+"""`Trials` in a NetCDF file. Text is stored as codes, so a million rows load at once."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from statewise.choice.trials import Trials
+from statewise.errors import InputError, suggest
+from statewise.io.store import PathLike, save_dataset
+
+_CODED_ROLES = ("choice", "answer", "outcome", "block")
+# Each frame of `Trials`, and the dimension of its rows.
+_FRAMES = {"table": "trial", "sessions": "session", "excluded": "exclusion", "origin": "run"}
+
+
+def save_trials(
+    trials: Trials,
+    path: PathLike,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    inputs: Iterable[PathLike] = (),
+) -> None:
+    """Write `trials`. A user's column names need not be NetCDF names: they go in `long_name`."""
+    variables: dict[str, Any] = {"position": ("trial", trials.table.index.to_numpy(np.int64))}
+    for role in _CODED_ROLES:
+        if (values := getattr(trials, role)) is not None:
+            variables[role] = ("trial", values.astype(np.float32))
+    if trials.response_time is not None:
+        variables["response_time"] = ("trial", trials.response_time, {"units": "s"})
+    columns = {}
+    for frame, dimension in _FRAMES.items():
+        content = getattr(trials, frame)
+        columns[frame] = list(content.columns)
+        for place, (name, column) in enumerate(content.items()):
+            variables |= _encode(column, f"{frame}_{place}", dimension, {"long_name": name})
+    attributes = {
+        "choices": json.dumps(trials.choices),
+        "columns": json.dumps(columns),
+        "role_columns": json.dumps(trials.role_columns),
+        "simulated": int(trials.simulated),
+    }
+    save_dataset(xr.Dataset(variables, attrs=attributes), path, settings=settings, inputs=inputs)
+
+
+def load_trials(path: PathLike, columns: Iterable[str] | None = None) -> Trials:
+    """Read what `save_trials` wrote, with only the user's `columns` if they are given."""
+    with xr.open_dataset(path, engine="netcdf4", decode_cf=False) as dataset:
+        if "role_columns" not in dataset.attrs:
+            raise InputError(f"{path} does not hold trials that statewise saved.")
+        stored = json.loads(dataset.attrs["columns"])
+        wanted = stored | {"table": _chosen(stored["table"], columns)}
+        frames = {
+            frame: pd.DataFrame(
+                {
+                    name: _decode(dataset, f"{frame}_{place}")
+                    for place, name in enumerate(names)
+                    if name in wanted[frame]
+                },
+                index=dataset["position"].to_numpy() if frame == "table" else None,
+                copy=False,
+            )
+            for frame, names in stored.items()
+        }
+        roles: dict[str, Any] = {
+            role: dataset[role].to_numpy().astype(np.float64, copy=False)
+            for role in (*_CODED_ROLES, "response_time")
+            if role in dataset
+        }
+        return Trials(
+            choices=tuple(json.loads(dataset.attrs["choices"])),
+            role_columns=json.loads(dataset.attrs["role_columns"]),
+            simulated=bool(dataset.attrs["simulated"]),
+            **frames,
+            **roles,
+        )
+
+
+def _chosen(stored: list[str], columns: Iterable[str] | None) -> list[str]:
+    if columns is None:
+        return stored
+    chosen = []
+    for column in columns:
+        found = [name for name in stored if name.casefold() == column.strip().casefold()]
+        if not found:
+            raise InputError(f"The trial table has no column {column!r}. {suggest(column, stored)}")
+        chosen += found
+    return chosen
+
+
+def _encode(column: pd.Series, key: str, dimension: str, attrs: dict[str, str]) -> dict[str, Any]:
+    if pd.api.types.is_numeric_dtype(column):
+        values = (
+            column.to_numpy(np.float64, na_value=np.nan) if column.hasnans else column.to_numpy()
+        )
+        return {key: (dimension, values, attrs)}
+    codes, labels = pd.factorize(column)
+    return {
+        key: (dimension, codes.astype(np.int32), attrs),
+        f"{key}_labels": (f"{key}_label", np.array(["", *labels.astype("str")], dtype=object)),
+    }
+
+
+def _decode(dataset: xr.Dataset, key: str) -> Any:
+    values = dataset[key].to_numpy()
+    if f"{key}_labels" not in dataset:
+        return values.astype(bool) if dataset[key].attrs.get("dtype") == "bool" else values
+    labels = pd.array(dataset[f"{key}_labels"].to_numpy()[1:], dtype="str")
+    return labels.take(values, allow_fill=True)

@@ -11,6 +11,7 @@ if STUDY.choice:
     include: "workflow/rules/trials.smk"
     include: "workflow/rules/choice_fits.smk"
     include: "workflow/rules/choice_figures.smk"
+    include: "workflow/rules/choice_questions.smk"
 
 
 if STUDY.spikes:

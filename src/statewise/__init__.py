@@ -9,6 +9,10 @@ from statewise.version import __version__
 _HOMES = {
     "ChoiceGLMHMM": "statewise.choice.model",
     "SpikeGLMHMM": "statewise.spikes.model",
+    "build_design": "statewise.choice.building",
+    "cross_validate": "statewise.choice.pooled",
+    "fit_subjects": "statewise.choice.subjects",
+    "FitWarning": "statewise.errors",
     "InputError": "statewise.errors",
     "read_trials": "statewise.io.trials.read",
     "load": "statewise.io.models",

@@ -1,10 +1,11 @@
 """The schema of a study's config file."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from statewise.choice.settings import ChoiceStudy
+from statewise.drafts import refuse_undecided
 from statewise.settings import Settings
 from statewise.spikes.settings import SpikeStudy
 
@@ -31,6 +32,12 @@ class Study(Settings):
     published: dict[str, float | str] = Field(default_factory=dict)
     """Values to show beside the findings of the same name. They reach no fit."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_decided(cls, given: Any) -> Any:
+        refuse_undecided(given, "the study file")
+        return given
+
     @model_validator(mode="after")
     def _needs_a_model(self) -> Self:
         if self.choice is None and self.spikes is None:
@@ -38,4 +45,9 @@ class Study(Settings):
         for key, block in (("trials", "choice"), ("recording", "spikes")):
             if getattr(self, key) is not None and getattr(self, block) is None:
                 raise ValueError(f"`{key}` is set, but there is no `{block}` block to use it.")
+        if self.trials is not None and self.choice and self.choice.simulate:
+            raise ValueError(
+                "`trials` is set, but this study simulates its trials. For your own, draft a "
+                "study with `statewise init`, or use `--configfile config/ibl.yaml`."
+            )
         return self

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from statewise.arrays import Floats, Ints
-from statewise.hmm.layout import Block, Workspace, blocks
+from statewise.hmm.layout import PADDING, Block, Workspace, blocks
 from statewise.hmm.scores import add_gradient
 from statewise.hmm.spaces import Space
 from statewise.hmm.sweep import Emissions, Likelihoods, Sweep, from_logs, run_forward
@@ -71,6 +71,14 @@ class Inference:
         for sweep in self.sweeps():
             sweep.write_states(kind, result[sweep.block.rows])
         return result
+
+    def occupancy(self) -> Floats:
+        """(state,): the mean of the smoothed probabilities."""
+        sums = np.zeros(self.chain.n_states)
+        for sweep in self.sweeps():
+            real = sweep.factors.position != PADDING
+            sums += np.einsum("tkl,tl->k", sweep.smoothed()[1:], real[:, 0].astype(float))
+        return sums / self.n_rows
 
     def expectations(self) -> Expectations:
         K = self.chain.n_states

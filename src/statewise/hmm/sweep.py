@@ -110,6 +110,13 @@ class Sweep:
         )
         return future
 
+    def assume(self, smoothed: Array) -> None:
+        """Take a posterior from other parameters in place of both passes, as an M-step does."""
+        self.future = self._array("future", self.steps + 1)
+        self.future[:] = self.space.from_log(np.zeros(1))[0]
+        with np.errstate(divide="ignore"):
+            self.filtered[:] = np.log(smoothed) if self.space.in_logs else smoothed
+
     def log_likelihood(self) -> float:
         value = -recursion.sum_logs(self.space, self.inverse_evidence)
         if self.likelihoods.log_scale is not None:

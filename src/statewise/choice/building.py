@@ -1,0 +1,155 @@
+"""From a trial table and declared covariates to a design."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statewise.arrays import Floats
+from statewise.choice.data import ChoiceData
+from statewise.choice.declarations import Inputs
+from statewise.choice.design import Design
+from statewise.choice.interpreter import fill_design
+from statewise.choice.limits import MAX_MAGNITUDE
+from statewise.choice.recipe import PARTS, Recipe, Source
+from statewise.choice.trials import Trials
+from statewise.errors import InputError, suggest
+from statewise.io.cells import as_labels, as_numbers, fold
+
+
+def build_design(
+    trials: Trials,
+    inputs: Inputs | Mapping[str, Any],
+    *,
+    tau: float | None = None,
+    response_time: bool = False,
+) -> Design:
+    """Compute the declared covariates, and learn their scaling from all of `trials`.
+
+    Args:
+        inputs: `covariates`, `choice_inputs` and so on, as in a study's `choice` block.
+        tau: The span of covariates with `filter: tau`.
+        response_time: Whether the model is to explain the response times too.
+    """
+    declared = Inputs.parse(inputs, "the covariates").only_inputs(response_time=response_time)
+    if tau is not None and not tau >= 1:
+        raise InputError(f"tau is a span, so it must be at least 1, not {tau}.")
+    categorical = (c.column for c in declared.covariates.values() if c.categorical and c.column)
+    roles = trials.role_columns.items()
+    recipe = Recipe(
+        inputs=declared,
+        tau=tau if declared.uses_tau else None,
+        choices=list(trials.choices),
+        timed=response_time,
+        levels={column: _levels(trials, column) for column in categorical},
+        role_columns={name.strip().casefold(): role for role, names in roles for name in names},
+    )
+    design = follow_recipe(trials, recipe)
+    scaling = {}
+    for part in PARTS:
+        matrix = getattr(design.data, part)
+        scaling[part] = [
+            _scaling(matrix[:, n], covariate.scale, part == "U" or (part == "Z" and n > 0))
+            for n, (_, covariate, _) in enumerate(recipe.program.columns[part])
+        ]
+        centre, scale = np.reshape(scaling[part], (-1, 2)).T
+        matrix -= centre
+        matrix /= scale
+    return Design(**vars(design) | {"recipe": recipe.replaced(scaling=scaling)})
+
+
+def _scaling(values: Floats, scale: str, centred: bool) -> tuple[float, float]:
+    values = np.ascontiguousarray(values)
+    varies = np.ptp(values) > 0
+    mean = float(values.mean() if varies else values[0])
+    centre = mean if centred or (scale == "standard" and varies) else 0.0
+    return centre, float(values.std()) if scale != "none" and varies else 1.0
+
+
+def follow_recipe(trials: Trials, recipe: Recipe) -> Design:
+    """The design of `trials`, with the covariates, levels and scaling of an earlier one."""
+    if list(trials.choices) != recipe.choices:
+        raise InputError(f"The trials' choices are {list(trials.choices)}, not {recipe.choices}.")
+    reads = frozenset().union(*(r for part in PARTS for r in recipe.reading(part).values()))
+    for role in sorted(
+        reads & {"outcome", "answer"} | ({"response_time"} if recipe.timed else set())
+    ):
+        if getattr(trials, role) is None:
+            raise InputError(f"The model uses the {role}: name its column in `table.{role}`.")
+    n = len(trials.choice)
+    unknown = np.full(n, np.nan)
+    X, U, Z = (np.empty((n, len(recipe.names(part)))) for part in PARTS)
+    y, answer, outcome = (
+        np.array(unknown if series is None else series, np.float64)
+        for series in (trials.choice, trials.answer, trials.outcome)
+    )
+    design = Design(
+        ChoiceData(X, y, U, trials.lengths, Z, trials.response_time if recipe.timed else None),
+        recipe,
+        *(trials.sessions[key].to_numpy(str) for key in ("subject", "session", "group")),
+        sources={source: _read(trials, source, recipe) for source in recipe.program.sources},
+        answer=answer,
+        outcome=outcome,
+        simulated=trials.simulated,
+    )
+    code = recipe.code()
+    memory = np.zeros((len(code.instructions), 3))
+    fill_design(code, design.source_matrix(), trials.lengths, y, outcome, memory, X, U, Z)
+    for part, matrix in zip(PARTS, (X, U, Z), strict=True):
+        if matrix.size and not max(matrix.max(), -matrix.min()) < MAX_MAGNITUDE:
+            trial, column = np.argwhere(~(np.abs(matrix) < MAX_MAGNITUDE))[0]
+            name = recipe.names(part)[column]
+            raise InputError(f"{trials.locate(trial)}: covariate {name!r} is too large to use.")
+    return design
+
+
+def _column(trials: Trials, name: str) -> pd.Series:
+    for column in trials.table.columns:
+        if fold(column) == fold(name):
+            return trials.table[column]
+    file = trials.locate(0).rpartition(", row")[0] or "The trial table"
+    raise InputError(
+        f"{file} has no column {name!r}, and no covariate of that name is declared. "
+        + suggest(name, map(str, trials.table.columns))
+    )
+
+
+def _levels(trials: Trials, column: str) -> list[str]:
+    """A categorical column's values, in the order of numbers if they all are."""
+    levels = sorted({fold(name) for name in as_labels(_column(trials, column))[1]} - {""})
+    if len(levels) < 2:
+        raise InputError(f"Column {column!r} is declared categorical, but has only one value.")
+    numbers = pd.to_numeric(pd.Series(levels), errors="coerce")
+    return levels if numbers.isna().any() else [levels[n] for n in numbers.argsort()]
+
+
+def _read(trials: Trials, source: Source, recipe: Recipe) -> Floats:
+    if source.column is None:
+        return np.asarray(trials.answer == recipe.choices.index(str(source.level)), np.float64)
+    column = _column(trials, source.column)
+    if source.level is None:
+        values = as_numbers(column, trials.locate)
+    else:
+        codes, labels = as_labels(column)
+        labels = [fold(label) for label in labels]
+        known = recipe.levels.get(source.column)
+        for code, label in enumerate(labels):
+            if label and known is not None and label not in known:
+                raise InputError(
+                    f"{trials.locate(int(np.argmax(codes == code)))}: column {column.name!r} holds "
+                    f"{label!r}, which the model has not met. It knows {', '.join(known)}."
+                )
+        if not recipe.scaling and fold(source.level) not in labels:
+            hint = suggest(source.level, labels)
+            raise InputError(f"Column {column.name!r} never holds {source.level!r}. {hint}")
+        values = np.array([label == fold(source.level) if label else np.nan for label in labels])
+        values = values.astype(np.float64)[codes]
+    if source.missing is not None:
+        values[np.isnan(values)] = source.missing
+    if not np.isfinite(values).all():
+        trial = int(np.argmin(np.isfinite(values)))
+        empty = "is empty. Drop such rows, or declare the covariate with `missing: 0`"
+        fault = empty if np.isnan(values[trial]) else "is infinite"
+        raise InputError(f"{trials.locate(trial)}: column {column.name!r} {fault}.")
+    return values

@@ -1,0 +1,123 @@
+"""The arrays that the choice model is fitted to, checked once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from statewise.arrays import Bools, Floats, Ints, as_finite, as_floats, as_lengths, first_rows
+from statewise.choice.limits import MAX_CHOICES, MAX_COVARIATES, MAX_MAGNITUDE
+from statewise.errors import InputError
+
+
+@dataclass(frozen=True)
+class ChoiceData:
+    """Concatenated sessions. Arrays are C-contiguous and finite, but for the NaNs named here."""
+
+    X: Floats  # (trial, covariate): what the choice depends on
+    y: Floats  # (trial,): 0, 1, …, or NaN for no response
+    U: Floats  # (trial, input): what the transition into the trial depends on
+    lengths: Ints  # (session,)
+    Z: Floats  # (trial, covariate): what the response time depends on; no columns if not modelled
+    response_time: Floats | None = None  # (trial,): NaN and values ≤ 0 are left out
+
+    @classmethod
+    def checked(
+        cls,
+        X: ArrayLike,
+        y: ArrayLike | None,
+        U: ArrayLike | None = None,
+        lengths: ArrayLike | None = None,
+        response_time: ArrayLike | None = None,
+        Z: ArrayLike | None = None,
+    ) -> "ChoiceData":
+        X = _covariates(X, "X", None)
+        if X.shape[1] == 0:
+            raise InputError("X must have at least one column.")
+        n = len(X)
+        if y is None:
+            raise InputError("y is needed beside the array X.")
+        y = _one_a_trial(y, "y", n)
+        valid = np.isnan(y) | ((y >= 0) & (y < MAX_CHOICES) & (y == np.rint(y)))
+        if not valid.all():
+            trial = int(np.argmin(valid))
+            raise InputError(
+                f"y must hold 0, 1, … (at most {MAX_CHOICES} choices) or NaN for no response, "
+                f"but is {y[trial]:g} at trial {trial}."
+            )
+        U = np.empty((n, 0)) if U is None else _covariates(U, "U", n)
+        if response_time is None:
+            if Z is not None:
+                raise InputError("Z is given without response_time.")
+            return cls(X, y, U, as_lengths(lengths, n), np.empty((n, 0)))
+        Z = np.ones((n, 1)) if Z is None else _covariates(Z, "Z", n)
+        times = _one_a_trial(response_time, "response_time", n)
+        return cls(X, y, U, as_lengths(lengths, n), Z, times)
+
+    @cached_property
+    def responded(self) -> Bools:
+        return ~np.isnan(self.y)
+
+    @cached_property
+    def timed(self) -> Bools:
+        """The trials whose response time counts. A time-out is not a response time."""
+        times = self.response_time
+        if times is None or not self.Z.shape[1]:
+            return np.zeros(len(self.y), bool)
+        return self.responded & np.isfinite(times) & (times > 0)
+
+    def choices_made(self) -> Ints:
+        """The distinct choices. Fewer than two cannot be fitted, and are refused."""
+        made = np.flatnonzero(np.bincount(self.y[self.responded].astype(np.int64)))
+        if len(made) < 2:
+            held = "a single choice value" if len(made) else "no response"
+            raise InputError(f"y holds {held}; a fit needs two or more different choices.")
+        return made
+
+    def columns(self) -> dict[str, Floats]:
+        """As the kernels read them, where 0 always means that nothing was observed."""
+        code = np.where(self.responded, self.y + 1, 0.0)
+        columns = {"X": self.X, "inputs": self.U, "choice": code[:, None]}
+        if self.response_time is not None and self.Z.shape[1]:
+            logs = np.log(np.where(self.timed, self.response_time, 1.0))
+            columns |= {"Z": self.Z, "time": np.column_stack([self.timed, logs])}
+        return columns
+
+    def rows_of(self, sessions: Ints) -> Ints:
+        lengths = self.lengths[sessions]
+        shift = first_rows(self.lengths)[sessions] - first_rows(lengths)
+        return np.repeat(shift, lengths) + np.arange(lengths.sum())
+
+    def subset(self, sessions: Ints) -> "ChoiceData":
+        rows = self.rows_of(sessions)
+        X, y, U, Z = (array.take(rows, axis=0) for array in (self.X, self.y, self.U, self.Z))
+        times = None if self.response_time is None else self.response_time[rows]
+        return ChoiceData(X, y, U, self.lengths[sessions], Z, times)
+
+    def session_sums(self, values: Floats | Bools) -> Floats:
+        return np.add.reduceat(values, first_rows(self.lengths), dtype=np.float64)
+
+
+def _one_a_trial(values: ArrayLike, name: str, n_trials: int) -> Floats:
+    if np.ma.isMaskedArray(values):
+        values = np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
+    array = as_floats(values, name)
+    if array.shape != (n_trials,):
+        raise InputError(f"{name} must have shape ({n_trials},) to match X, not {array.shape}.")
+    return array
+
+
+def _covariates(values: ArrayLike, name: str, n_trials: int | None) -> Floats:
+    array = as_floats(values, name)
+    if array.ndim == 2 and array.shape[1] > MAX_COVARIATES:
+        raise InputError(f"{name} has {array.shape[1]} columns; the limit is {MAX_COVARIATES}.")
+    # One fast pass clears ordinary data. The slower ones find the place of a fault.
+    with np.errstate(over="ignore", invalid="ignore"):
+        ordinary = array.ndim == 2 and np.einsum("ij,ij->", array, array) < MAX_MAGNITUDE**2
+    if not ordinary:
+        as_finite(array, name, ("trial", "column"))
+        raise InputError(f"{name} holds values near or beyond {MAX_MAGNITUDE:g}: rescale it.")
+    if n_trials is not None and len(array) != n_trials:
+        raise InputError(f"{name} has {len(array)} rows, but X has {n_trials}.")
+    return array

@@ -1,0 +1,114 @@
+"""The labelled design: arrays for the model, with their sessions and their recipe."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from statewise.arrays import Array, Floats, Ints
+from statewise.choice.data import ChoiceData
+from statewise.choice.recipe import PARTS, Recipe, Source
+from statewise.errors import InputError
+
+
+@dataclass(frozen=True, repr=False)
+class Design:
+    """What `build_design` makes of a trial table. The model's methods take it in place of arrays.
+
+    Attributes:
+        subject, session, group: (session,) labels.
+        sources: The series that the covariates read, each (trial,), for a simulation to replay.
+        answer: (trial,) the rewarded choice, or NaN where that is not known.
+        outcome: (trial,) ±1, or NaN where that is not known.
+    """
+
+    data: ChoiceData
+    recipe: Recipe
+    subject: Array
+    session: Array
+    group: Array
+    sources: dict[Source, Floats]
+    answer: Floats
+    outcome: Floats
+    simulated: bool = False
+
+    @property
+    def subjects(self) -> list[str]:
+        return list(dict.fromkeys(self.subject.tolist()))
+
+    def sessions_of(self, subject: str) -> Ints:
+        return np.flatnonzero(self.subject == subject)
+
+    def subset(self, sessions: Ints) -> "Design":
+        """The sessions at these positions, with the same scaling."""
+        rows = self.data.rows_of(sessions)
+        return replace(
+            self,
+            data=self.data.subset(sessions),
+            subject=self.subject[sessions],
+            session=self.session[sessions],
+            group=self.group[sessions],
+            sources={source: series[rows] for source, series in self.sources.items()},
+            answer=self.answer[rows],
+            outcome=self.outcome[rows],
+        )
+
+    def without_inputs(self) -> "Design":
+        """For fixed transitions."""
+        inputs = self.recipe.inputs.only_inputs(transitions=False).plain()
+        recipe = self.recipe.replaced(
+            inputs=inputs, tau=None, scaling=self.recipe.scaling | {"U": []}
+        )
+        data = replace(self.data, U=np.empty((len(self.data.y), 0)))
+        return replace(self, data=data, recipe=recipe)
+
+    def as_made_by(self, recipe: Recipe) -> "Design":
+        """These sessions with the scaling of `recipe`, whose covariates they must have."""
+        design = self
+        if self.recipe.inputs.transition_inputs and not recipe.inputs.transition_inputs:
+            design = self.without_inputs()
+        own = design.recipe
+        differences = {
+            "covariates": ([own.names(p) for p in PARTS], [recipe.names(p) for p in PARTS]),
+            "choices": (own.choices, recipe.choices),
+            "tau": (own.tau, recipe.tau),
+            "declarations": (own.inputs.covariates, recipe.inputs.covariates),
+            "levels": (
+                [own.levels.get(column) for column in recipe.levels],
+                [*recipe.levels.values()],
+            ),
+        }
+        for what, (given, fitted) in differences.items():
+            if given != fitted:
+                raise InputError(
+                    f"The design does not match the model in its {what}: it has {given}, and the "
+                    f"model {fitted}. Pass the trials themselves, and the model builds its design."
+                )
+        if own.scaling == recipe.scaling:
+            return design
+        matrices = {}
+        for part in PARTS:
+            (old_centre, old_scale), (centre, scale) = (
+                np.reshape(r.scaling[part], (-1, 2)).T for r in (own, recipe)
+            )
+            matrices[part] = (getattr(design.data, part) * old_scale + old_centre - centre) / scale
+        return replace(design, data=replace(design.data, **matrices), recipe=recipe)
+
+    def source_matrix(self) -> Floats:
+        """(trial, source), in the order that the recipe's program reads them."""
+        series = [self.sources[source] for source in self.recipe.program.sources]
+        return np.column_stack(series) if series else np.empty((len(self.data.y), 0))
+
+    def replayed(self) -> list[str]:
+        """The covariates that a closed-loop simulation takes, wholly or partly, from the data."""
+        follows = {"choice"} if np.isnan(self.answer).all() else {"choice", "outcome"}
+        readings = {name: reads for p in PARTS for name, reads in self.recipe.reading(p).items()}
+        return [name for name, reads in readings.items() if reads - follows]
+
+    def __repr__(self) -> str:
+        return (
+            f"<{'Simulated design' if self.simulated else 'Design'}: {len(self.subjects)} subjects, "
+            f"{len(self.session):,} sessions, {len(self.data.y):,} trials\n"
+            f"  choices: {', '.join(self.recipe.choices)}\n"
+            f"  choice inputs: {', '.join(self.recipe.names('X'))}\n"
+            f"  transition inputs: {', '.join(self.recipe.names('U')) or 'none'}>"
+        )

@@ -1,0 +1,72 @@
+"""Reasons to distrust a fit."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from statewise.arrays import Floats
+from statewise.choice.data import ChoiceData
+from statewise.choice.emissions import choice_probabilities
+from statewise.choice.fitting import Fit
+
+_FEW_TRIALS = 5
+
+
+def _redundant(matrix: Floats, names: Sequence[str], beside_constant: bool) -> list[str]:
+    """The columns that take part in an exact linear dependence."""
+    if not matrix.size:
+        return []
+    gram = matrix.T @ matrix
+    size = np.sqrt(np.where(np.diag(gram) > 0, np.diag(gram), 1.0))
+    if beside_constant:
+        sums = np.ones(len(matrix)) @ matrix
+        gram -= np.outer(sums, sums / len(matrix))
+    values, vectors = np.linalg.eigh(gram / size / size[:, None])
+    involved = (np.abs(vectors[:, values < 1e-11]) > 1e-3).any(axis=1)
+    return [name for name, flagged in zip(names, involved, strict=True) if flagged]
+
+
+def _separates(weights: Floats, X: Floats, y: Floats) -> bool:
+    """Whether some state's most probable choice is right on every trial."""
+    return all(
+        (choice_probabilities(weights, X[:n]).argmax(axis=2) == y[:n, None]).all(axis=0).any()
+        for n in (200, len(y))
+    )
+
+
+def diagnose(
+    fit: Fit,
+    data: ChoiceData,
+    occupancy: Floats,
+    names: tuple[Sequence[str], Sequence[str]],
+    glm: Fit | None,
+) -> Iterator[str]:
+    """`names` are those of the columns of X and U; `glm` is the one-state fit, if there is one."""
+    best, K = fit.optima[0], len(occupancy)
+    if fit.best.stop != "converged":
+        yield (
+            f"The fit did not converge ({fit.best.stop}; gradient norm "
+            f"{fit.best.gradient_norm:.3g} after {fit.best.passes} passes)."
+        )
+    X, y = data.X, data.y
+    if not data.responded.all():
+        X, y = X.compress(data.responded, axis=0), y[data.responded]
+    for part, columns in (
+        ("choice", _redundant(X, names[0], False)),
+        ("transition", _redundant(data.U, names[1], True) if K > 1 else []),
+    ):
+        if columns:
+            yield (
+                f"The {part} inputs {', '.join(columns)} are constant, duplicated or collinear, "
+                "so only the prior identifies their weights."
+            )
+    if len(y) and _separates(best.weights, X, y):
+        yield "The choices are perfectly separable, so only the prior keeps the weights finite."
+    if K > 1 and (unused := int((occupancy * len(data.y) < _FEW_TRIALS).sum())):
+        yield f"{unused} of the {K} states are unused, so their parameters are not identified."
+    if K > 1 and glm is not None:
+        # Akaike's criterion, counting only the contrasts of each set of logits.
+        logits = sum(part.size for part in best[:3])
+        extra = logits * (K - 1) / K + (best.weights.size + best.timing.size) * (K - 1) / K
+        if fit.best.log_likelihood - glm.best.log_likelihood < extra:
+            yield f"{K} states explain these data no better than one, so they are not identified."

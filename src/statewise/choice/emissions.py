@@ -1,0 +1,157 @@
+"""What each state emits: a choice and, optionally, a response time.
+
+    p(choice c | state k) ∝ exp(W[k, c] · X[t]), with W[k, 0] = 0
+    ln(response time) | state k ~ Normal(G[k] · Z[t], (MIN_SPREAD + exp(s[k]))²)
+
+Each term's gradient is the posterior times a *slope* times the covariates. The slopes are kept
+from the likelihood pass, so the gradient costs no further exponential.
+"""
+
+import math
+
+import numpy as np
+
+from statewise.arrays import Array, Floats
+from statewise.choice.parameters import MIN_SPREAD, Parameters
+from statewise.hmm.lanes import (
+    absolute,
+    add_to,
+    fill,
+    from_log,
+    largest,
+    load,
+    load_as,
+    maximum,
+    one,
+    plain,
+    store,
+    where_equal,
+)
+from statewise.hmm.layout import Block, Workspace
+from statewise.hmm.scores import add_outer
+from statewise.hmm.spaces import Space
+from statewise.hmm.sweep import Likelihoods, Sweep, from_logs
+from statewise.hmm.transitions import dot
+from statewise.jit import kernel
+
+
+@kernel
+def _choices(
+    space: Space, X: Array, choice: Array, weights: Array, likelihood: Array, slopes: Array
+) -> float:
+    """Fill `likelihood`, and `slopes` with [chose c] − p(c). Returns the largest |logit|."""
+    steps, K, C, _ = slopes.shape
+    extreme = nothing = fill(space, 0.0)
+    for t in range(steps):
+        code = load(choice, t)  # 0 for no response, else the choice + 1
+        for k in range(K):
+            first = (t * K + k) * C
+            norm = chosen = one(space)
+            for c in range(C):
+                logit = dot(space, weights, k, c, X, t)
+                extreme = maximum(extreme, absolute(logit))
+                odds = from_log(space, logit)
+                store(slopes, first + c, odds)
+                norm += odds
+                chosen = where_equal(code, c + 2, odds, chosen)
+            scale = one(space) / norm
+            store(likelihood, t * K + k, where_equal(code, 0, one(space), chosen * scale))
+            for c in range(C):
+                slope = where_equal(code, c + 2, fill(space, 1.0), nothing)
+                slope -= plain(load_as(space, slopes, first + c) * scale)
+                store(slopes, first + c, where_equal(code, 0, nothing, slope))
+    return largest(extreme)  # type: ignore[no-any-return]
+
+
+@kernel
+def _times(space: Space, Z: Array, time: Array, timing: Array, logs: Array, slopes: Array) -> None:
+    """Fill the log densities of the times, and their slopes in the mean and in s."""
+    steps, K, _, _ = slopes.shape
+    E = Z.shape[1]
+    for k in range(K):
+        spread = MIN_SPREAD + math.exp(timing[k, 0, E])
+        log_peak = -math.log(spread * math.sqrt(2 * math.pi))
+        for t in range(steps):
+            counts, log_time = load(time, 2 * t), load(time, 2 * t + 1)
+            z = counts * (log_time - dot(space, timing, k, 0, Z, t)) * (1 / spread)
+            store(logs, t * K + k, counts * (log_peak - log_time) - 0.5 * z * z)
+            store(slopes, (t * K + k) * 2, z * (1 / spread))
+            store(slopes, (t * K + k) * 2 + 1, (z * z - counts) * (1 - MIN_SPREAD / spread))
+
+
+@kernel
+def _add_scores(
+    space: Space,
+    covariates: Array,
+    slopes: Array,
+    n_weighted: int,
+    filtered: Array,
+    future: Array,
+    first: int,
+    stretch: int,
+    scores: Array,
+) -> None:
+    """Of each state's slopes, `n_weighted` multiply the covariates and the rest stand alone."""
+    (steps, K, C, _), D = slopes.shape, covariates.shape[1]
+    for t in range(steps):
+        at = t // stretch * scores.shape[1] + first
+        for k in range(K):
+            row = (t + 1) * K + k
+            posterior = plain(load_as(space, filtered, row) * load_as(space, future, row))
+            for c in range(C):
+                residual = posterior * load(slopes, (t * K + k) * C + c)
+                if c < n_weighted:
+                    add_outer(scores, at, residual, covariates, t)
+                    at += D
+                else:
+                    add_to(scores, at, residual)
+                    at += 1
+
+
+class ChoiceEmissions:
+    """The emission family, at given parameters."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self.weights, self.timing = parameters.weights, parameters.timing
+        self.first_weight = parameters.size - self.weights.size - self.timing.size
+
+    def __call__(self, space: Space, block: Block, workspace: Workspace) -> Likelihoods | None:
+        steps, (K, C, _) = block.steps(space), self.weights.shape
+        likelihood = workspace.get("likelihood", space, steps, K)
+        slopes = workspace.get("choice_slopes", space, steps, K, C)
+        observed = block.packed("X", space), block.packed("choice", space)
+        weights = np.ascontiguousarray(self.weights, space.dtype)
+        if not _choices(space, *observed, weights, likelihood, slopes) <= 2 * space.max_logit:
+            return None
+        if not self.timing.size:
+            return Likelihoods(likelihood)
+        logs = workspace.get("time_logs", space, steps, K)
+        slopes = workspace.get("time_slopes", space, steps, K, 2)
+        observed = block.packed("Z", space), block.packed("time", space)
+        _times(space, *observed, np.ascontiguousarray(self.timing, space.dtype), logs, slopes)
+        return from_logs(space, logs, workspace, times=likelihood)
+
+    def add_scores(self, sweep: Sweep, stretch: int, scores: Array) -> None:
+        """Add the weights' part to `scores`. These must be the last emissions that were filled."""
+        space, (K, C, _) = sweep.space, self.weights.shape
+        terms = [("X", "choice_slopes", C, C, self.first_weight)]
+        if self.timing.size:
+            terms.append(("Z", "time_slopes", 2, 1, self.first_weight + self.weights.size))
+        for covariates, name, n_slopes, n_weighted, first in terms:
+            slopes = sweep.workspace.get(name, space, sweep.steps, K, n_slopes)
+            packed, posterior = (
+                sweep.block.packed(covariates, space),
+                (sweep.filtered, sweep.future),
+            )
+            _add_scores(space, packed, slopes, n_weighted, *posterior, first, stretch, scores)
+
+
+def choice_probabilities(weights: Floats, X: Floats) -> Floats:
+    """(trial, state, choice): p(choice | state, covariates)."""
+    K, C, D = weights.shape
+    logits = np.zeros((C + 1, K, len(X)))  # trials last, where NumPy is fast
+    logits[1:] = (weights.transpose(1, 0, 2).reshape(-1, D) @ X.T).reshape(C, K, -1)
+    logits -= logits.max(axis=0)
+    odds = np.exp(logits, out=logits)
+    odds /= odds.sum(axis=0)
+    return odds.T

@@ -1,0 +1,94 @@
+"""The log-likelihood of a data set, with its gradient and an estimate of its curvature."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.arrays import Array, Floats
+from statewise.choice.data import ChoiceData
+from statewise.choice.emissions import ChoiceEmissions
+from statewise.choice.parameters import Parameters
+from statewise.hmm.inference import Inference
+from statewise.hmm.layout import Workspace, blocks
+from statewise.hmm.scores import add_gradient
+from statewise.hmm.spaces import EXACT, SINGLE
+from statewise.hmm.sweep import run_forward
+
+_STRETCHES_A_PARAMETER = 10  # enough samples of the score for a well-conditioned covariance
+
+
+class Evaluation(NamedTuple):
+    value: float
+    gradient: Floats
+    information: Floats | None = None  # approximates minus the Hessian, and is never indefinite
+
+
+class Tally:
+    """Adds up blocks' scores into a gradient and, if asked, their covariance."""
+
+    def __init__(self, n_parameters: int, n_trials: int, information: bool) -> None:
+        self.gradient = np.zeros(n_parameters)
+        self.products = np.zeros((n_parameters, n_parameters)) if information else None
+        self.n_samples = 0
+        self.stretch = 256
+        if information:
+            self.stretch = min(max(n_trials // (_STRETCHES_A_PARAMETER * n_parameters), 4), 256)
+
+    def add(self, scores: Array) -> None:
+        add_gradient(scores, self.gradient)
+        if self.products is not None:
+            samples = scores.transpose(1, 0, 2).astype(np.float64, order="C")
+            samples = samples.reshape(len(self.gradient), -1)
+            self.products += samples @ samples.T
+            self.n_samples += samples.shape[1]
+
+    def result(self, value: float) -> Evaluation:
+        if self.products is not None:
+            self.products -= np.outer(self.gradient, self.gradient / (self.n_samples + 1))
+        return Evaluation(value, self.gradient, self.products)
+
+
+class Likelihood:
+    """Data laid out once for many passes. Threads may share it."""
+
+    def __init__(self, data: ChoiceData) -> None:
+        self.data = data
+        self.n_trials = len(data.y)
+        self.blocks = list(blocks(data.lengths, data.columns()))
+        self._local = threading.local()
+
+    @property
+    def workspace(self) -> Workspace:
+        if not hasattr(self._local, "workspace"):
+            self._local.workspace = Workspace()
+        return self._local.workspace  # type: ignore[no-any-return]
+
+    def __call__(
+        self, parameters: Parameters, *, rough: bool = False, information: bool = False
+    ) -> Evaluation:
+        """`rough` allows single precision."""
+        chain, emissions = parameters.chain(), ChoiceEmissions(parameters)
+        size, workspace = parameters.size, self.workspace
+        value, tally = 0.0, Tally(size, self.n_trials, information)
+        spaces = (SINGLE, *EXACT) if rough else EXACT
+        for block in self.blocks:
+            sweep = run_forward(chain, emissions, block, workspace, spaces)
+            value += sweep.log_likelihood()
+            scores = sweep.scores(size, tally.stretch)
+            emissions.add_scores(sweep, tally.stretch, scores)
+            tally.add(scores)
+        return tally.result(value)
+
+    def by_session(self, parameters: Parameters) -> Floats:
+        """(session,): each one's log-likelihood."""
+        chain, emissions = parameters.chain(), ChoiceEmissions(parameters)
+        by_trial = np.empty(self.n_trials)
+        for block in self.blocks:
+            sweep = run_forward(chain, emissions, block, self.workspace)
+            sweep.write_log_evidence(by_trial[block.rows])
+        return self.data.session_sums(by_trial)
+
+
+def inference(parameters: Parameters, data: ChoiceData) -> Inference:
+    return Inference(parameters.chain(), ChoiceEmissions(parameters), data.lengths, data.columns())

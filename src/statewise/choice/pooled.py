@@ -1,0 +1,64 @@
+"""Fits to the whole cohort: on all sessions, and on each fold's training sessions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from statewise.choice.datasets import model_from, models_dataset
+from statewise.choice.design import Design
+from statewise.choice.folds import Folds, with_scores
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.scores import ALL, heldout_bits, preferred_states, score_grid
+from statewise.parallel import thread_map
+
+
+def fit_pooled(
+    model: ChoiceGLMHMM,
+    design: Design,
+    folds: Folds,
+    simpler: xr.Dataset | None = None,
+    *,
+    progress: str | None = None,
+) -> xr.Dataset:
+    """Fit `model`'s settings to each fold, and score the sessions that the fold leaves out.
+
+    Args:
+        simpler: The result of this function for a model that this one extends, such as fixed
+            transitions. Its fit to the same fold is the first start; the others are fresh.
+    """
+    design.data.choices_made()
+    heldout = np.full(len(design.session), np.nan)
+
+    def fit_fold(fold: str) -> ChoiceGLMHMM:
+        first = None if simpler is None else [model_from(simpler, fold=fold).parameters_]
+        training = design if fold == ALL else design.subset(folds.train(fold))
+        fitted = model.unfitted(n_jobs=1).estimate(training, first=first, keys=(fold,))
+        if fold != ALL:
+            test = folds.test(fold)
+            heldout[test] = fitted.session_log_likelihoods(design.subset(test))
+        return fitted
+
+    fitted = thread_map(fit_fold, folds.labels, model.n_jobs, progress)
+    models = {(fold,): one for fold, one in zip(folds.labels, fitted, strict=True)}
+    return with_scores(models_dataset(models, {"fold": folds.labels}), heldout, design, folds)
+
+
+def cross_validate(
+    design: Design, n_states: Sequence[int] = (1, 2, 3, 4), folds: int = 5, **settings: object
+) -> xr.Dataset:
+    """Compare numbers of states on held-out sessions. `settings` go to `ChoiceGLMHMM`.
+
+    Returns:
+        `bits` (n_states,), the held-out score in bits a trial over a coin; `fold_bits`, the same
+        for each fold; `heldout` (n_states, session) in nats; and the `preferred` number.
+    """
+    models = {(K,): ChoiceGLMHMM(K, **settings) for K in n_states}  # type: ignore[arg-type]
+    split = Folds(design, folds, next(iter(models.values())).seed)
+    fits = {key: fit_pooled(model, design, split) for key, model in models.items()}
+    scores = score_grid(fits, {"n_states": n_states})
+    return scores.assign(
+        bits=heldout_bits(scores),
+        fold_bits=heldout_bits(scores, "session_fold").rename(session_fold="fold"),
+        preferred=preferred_states(scores["heldout"]),
+    )

@@ -1,0 +1,214 @@
+"""Everything needed to build the same covariates again, on new or simulated sessions."""
+
+import math
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from statewise.choice import interpreter as op
+from statewise.choice.declarations import Covariate, Inputs
+from statewise.choice.limits import MAX_COVARIATES
+from statewise.errors import InputError, suggest
+from statewise.settings import Settings
+
+PARTS = ("X", "U", "Z")
+
+
+class Source(NamedTuple):
+    """A series that is read from the data, and that a simulation replays."""
+
+    column: str | None  # None is the rewarded choice
+    level: str | None = None  # if given, the series is 1 where the column has this value
+    missing: float | None = None
+
+
+class Term(NamedTuple):
+    """One computed series."""
+
+    suffix: str  # tells apart the terms of one covariate, as in "[left]"
+    value: int  # its number in the program
+    late: bool  # it depends on this trial's choice
+    reads: frozenset[str]  # the columns and roles behind it
+
+
+class Recipe(Settings):
+    inputs: Inputs
+    tau: float | None = None
+    choices: list[str]
+    timed: bool = False
+    """Whether response times are modelled."""
+    levels: dict[str, list[str]] = Field(default_factory=dict)
+    """The values of each categorical column; the first is the reference."""
+    role_columns: dict[str, str] = Field(default_factory=dict)
+    """The role of each column that is not known before the choice, by its name in lower case."""
+    scaling: dict[str, list[tuple[float, float]]] = Field(default_factory=dict)
+    """The centre and scale of each column of X, U and Z."""
+
+    @cached_property
+    def program(self) -> "Program":
+        return Program(self)
+
+    def names(self, part: str) -> list[str]:
+        return [name for name, _, _ in self.program.columns[part]]
+
+    def replaced(self, **changes: object) -> "Recipe":
+        return Recipe.parse(self.plain() | changes)
+
+    def code(self) -> op.Code:
+        terms = [term for part in PARTS for _, _, term in self.program.columns[part]]
+        pairs = [pair for part in PARTS for pair in self.scaling.get(part, [])]
+        centre, scale = np.array(pairs or [(0.0, 1.0)] * len(terms)).T.copy()
+        steps = sorted(self.program.steps, key=lambda step: step[0])
+        return op.Code(
+            np.array([step[1] for step in steps], np.int64),
+            np.array([step[2] for step in steps], np.float64),
+            sum(not step[0] for step in steps),
+            np.array([term.value for term in terms], np.int64),
+            centre,
+            scale,
+        )
+
+    def reading(self, part: str) -> dict[str, frozenset[str]]:
+        """What each column of X, U or Z rests on: "column <name>", "choice", "outcome", "answer"."""
+        return {name: term.reads for name, _, term in self.program.columns[part]}
+
+    @property
+    def past_choice(self) -> int | None:
+        """The column of X that is the previous choice."""
+        declared = (covariate for _, covariate, _ in self.program.columns["X"])
+        return next((n for n, c in enumerate(declared) if (c.role, c.lag) == ("choice", 1)), None)
+
+
+class Program:
+    """A recipe's declarations, compiled to the interpreter's instructions."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe, inputs = recipe, recipe.inputs
+        self.steps: list[tuple[bool, list[int], list[float]]] = []
+        self.sources: list[Source] = []
+        self._terms: dict[str, list[Term]] = {}
+        timing = ["bias", *(name for name in inputs.response_time_inputs if name != "bias")]
+        listed = inputs.choice_inputs, inputs.transition_inputs, timing if recipe.timed else []
+        self.columns = dict(zip(PARTS, map(self._columns, listed), strict=True))
+
+    def _declared(self, name: str, missing: float | None = None) -> Covariate:
+        if name in self.recipe.inputs.covariates:
+            return self.recipe.inputs.covariates[name]
+        return Covariate(constant=1) if name == "bias" else Covariate(column=name, missing=missing)
+
+    def _columns(self, names: list[str]) -> list[tuple[str, Covariate, Term]]:
+        columns = [(n + t.suffix, self._declared(n), t) for n in names for t in self._named(n)]
+        _refuse_too_many(len(columns), ", ".join(names[:5]))
+        for name, _, term in columns:
+            if term.late:
+                raise InputError(
+                    f"Covariate {name!r} uses the current trial's choice, outcome or response "
+                    "time, which the model is to predict. Give it `lag: 1`."
+                )
+        return columns
+
+    def _emit(self, operation: int, *operands: Term, constants: tuple[float, ...] = ()) -> Term:
+        late = operation != op.DELAY and any(term.late for term in operands)
+        late |= operation in (op.CHOICE, op.OUTCOME)
+        values = [len(self.steps), *(term.value for term in operands), 0, 0]
+        self.steps.append((late, [operation, *values[:3]], [*constants, 0, 0, 0][:3]))
+        suffix = "".join(dict.fromkeys(term.suffix for term in operands))
+        return Term(suffix, values[0], late, frozenset().union(*(t.reads for t in operands)))
+
+    def _read(self, source: Source, reads: str, late: bool = False) -> Term:
+        if source not in self.sources:
+            self.sources.append(source)
+        value = len(self.steps)
+        self.steps.append((late, [op.COLUMN, value, self.sources.index(source), 0], [0, 0, 0]))
+        return Term("", value, late, frozenset([reads]))
+
+    def _named(self, name: str, missing: float | None = None) -> list[Term]:
+        if name not in self.recipe.inputs.covariates:
+            return self._source(name, self._declared(name, missing))
+        if name not in self._terms:
+            covariate = self._declared(name)
+            self._terms[name] = [self._shape(t, covariate) for t in self._source(name, covariate)]
+        return self._terms[name]
+
+    def _source(self, name: str, covariate: Covariate) -> list[Term]:
+        if covariate.column is not None:
+            return self._column(name, covariate.column, covariate)
+        if covariate.role == "outcome":
+            return [self._emit(op.OUTCOME)._replace(reads=frozenset(["outcome"]))]
+        if covariate.role is not None:
+            return self._side(name, covariate)
+        if covariate.constant is not None:
+            return [self._emit(op.CONSTANT, constants=(covariate.constant,))]
+        if covariate.time is not None:
+            return [self._emit(op.TRIAL)]
+        if (bump := covariate.bump) is not None:
+            last = math.inf if bump.last is None else bump.last
+            return [self._emit(op.BUMP, constants=(bump.centre, bump.half_width, last))]
+        terms, *others = (self._named(operand, covariate.missing) for operand in covariate.operands)
+        for other in others:
+            _refuse_too_many(len(terms) * len(other), name)
+            operation = op.SUBTRACT if covariate.difference else op.MULTIPLY
+            terms = [self._emit(operation, a, b) for a, b in product(terms, other)]
+        return terms
+
+    def _column(self, name: str, column: str, covariate: Covariate) -> list[Term]:
+        role = self.recipe.role_columns.get(column.strip().casefold())
+        if role in ("choice", "outcome"):
+            raise InputError(
+                f"Covariate {name!r} reads column {column!r}, which holds the {role}. Declare it "
+                f"as `{{role: {role}, lag: 1}}`: the current trial's {role} cannot be a covariate."
+            )
+        several = covariate.categorical and covariate.level is None
+        levels = self.recipe.levels[column][1:] if several else [covariate.level]
+        _refuse_too_many(len(levels), name)
+        return [
+            self._read(
+                Source(column, level, covariate.missing), f"column {column}", bool(role)
+            )._replace(suffix=f"[{level}]" if several else "")
+            for level in levels
+        ]
+
+    def _side(self, name: str, covariate: Covariate) -> list[Term]:
+        """The choice or the answer: ±1 for two choices, and otherwise indicators."""
+        choices, level = self.recipe.choices, covariate.level
+        if level is not None and level not in choices:
+            raise InputError(f"Covariate {name!r}: no choice {level!r}. {suggest(level, choices)}")
+        signed, terms = level is None and len(choices) == 2, []
+        for choice in choices[1:] if level is None else [level]:
+            if covariate.role == "choice":
+                term = self._emit(op.CHOICE, constants=(choices.index(choice), -float(signed)))
+                term = term._replace(reads=frozenset(["choice"]))
+            else:
+                term = self._read(Source(None, choice), "answer")
+                if signed:
+                    term = self._emit(
+                        op.SUBTRACT, term, self._read(Source(None, choices[0]), "answer")
+                    )
+            terms.append(term._replace(suffix="" if signed or level else f"[{choice}]"))
+        return terms
+
+    def _shape(self, term: Term, covariate: Covariate) -> Term:
+        if covariate.gain != 1:
+            term = self._emit(
+                op.MULTIPLY, term, self._emit(op.CONSTANT, constants=(covariate.gain,))
+            )
+        if covariate.transform == "square":
+            term = self._emit(op.MULTIPLY, term, term)
+        elif covariate.transform is not None:
+            term = self._emit(getattr(op, covariate.transform.upper()), term)
+        for _ in range(covariate.lag):
+            term = self._emit(op.DELAY, term)
+        if covariate.filter is not None:
+            span = self.recipe.tau if covariate.filter == "tau" else covariate.filter
+            if span is None:
+                raise InputError("A covariate has `filter: tau`, so `tau` must be given.")
+            term = self._emit(op.FILTER, term, constants=(1 - 2 / (span + 1),))
+        return term
+
+
+def _refuse_too_many(n_terms: int, name: str) -> None:
+    if n_terms > MAX_COVARIATES:
+        raise InputError(f"{name} makes {n_terms:,} covariates; the limit is {MAX_COVARIATES}.")

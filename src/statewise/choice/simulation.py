@@ -1,0 +1,109 @@
+"""Simulating choices, with given covariates or in closed loop."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.arrays import Floats, Ints
+from statewise.choice.data import ChoiceData
+from statewise.choice.design import Design
+from statewise.choice.interpreter import NO_CODE, Code, after_choice, before_choice
+from statewise.choice.parameters import MIN_SPREAD, Parameters
+from statewise.hmm.sampling import draw, draw_state
+from statewise.jit import kernel
+
+
+class Simulation(NamedTuple):
+    """Simulated trials. `design` has the covariates that followed them, in closed loop."""
+
+    choices: Floats  # (trial,), NaN where the real trial had no response
+    states: Ints  # (trial,)
+    response_time: Floats | None = None
+    design: Design | None = None
+
+
+@kernel
+def _simulate(
+    log_initial: Floats,
+    baseline: Floats,
+    transition_weights: Floats,
+    weights: Floats,
+    code: Code,
+    columns: Floats,
+    answer: Floats,
+    lengths: Ints,
+    uniform: Floats,
+    memory: Floats,
+    scratch: Floats,
+    X: Floats,
+    U: Floats,
+    Z: Floats,
+    y: Floats,
+    outcome: Floats,
+    states: Ints,
+) -> None:
+    """Overwrite the responses in `y`. With `code`, overwrite X, U, Z and `outcome` too."""
+    (_, C, D), closed_loop, t = weights.shape, len(code.instructions) > 0, 0
+    for length in lengths:
+        state = -1
+        for trial in range(length):
+            if closed_loop:
+                before_choice(code, columns, t, trial, memory, X, U, Z)
+            states[t] = state = draw_state(
+                log_initial, baseline, transition_weights, state, U, t, uniform[t, 0], scratch
+            )
+            if not math.isnan(y[t]):
+                scratch[0] = 0.0
+                for c in range(C):
+                    logit = 0.0
+                    for d in range(D):
+                        logit += weights[state, c, d] * X[t, d]
+                    scratch[c + 1] = logit
+                y[t] = draw(scratch, C + 1, uniform[t, 1])
+            if closed_loop:
+                if not math.isnan(answer[t]):
+                    outcome[t] = 1.0 if y[t] == answer[t] else -1.0
+                after_choice(code, columns, t, trial, y[t], outcome[t], memory)
+            t += 1
+
+
+def simulate(
+    parameters: Parameters, given: Design | ChoiceData, rng: np.random.Generator
+) -> Simulation:
+    """Draw states and choices for the trials of `given`.
+
+    With a design the loop is closed: history covariates follow the simulated choices, and each
+    outcome is recomputed from the trial's answer. Other columns, and which trials have no
+    response, are replayed. With bare arrays the covariates stay as they are.
+    """
+    if isinstance(given, Design):
+        data, code, columns = given.data, given.recipe.code(), given.source_matrix()
+        answer, outcome = given.answer, given.outcome.copy()
+        X, U, Z = (np.empty_like(matrix) for matrix in (data.X, data.U, data.Z))
+    else:
+        data, code, columns = given, NO_CODE, np.empty((0, 0))
+        answer = outcome = np.empty(0)
+        X, U, Z = (np.require(matrix, requirements="CW") for matrix in (data.X, data.U, data.Z))
+    n, chain = len(data.y), parameters.chain()
+    y, states = data.y.copy(), np.empty(n, np.int64)
+    _simulate(
+        *(chain.log_initial, chain.baseline, chain.weights),
+        np.ascontiguousarray(parameters.weights),
+        *(code, columns, answer, data.lengths, rng.random((n, 2))),
+        np.zeros((len(code.instructions), 3)),
+        np.empty(parameters.n_states + parameters.weights.shape[1]),
+        *(X, U, Z, y, outcome, states),
+    )
+    times = None
+    if parameters.timing.size:
+        timing = parameters.timing[states, 0]
+        noise = (MIN_SPREAD + np.exp(timing[:, -1])) * rng.standard_normal(n)
+        times = np.where(data.responded, np.exp((timing[:, :-1] * Z).sum(axis=1) + noise), np.nan)
+    if not isinstance(given, Design):
+        return Simulation(y, states, times)
+    simulated = ChoiceData(X, y, U, data.lengths, Z, times)
+    return Simulation(
+        y, states, times, replace(given, data=simulated, outcome=outcome, simulated=True)
+    )

@@ -1,0 +1,98 @@
+"""Telling states apart: their canonical order, their names, and matching them between fits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from statewise.arrays import Floats, Ints
+from statewise.choice.data import ChoiceData
+from statewise.choice.emissions import choice_probabilities
+from statewise.choice.parameters import Parameters
+
+_ENGAGED_SHARE = 0.5  # of the largest stimulus effect, for a state to count as engaged
+_CLEAR_EFFECT = 0.25  # in logits: a smaller effect names nothing
+
+
+def state_distances(fitted: Parameters, reference: Parameters, metric: Floats) -> Floats:
+    """(reference state, fitted state): the squared distance between what the states emit."""
+    scale = reference.like(np.sqrt(metric))
+    a, b = (
+        np.hstack([(p[part] * scale[part]).reshape(p.n_states, -1) for part in (3, 4)])
+        for p in (reference, fitted)
+    )
+    return ((a[:, None] - b) ** 2).sum(axis=2)  # type: ignore[no-any-return]
+
+
+def assignment(costs: Floats) -> Ints:
+    """The cheapest way to give each row its own column."""
+    nearest = costs.argmin(axis=1)
+    if len(set(nearest.tolist())) == len(costs):
+        return nearest  # type: ignore[no-any-return]
+    from scipy.optimize import linear_sum_assignment
+
+    return linear_sum_assignment(costs)[1]  # type: ignore[no-any-return]
+
+
+def match_states(fitted: Parameters, reference: Parameters, metric: Floats) -> Ints:
+    """The order that makes `fitted` most like `reference`. `metric` weighs each parameter."""
+    return assignment(state_distances(fitted, reference, metric))
+
+
+def match_by_choices(weights: Floats, reference: Floats, X: Floats) -> tuple[Ints, Ints]:
+    """Match states by their choice probabilities on the trials X, which ignores saturated weights.
+
+    Returns the order that makes `weights` most like `reference`, and for each state of
+    `weights` the nearest state of `reference`.
+    """
+    sample = X[:: max(1, len(X) // 2_000)]
+    a, b = (choice_probabilities(W, sample) for W in (reference, weights))
+    distances = np.array([((a[:, [k]] - b) ** 2).sum(axis=(0, 2)) for k in range(len(reference))])
+    return assignment(distances), distances.argmin(axis=0)
+
+
+def describe_states(
+    weights: Floats,
+    data: ChoiceData,
+    choices: Sequence[str],
+    past_choice: int | None = None,
+) -> tuple[Ints, list[str]]:
+    """The canonical order of the states, and their names in that order.
+
+    A state is *engaged* if the stimulus (the first column of X that varies) moves its logits at
+    least half as much as in the state where it moves them most. Its *bias* is the choice that it
+    favours at the mean covariates. Engaged states come first, and each kind is sorted by bias.
+
+    Args:
+        weights: (state, choice − 1, covariate).
+        data: For the covariates' means and spreads.
+        choices: The choices' names.
+        past_choice: The column of X that holds the previous choice, if any.
+    """
+    K, X = len(weights), data.X[np.flatnonzero(data.responded)[:: max(1, len(data.y) // 5_000)]]
+    X = X if len(X) else data.X
+    weights = np.concatenate([np.zeros_like(weights[:, :1]), weights], axis=1)
+    effects = np.ptp(weights, axis=1) * X.std(axis=0)  # (state, covariate)
+    stimulus = effects[:, np.argmax(np.ptp(X, axis=0) > 0)]
+    engaged = stimulus >= max(_ENGAGED_SHARE * stimulus.max(), _CLEAR_EFFECT)
+    logits = weights @ X.mean(axis=0)  # (state, choice)
+    favoured, bias = logits.argmax(axis=1), np.ptp(logits, axis=1)
+    sides = {"left": "L", "right": "R"}
+    labels = [sides.get(choice.lower(), choice) for choice in choices]
+
+    names = []
+    for k in range(K):
+        side = labels[favoured[k]]
+        if engaged[k]:
+            names.append(f"Engaged-{side}" if engaged.sum() > 1 else "Engaged")
+        elif past_choice is not None and effects[k, past_choice] > max(bias[k], _CLEAR_EFFECT):
+            names.append("Past-choice")
+        else:
+            names.append(f"Biased-{side}" if bias[k] > _CLEAR_EFFECT else "")
+    # Where several states earn one name, the clearest case keeps it.
+    clarity = np.where(engaged, stimulus, bias)
+    keepers = {names[k]: k for k in np.argsort(clarity)}
+    names = [name if keepers[name] == k else "" for k, name in enumerate(names)]
+    kinds = ["Engaged", "Biased", "Past", ""]
+    kind = [kinds.index(name.split("-")[0]) for name in names]
+    order = np.lexsort((-stimulus, favoured, kind))
+    return order, [names[k] or f"State {place + 1}" for place, k in enumerate(order)]

@@ -1,0 +1,124 @@
+"""Fits to each subject, around the cohort's fit to the same fold."""
+
+from itertools import product
+
+import numpy as np
+import xarray as xr
+
+from statewise.choice.datasets import model_from, models_dataset, parameter_variables
+from statewise.choice.design import Design
+from statewise.choice.folds import Folds, with_scores
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.pooling import Population, learn_population
+from statewise.choice.scores import ALL
+from statewise.choice.states import match_by_choices
+from statewise.parallel import thread_map
+
+
+def _population(pooled: ChoiceGLMHMM, design: Design) -> Population:
+    subjects = {name: design.sessions_of(name) for name in design.subjects}
+    data = {name: design.data.subset(sessions) for name, sessions in subjects.items()}
+    groups = {name: design.group[sessions[0]] for name, sessions in subjects.items()}
+    return learn_population(pooled, data, groups)
+
+
+def _fit_subject(
+    model: ChoiceGLMHMM,
+    pooled: ChoiceGLMHMM,
+    design: Design,
+    population: Population | None,
+    *keys: object,
+) -> ChoiceGLMHMM:
+    subject, fitted = design.subjects[0], model.unfitted(n_jobs=1)
+    if population is None:
+        fitted.estimate(design, around=pooled.parameters_, keys=(subject, *keys))
+        return fitted.align(pooled, design.data.X)
+    prior = population.priors[subject]
+    fitted.estimate(
+        design, around=pooled.parameters_.like(prior.mean), prior=prior, keys=(subject, *keys)
+    )
+    return fitted.reorder(np.arange(model.n_states), pooled.state_names_)
+
+
+def fit_subjects(
+    pooled: ChoiceGLMHMM, design: Design, *, partial_pooling: bool = True, **settings: object
+) -> dict[str, ChoiceGLMHMM]:
+    """A model for each subject, with the states of `pooled`, which was fitted to `design`.
+
+    With `partial_pooling` each subject's prior is centred on its group's mean. `settings`
+    replace those of `pooled`.
+    """
+    model, names = pooled.unfitted(**settings), design.subjects
+    design = design.as_made_by(pooled.recipe_) if pooled.recipe_ else design
+    population = _population(pooled, design) if partial_pooling and len(names) > 1 else None
+
+    def fit_one(name: str) -> ChoiceGLMHMM:
+        return _fit_subject(model, pooled, design.subset(design.sessions_of(name)), population)
+
+    return dict(zip(names, thread_map(fit_one, names, model.n_jobs), strict=True))
+
+
+def cross_validate_subjects(
+    model: ChoiceGLMHMM,
+    design: Design,
+    folds: Folds,
+    pooled_fits: xr.Dataset,
+    *,
+    partial_pooling: bool,
+    progress: str | None = None,
+) -> xr.Dataset:
+    """Fit `model`'s settings to each subject and fold, and score the sessions left out.
+
+    The number of states is that of `pooled_fits`. A fold's starts and population come only from `pooled_fits` of that fold, and its training
+    sessions. Beside the fits the result has, for the fit to all of a subject's sessions:
+
+    - `well_matched` (subject, state): the state chooses more like its namesake in the pooled
+      fit than like any other.
+    - `unshrunk_*` (subject, …): parameters that are fit for tests across subjects.
+    """
+    names, heldout = design.subjects, np.full(len(design.session), np.nan)
+    pooled = {fold: model_from(pooled_fits, fold=fold) for fold in folds.labels}
+    design = design.as_made_by(pooled[ALL].recipe_ or design.recipe)
+    model = model.unfitted(n_states=pooled[ALL].n_states)
+
+    def learn(fold: str) -> Population | None:
+        training = design.subset(folds.train(fold)) if partial_pooling else None
+        return (
+            _population(pooled[fold], training) if training and len(training.subjects) > 1 else None
+        )
+
+    populations = dict(
+        zip(folds.labels, thread_map(learn, folds.labels, model.n_jobs), strict=True)
+    )
+
+    def fit_one(key: tuple[str, str]) -> ChoiceGLMHMM | None:
+        name, fold = key
+        train, test = (
+            np.intersect1d(design.sessions_of(name), part(fold))
+            for part in (folds.train, folds.test)
+        )
+        if not len(train) or (fold != ALL and not len(test)):
+            return None
+        fitted = _fit_subject(model, pooled[fold], design.subset(train), populations[fold], fold)
+        if len(test):
+            heldout[test] = fitted.session_log_likelihoods(design.subset(test))
+        return fitted
+
+    keys = list(product(names, folds.labels))
+    results = zip(keys, thread_map(fit_one, keys, model.n_jobs, progress), strict=True)
+    models = {key: fitted for key, fitted in results if fitted is not None}
+    fits = models_dataset(models, {"subject": names, "fold": folds.labels})
+
+    matched, unshrunk = [], []
+    for name in names:
+        own, X = models[name, ALL].parameters_, design.data.subset(design.sessions_of(name)).X
+        nearest = match_by_choices(own.weights, pooled[ALL].parameters_.weights, X)[1]
+        matched.append(nearest == np.arange(model.n_states))
+        if (population := populations[ALL]) is not None:
+            own = own.like(population.unshrunk[name])
+        unshrunk.append(parameter_variables(own.centred(), "unshrunk_"))
+    fits["well_matched"] = ("subject", "state"), np.array(matched)
+    for variable, (dims, _) in unshrunk[0].items():
+        fits[variable] = ("subject", *dims), np.array([one[variable][1] for one in unshrunk])
+    fits.attrs["pooling"] = "none" if populations[ALL] is None else "partial"
+    return with_scores(fits, heldout, design, folds)

@@ -1,0 +1,33 @@
+"""What every workflow script runs inside."""
+
+import gc
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from statewise.errors import InputError
+
+log = logging.getLogger("statewise")
+
+
+@contextmanager
+def job(log_file: str) -> Iterator[None]:
+    """Log to the console and to `log_file`. Bad input ends with its message and no traceback."""
+    handlers = logging.FileHandler(log_file, "w", encoding="utf-8"), logging.StreamHandler()
+    handlers[1].setLevel(logging.INFO)
+    log.handlers[:] = handlers
+    log.setLevel(logging.DEBUG)
+    gc.freeze()  # the imported libraries hold no garbage, and searching them slows a short job
+    began = time.perf_counter()
+    try:
+        yield
+    except InputError as error:
+        log.error("\nError: %s\n", error)
+        sys.exit(1)
+    except Exception:
+        log.exception("The job failed.")
+        sys.exit(1)
+    log.debug("Done in %.1f s (%.1f s of CPU).", time.perf_counter() - began, time.process_time())
+    gc.freeze()

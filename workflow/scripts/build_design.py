@@ -1,0 +1,15 @@
+from statewise.choice.building import build_design
+from statewise.choice.datasets import design_dataset
+from statewise.choice.folds import Folds
+from statewise.io.store import save_dataset
+from statewise.io.trials.store import load_trials
+from statewise.jobs import job
+
+with job(snakemake.log[0]):
+    _, _, tau = snakemake.wildcards.transitions.partition("tau-")
+    trials = load_trials(snakemake.input[0])
+    design = build_design(trials, snakemake.params.inputs, tau=float(tau) if tau else None)
+    # Refuse here, once, what every fit would refuse.
+    Folds(design, snakemake.params.folds)
+    design.data.choices_made()
+    save_dataset(design_dataset(design), snakemake.output[0], inputs=snakemake.input)

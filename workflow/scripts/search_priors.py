@@ -1,0 +1,21 @@
+from statewise.choice.folds import Folds
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.selection import score_priors
+from statewise.choice.subjects import cross_validate_subjects
+from statewise.io.choice_fits import load_design
+from statewise.io.store import load_dataset, save_dataset
+from statewise.jobs import job
+from statewise.parallel import thread_map
+
+with job(snakemake.log[0]):
+    settings, design = snakemake.params.settings, load_design(snakemake.input.design)
+    folds, widths = Folds(design, settings["folds"], settings["seed"]), settings["prior_sds"]
+    model = ChoiceGLMHMM(n_jobs=snakemake.threads, **settings["model"])
+    pooled = load_dataset(snakemake.input.pooled)
+
+    def at_width(sd):
+        narrowed = model.unfitted(prior_sd=sd, weight_prior_sd=None, transition_prior_sd=None)
+        return cross_validate_subjects(narrowed, design, folds, pooled, partial_pooling=False)
+
+    fits = dict(zip(widths, thread_map(at_width, widths, progress="Prior widths"), strict=True))
+    save_dataset(score_priors(fits), snakemake.output[0], settings=settings, inputs=snakemake.input)

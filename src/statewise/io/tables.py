@@ -203,7 +203,7 @@ def _from_text(
     table: Any, rows: Ints, where: str, labels: Collection[str], usual_mark: str
 ) -> pd.DataFrame:
     """The frame for an Arrow table of text whose first row is the header."""
-    check_size(*table.shape, where)
+    check_size(table.num_rows, table.num_columns, where)
     header = [column[0].as_py() for column in table.columns]
     columns, filled = {}, np.zeros(len(table) - 1, dtype=bool)
     for name, heading, column in zip(_names(header, where), header, table.columns, strict=True):
@@ -256,10 +256,21 @@ def _read_excel(file: Path, where: str, sheet: str | None, labels: Collection[st
         book = pd.ExcelFile(file, engine="openpyxl")
     except KeyError:
         raise InputError(f"{where} is not an Excel workbook.") from None
+
+    def cells_of(name: str, n_rows: int | None = None) -> pd.DataFrame:
+        raw = pd.read_excel(book, name, header=None, nrows=n_rows, dtype=object, na_filter=False)
+        return raw.map(lambda cell: label(cell) if cell == cell else "#ERROR")  # as #DIV/0! arrives
+
     with book:
-        used = [name for name in book.sheet_names if not book.parse(name, None, nrows=99).empty]
-        name = _pick([str(name) for name in used], sheet, "sheet", where)
-        cells = book.parse(name, header=None, dtype=object, na_filter=False).map(label)
+        tops = {str(name): cells_of(str(name), _TOP_ROWS) for name in book.sheet_names}
+        tops = {name: top for name, top in tops.items() if len(top)}
+        # A sheet of notes does not count beside one that has columns, or more of those named.
+        fits = {
+            name: (len({*map(fold, labels)} & {*map(fold, top.to_numpy().flat)}), top.shape[1] > 1)
+            for name, top in tops.items()
+        }
+        likely = [name for name in tops if sheet or fits[name] == max(fits.values())]
+        cells = cells_of(_pick(likely, sheet, "sheet", where))
     first = _header_row(cells.head(_TOP_ROWS).to_numpy().tolist(), where)
     table = pa.table({str(i): pa.array(cells[i].tolist()[first:], pa.string()) for i in cells})
     return _from_text(table, np.arange(first, len(cells)) + 1, where, labels, ".")

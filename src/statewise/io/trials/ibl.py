@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,18 +36,18 @@ def add_ibl_columns(frame: pd.DataFrame, file: Path | None, where: str) -> pd.Da
     side = np.where(side == 0, np.sign(right - left), side)
     told = -numbers(frame, "choice", where) * numbers(frame, "feedbackType", where)
     side = np.nan_to_num(np.where(np.abs(side) == 1, side, np.sign(told))).astype(np.int64)
-    added: dict[str, object] = _names_from_path(file) if file else {}
+    added: dict[str, Any] = _names_from_path(file) if file else {}
     added["rewarded_side"] = pd.array(["left", None, "right"], dtype="str").take(side + 1)
     if "response_times" in frame and "stimOn_times" in frame:
         end, onset = (numbers(frame, name, where) for name in ("response_times", "stimOn_times"))
         added["reaction_time"] = end - onset
     for name, values in added.items():
         if name not in frame:
-            frame[name] = values  # type: ignore[assignment]
+            frame[name] = values
     return frame
 
 
-def _names_from_path(file: Path) -> dict[str, object]:
+def _names_from_path(file: Path) -> dict[str, Any]:
     folders = [part for part in file.absolute().parent.parts if not re.fullmatch("#.*#", part)]
     if file.name.startswith("_ibl_trials."):
         found = _SESSION_PATH.search(file.absolute().as_posix())

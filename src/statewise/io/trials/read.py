@@ -42,6 +42,8 @@ def read_trials(
         check_names(kept.rows, column)
     kept.take(trial_order(kept.rows, kept.session, settings))
     choice = read_choice(kept.rows, settings)
+    if np.isnan(choice).all():
+        raise InputError("No trial has a response: every choice is empty or in `no_response`.")
     choice = choice[kept.filter_sessions(settings, choice)]
 
     rows, counts = kept.rows, kept.counts()

@@ -75,7 +75,11 @@ def read_feedback(
     """The answer and the outcome, each derived from the other where the table lacks it."""
     answer = read_side(rows, settings.answer, settings, "answer") if settings.answer else None
     if settings.outcome is None:
-        return answer, None if answer is None else np.where(choice == answer, 1.0, -1.0)
+        if answer is None:
+            return None, None
+        # With no correct choice, as at zero evidence, the table does not say what happened.
+        unknown = np.isnan(answer) & ~np.isnan(choice)
+        return answer, np.where(unknown, np.nan, np.where(choice == answer, 1.0, -1.0))
     outcome = _stated_outcome(rows, settings)
     if (unknown := np.isnan(outcome) & ~np.isnan(choice)).any():
         raise InputError(

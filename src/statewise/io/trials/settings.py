@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from statewise.choice.limits import MAX_CHOICES
 from statewise.errors import suggest
 from statewise.settings import Settings
-
-MAX_CHOICES = 32
 
 
 def _listed(given: Any) -> list[Any]:

@@ -53,7 +53,7 @@ def load_trials(path: PathLike, columns: Iterable[str] | None = None) -> Trials:
             raise InputError(f"{path} does not hold trials that statewise saved.")
         stored = json.loads(dataset.attrs["columns"])
         wanted = stored | {"table": _chosen(stored["table"], columns)}
-        frames = {
+        frames: dict[str, Any] = {
             frame: pd.DataFrame(
                 {
                     name: _decode(dataset, f"{frame}_{place}")

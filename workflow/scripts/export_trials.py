@@ -1,0 +1,17 @@
+from statewise.io.ibl_download import downloaded_tables
+from statewise.io.store import load_dataset
+from statewise.io.trials.export import results_table, write_csv, write_parquet
+from statewise.io.trials.rows import read_rows
+from statewise.io.trials.settings import TableSettings
+from statewise.io.trials.store import load_trials
+from statewise.jobs import job
+
+with job(snakemake.log[0]):
+    given, settings, rows = snakemake.input, snakemake.params.table, None
+    if settings is not None:  # trials.nc lacks the rows that were dropped
+        tables = given.get("tables") or downloaded_tables(given.manifest)
+        rows = read_rows(tables, TableSettings.parse(settings)).table
+    trials = load_trials(given.trials, None if rows is None else [])
+    table = results_table(trials, load_dataset(given.states), rows)
+    write_parquet(table, snakemake.output.parquet)
+    write_csv(table, snakemake.output.csv)

@@ -10,7 +10,7 @@ Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Count = Annotated[int, Field(ge=1)]
 StateCount = Annotated[int, Field(ge=1, le=32)]
-FoldCount = Annotated[int, Field(ge=2, le=100)]
+FoldCount = Annotated[int, Field(ge=2, le=32)]
 Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 Condition = dict[Name, bool | float | str]
 Window = Literal["before", "after"]
@@ -167,12 +167,22 @@ class Fitting(Settings):
     """Starts of a fit to all the data; the best is kept. Folds and ablations have one."""
     start_noise: Positive = 0.25
     """The size of the noise that tells the states apart at the start, as a share of ‖w‖."""
-    tolerance: NonNegative = 1e-7
+    tolerance: NonNegative = 1e-6
     """Stop once an iteration adds less than this to the penalised likelihood, in nats a spike."""
     max_iterations: Count = 500
     """Stop after this many iterations, with a warning."""
+    full_m_step: bool = False
+    """Take every M-step to its optimum. By default it is one trust-region step."""
     accelerate: bool = True
     """Extrapolate EM's steps wherever that raises the penalised likelihood."""
+
+
+class ModelSettings(Settings):
+    """The arguments of `SpikeGLMHMM` that a study sets elsewhere."""
+
+    n_states: StateCount
+    seed: Annotated[int, Field(ge=0, lt=2**63)]
+    n_jobs: Literal[-1] | Count
 
 
 class HeldOut(Settings):
@@ -230,7 +240,7 @@ class SpikeStudy(Settings):
     held_out: HeldOut = Field(default_factory=HeldOut)
     """The trials of the leave-one-trial-out test."""
     ablations: list[Ablation] = Field(default_factory=list)
-    """Variants of the fitting method to compare with it."""
+    """Variants of the fitting method to compare with it, each with one start and plain EM."""
     ablation_iterations: Count = 100
     """The most EM iterations that an ablation runs."""
     figures: Figures = Field(default_factory=Figures)

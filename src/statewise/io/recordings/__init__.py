@@ -1,0 +1,1 @@
+"""Spike recordings, from the formats that labs and archives use."""

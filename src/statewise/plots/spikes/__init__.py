@@ -1,0 +1,1 @@
+"""The spike study's figures."""

@@ -1,0 +1,354 @@
+"""The spike GLM-HMM: one hidden state for the population, and a Poisson GLM for each neuron."""
+
+import json
+import os
+import warnings
+from typing import Any, Self
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from statewise.arrays import Floats, Ints, as_finite
+from statewise.errors import FitWarning, InputError
+from statewise.hmm.inference import Inference
+from statewise.io.store import PathLike, save_dataset
+from statewise.parallel import seeded
+from statewise.spikes.design import SpikeDesign
+from statewise.spikes.em import CONVERGED, TRACES, Parameters, Run, infer, perturbed_start, run_em
+from statewise.spikes.population import Population, Scaling
+from statewise.spikes.ridge import PENALTIES, choose_penalties, fit_glm
+from statewise.spikes.sampling import sample_spikes
+from statewise.spikes.settings import Fitting, ModelSettings
+
+_WEIGHTS = ("neuron", "state", "regressor")
+# Each fitted array's dimensions.
+_ARRAYS = {
+    "weights": _WEIGHTS,
+    "transitions": ("origin", "destination"),
+    "initial": ("state",),
+    "mean": ("neuron", "regressor"),
+    "sd": ("neuron", "regressor"),
+    "mean_count": ("neuron",),
+    "basis": ("lag", "bump"),
+    "penalty": ("neuron",),
+    "occupancy": ("state",),
+    "trace": ("iteration", "quantity"),
+    "start_objectives": ("start",),
+}
+_SCALARS = ("bin_width", "stop_reason", "gradient_norm")
+
+
+class SpikeGLMHMM:
+    """In state k, neuron n's count in bin t is Poisson with log mean z_tn · weights_[n, k].
+
+    z is the neuron's regressors, standardised on the training bins. Each trial is a sequence.
+    As in the paper, log-likelihoods leave out Σ log y!, which no parameter changes.
+
+    Args:
+        n_states: 1 gives a plain GLM.
+        penalty: ρ in ρ‖w‖²: "cv", a number, or one for each neuron of the design.
+        n_jobs: Threads; -1 uses every core. It never changes the result.
+        **fitting: Any other key of `Fitting`, the config's `spikes.fitting` block.
+
+    Attributes:
+        neurons_, regressors_: Names. Neurons under `min_rate`, and silent ones, are left out.
+        weights_: (neuron, state, regressor). States are in order of falling occupancy.
+        transitions_: (origin, destination) probabilities for one bin.
+        initial_: (state,) probabilities for a trial's first bin.
+        mean_, sd_: (neuron, regressor), the standardisation. `raw_weights_` undoes it.
+        penalty_: (neuron,).
+        trace_: (iteration, `TRACES`) of the best start, whose first row is the start.
+        stop_reason_, gradient_norm_: Why EM ended, and the weights' gradient there.
+    """
+
+    neurons_: tuple[str, ...]
+    regressors_: tuple[str, ...]
+    weights_: Floats
+    transitions_: Floats
+    initial_: Floats
+    mean_: Floats
+    sd_: Floats
+    mean_count_: Floats
+    basis_: Floats
+    bin_width_: float
+    penalty_: Floats
+    occupancy_: Floats
+    trace_: Floats
+    start_objectives_: Floats
+    stop_reason_: str
+    gradient_norm_: float
+
+    def __init__(
+        self,
+        n_states: int = 3,
+        *,
+        penalty: str | ArrayLike = "cv",
+        seed: int = 0,
+        n_jobs: int = 1,
+        **fitting: Any,
+    ) -> None:
+        own = ModelSettings.parse(
+            {"n_states": n_states, "seed": seed, "n_jobs": n_jobs}, "SpikeGLMHMM"
+        )
+        self.n_states, self.seed = own.n_states, own.seed
+        self.n_jobs = own.n_jobs if own.n_jobs > 0 else os.cpu_count() or 1
+        self.penalties = as_finite(penalty, "penalty", ("neuron",)) if np.ndim(penalty) else None
+        if self.penalties is None:
+            fitting["penalty"] = penalty
+        elif (self.penalties < 0).any():
+            raise InputError("penalty must not be negative.")
+        self.fitting = Fitting.parse(fitting, "SpikeGLMHMM")
+
+    @classmethod
+    def from_parameters(
+        cls,
+        design: SpikeDesign,
+        *,
+        weights: ArrayLike,
+        transitions: ArrayLike,
+        initial: ArrayLike | None = None,
+        standardised: bool = True,
+    ) -> Self:
+        """A model of all the neurons in `design`, with a uniform `initial` unless one is given.
+
+        `weights` (neuron, state, regressor) apply to the regressors as standardised on
+        `design`, or else to the raw ones.
+        """
+        given = as_finite(weights, "weights", _WEIGHTS)
+        N, K, D = len(design.neurons), given.shape[1], len(design.regressors)
+        if given.shape != (N, K, D):
+            raise InputError(f"weights must have shape ({N}, state, {D}), not {given.shape}.")
+        model = cls(K)
+        model.weights_ = given.copy()
+        model.transitions_ = _probabilities(transitions, "transitions", (K, K))
+        model.initial_ = _probabilities(
+            np.full(K, 1 / K) if initial is None else initial, "initial", (K,)
+        )
+        raw = Scaling(np.zeros((N, D)), np.ones((N, D)))
+        model._describe(Population(design, np.arange(N), None if standardised else raw))
+        return model
+
+    def fit(self, design: SpikeDesign, *, start: "SpikeGLMHMM | None" = None) -> Self:
+        """Choose the neurons, scaling and penalties, fit the one-state GLM, and run EM from it.
+
+        A `start` supplies all but EM: a one-state model is perturbed for each start, and a model
+        with `n_states` states is continued.
+        """
+        population = (
+            self._choose(design) if start is None else start.population(design, self.n_jobs)
+        )
+        penalty = self._penalty(population, start)
+        if start is not None and start.n_states == self.n_states:
+            starts = [start.parameters]
+        elif start is not None and start.n_states != 1:
+            raise InputError(f"start must have 1 or {self.n_states} states, not {start.n_states}.")
+        else:
+            glm = fit_glm(population, penalty) if start is None else start.weights_
+            starts = self._starts(glm)
+        runs = [run_em(population, parameters, penalty, self.fitting) for parameters in starts]
+        self._describe(population)
+        self._keep_best(runs, penalty)
+        for message in self.warnings_:
+            warnings.warn(message, FitWarning, stacklevel=2)
+        return self
+
+    def log_likelihood(self, design: SpikeDesign) -> float:
+        """In nats, summed over the design's scored bins and the model's neurons."""
+        return self._infer(design).log_likelihood()
+
+    def null_log_likelihood(self, design: SpikeDesign) -> float:
+        """The same for neurons that always fire at their mean rates in the training bins."""
+        rates = np.maximum(self.mean_count_, 1e-12)
+        spikes = design.totals()[self.positions_in(design)]
+        return float(spikes @ np.log(rates) - design.scored.sum() * rates.sum())
+
+    def posterior(self, design: SpikeDesign) -> Floats:
+        """(bin, state): p(state | all of the trial's bins)."""
+        return self._infer(design).states("smoothed")
+
+    def filtered_states(self, design: SpikeDesign) -> Floats:
+        """(bin, state): p(state | the trial's bins up to and including this one)."""
+        return self._infer(design).states("filtered")
+
+    def predicted_states(self, design: SpikeDesign) -> Floats:
+        """(bin, state): p(state | the trial's earlier bins)."""
+        return self._infer(design).states("predicted")
+
+    def viterbi(self, design: SpikeDesign) -> Ints:
+        """(bin,): the most probable path of states."""
+        return self._infer(design).viterbi()
+
+    def predict(self, design: SpikeDesign) -> Floats:
+        """(bin, neuron): expected counts, from earlier spikes only."""
+        states, expected = self.predicted_states(design), []
+        for neuron, weights in zip(self.positions_in(design), self.raw_weights_, strict=True):
+            history = design.own_history(neuron) @ weights[:, design.history_columns].T
+            rates = np.exp(np.minimum(design.drive(weights) + history, 600))
+            expected.append(np.einsum("tk,tk->t", states, rates))
+        return np.column_stack(expected)
+
+    def simulate(self, design: SpikeDesign, seed: int = 0) -> tuple[SpikeDesign, Ints]:
+        """New spikes of the model's neurons for the design's events, and the (bin,) states."""
+        neurons, rng = self.positions_in(design), seeded(seed, "spike simulation")
+        return sample_spikes(design, neurons, self.raw_weights_, self.parameters.chain, rng)
+
+    @property
+    def parameters(self) -> Parameters:
+        self._require_fit()
+        return Parameters(self.weights_, self.transitions_, self.initial_)
+
+    @property
+    def raw_weights_(self) -> Floats:
+        """(neuron, state, regressor): log gain for each unit of the raw regressors."""
+        return Scaling(self.mean_, self.sd_).raw(self.weights_)
+
+    @property
+    def n_parameters_(self) -> int:
+        """The weights of regressors that vary, the transitions and the initial distribution."""
+        return int(self.n_states * np.count_nonzero(self.sd_) + self.n_states**2 - 1)
+
+    @property
+    def warnings_(self) -> list[str]:
+        """What needs care in this fit."""
+        messages, name = [], f"The {self.n_states}-state spike model"
+        if self.stop_reason_ != CONVERGED:
+            messages.append(f"{name} did not converge in {len(self.trace_) - 1} iterations.")
+        if unused := int(np.sum(self.occupancy_ < 1e-3)):
+            messages.append(
+                f"{name} hardly uses {unused} of its states, so they are not identified."
+            )
+        if self.fitting.penalty == "cv" and (edge := np.sum(self.penalty_ == PENALTIES[-1])):
+            messages.append(f"{name}: {edge} neurons chose the weakest penalty, {PENALTIES[-1]:g}.")
+        return messages
+
+    def positions_in(self, design: SpikeDesign) -> Ints:
+        """Where the model's neurons are in `design`, which must have the model's regressors."""
+        self._require_fit()
+        _require_design(design)
+        same_basis = design.basis.shape == self.basis_.shape and np.allclose(
+            design.basis, self.basis_
+        )
+        if (
+            design.regressors != self.regressors_
+            or design.bin_width != self.bin_width_
+            or not same_basis
+        ):
+            raise InputError("The design's regressors, basis or bin width differ from the model's.")
+        places = {name: place for place, name in enumerate(design.neurons)}
+        if missing := [name for name in self.neurons_ if name not in places]:
+            raise InputError(
+                f"The design lacks {len(missing)} of the neurons, such as {missing[0]!r}."
+            )
+        return np.array([places[name] for name in self.neurons_])
+
+    def population(self, design: SpikeDesign, n_jobs: int | None = None) -> Population:
+        """The model's neurons in `design`, standardised as they were in training."""
+        neurons = self.positions_in(design)
+        return Population(design, neurons, Scaling(self.mean_, self.sd_), n_jobs or self.n_jobs)
+
+    def save(self, path: PathLike) -> None:
+        save_dataset(self.to_dataset(), path, settings=self.settings)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        own = {} if self.penalties is None else {"penalty": self.penalties.tolist()}
+        return {"n_states": self.n_states, "seed": self.seed, **self.fitting.plain(), **own}
+
+    def to_dataset(self) -> xr.Dataset:
+        self._require_fit()
+        held = {
+            name.removesuffix("_"): value for name, value in vars(self).items() if name[-1] == "_"
+        }
+        coords = {"neuron": list(self.neurons_), "regressor": list(self.regressors_)}
+        dataset = xr.Dataset(
+            {name: (dims, held[name]) for name, dims in _ARRAYS.items() if name in held},
+            coords | {"state": np.arange(1, self.n_states + 1), "quantity": list(TRACES)},
+            {name: held[name] for name in _SCALARS if name in held},
+        )
+        dataset["weights"].attrs["units"] = "log count a bin, for each SD of the regressor"
+        return dataset.assign_attrs(model="SpikeGLMHMM", model_settings=json.dumps(self.settings))
+
+    @classmethod
+    def from_dataset(cls, dataset: xr.Dataset) -> Self:
+        model = cls(**json.loads(dataset.attrs["model_settings"]))
+        held = {name: dataset[name].values for name in _ARRAYS if name in dataset}
+        held |= {name: dataset.attrs[name] for name in _SCALARS if name in dataset.attrs}
+        vars(model).update({f"{name}_": value for name, value in held.items()})
+        model.neurons_, model.regressors_ = (
+            tuple(dataset[name].values.tolist()) for name in ("neuron", "regressor")
+        )
+        return model
+
+    def _require_fit(self) -> None:
+        if not hasattr(self, "weights_"):
+            raise InputError("The model has no parameters yet: call fit first.")
+
+    def _infer(self, design: SpikeDesign) -> Inference:
+        return infer(self.population(design), self.parameters)
+
+    def _choose(self, design: SpikeDesign) -> Population:
+        _require_design(design)
+        if not design.scored.any():
+            raise InputError("No bin is left to train on: the trials are too few or too short.")
+        rates = design.totals() / (design.scored.sum() * design.bin_width)
+        active = np.flatnonzero((rates >= self.fitting.min_rate) & (rates > 0))
+        if not len(active):
+            raise InputError(
+                f"No neuron reaches min_rate, {self.fitting.min_rate:g} Hz; the fastest fires at "
+                f"{rates.max():.3g} Hz. Are the times and the bin width in seconds?"
+            )
+        return Population(design, active, n_jobs=self.n_jobs)
+
+    def _penalty(self, population: Population, start: "SpikeGLMHMM | None") -> Floats:
+        if self.penalties is not None:
+            if len(self.penalties) != (n_neurons := len(population.design.neurons)):
+                raise InputError(
+                    f"penalty has {len(self.penalties)} values for {n_neurons} neurons."
+                )
+            return self.penalties[population.neurons]
+        if self.fitting.penalty != "cv":
+            return np.full(len(population.neurons), self.fitting.penalty)
+        if start is not None and hasattr(start, "penalty_"):
+            return start.penalty_
+        return choose_penalties(population, self.fitting.penalty_folds, seeded(self.seed, "ridge"))
+
+    def _starts(self, glm: Floats) -> list[Parameters]:
+        if self.n_states == 1:
+            return [Parameters(glm, np.ones((1, 1)), np.ones(1))]
+        rngs = (seeded(self.seed, "start", self.n_states, i) for i in range(self.fitting.n_starts))
+        return [perturbed_start(glm, self.n_states, self.fitting.start_noise, rng) for rng in rngs]
+
+    def _describe(self, population: Population) -> None:
+        design = population.design
+        self.neurons_ = tuple(design.neurons[neuron] for neuron in population.neurons)
+        self.regressors_, self.basis_, self.bin_width_ = (
+            design.regressors,
+            design.basis,
+            design.bin_width,
+        )
+        self.mean_, self.sd_ = population.scaling
+        self.mean_count_ = population.totals / design.scored.sum()
+
+    def _keep_best(self, runs: list[Run], penalty: Floats) -> None:
+        self.start_objectives_ = np.array([run.trace[-1, 1] for run in runs])
+        best = runs[int(np.argmax(self.start_objectives_))]
+        order, (weights, transitions, initial) = np.argsort(-best.occupancy), best.parameters
+        self.weights_ = weights[:, order] * (self.sd_ > 0)[:, None]
+        self.transitions_, self.initial_ = transitions[np.ix_(order, order)], initial[order]
+        self.occupancy_, self.penalty_, self.trace_ = best.occupancy[order], penalty, best.trace
+        self.stop_reason_, self.gradient_norm_ = best.stop_reason, best.gradient_norm
+
+
+def _require_design(design: object) -> None:
+    if not isinstance(design, SpikeDesign):
+        raise InputError("Pass a SpikeDesign, as `bin_recording` or `from_counts` builds it.")
+
+
+def _probabilities(values: ArrayLike, name: str, shape: tuple[int, ...]) -> Floats:
+    array = as_finite(values, name, ("state",) * len(shape)).copy()
+    if array.shape != shape or (array < 0).any() or not np.allclose(array.sum(axis=-1), 1):
+        raise InputError(
+            f"{name} must have shape {shape}, and rows of probabilities that sum to 1."
+        )
+    return array

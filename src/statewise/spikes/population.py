@@ -1,0 +1,262 @@
+"""A design's chosen neurons, standardised and laid out for the Poisson kernel."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from statewise.arrays import Array, Bools, Floats, Ints, first_rows
+from statewise.hmm.layout import aligned_empty
+from statewise.hmm.spaces import DOUBLE, SINGLE, Space
+from statewise.parallel import thread_map
+from statewise.spikes.design import SpikeDesign, ranges
+from statewise.spikes.folded import FOLDED
+from statewise.spikes.poisson import HESSIAN, LOG_LIKELIHOOD, MAX_LOG_RATE, sweep
+
+
+class Tiles(NamedTuple):
+    """The regressors that all neurons share, in the order that the kernel takes them."""
+
+    repeats: Bools  # (tile,): whether its entries are those of the tile before
+    entry_bounds: Array  # (tile + 1,)
+    entry_columns: Array  # (entry,): a regressor that is not zero in the tile
+    entry_values: Floats  # (entry, lane)
+    taps: Floats  # (a spike's lane, tap, lane): what it adds to the count and history regressors
+    tap_rows: Ints  # (tap,): tiles ahead × (1 + bumps) + which of those
+    n_lags: int
+    history_columns: Array
+
+
+class Scaling(NamedTuple):
+    """Each (neuron, regressor)'s mean and SD. A constant has SD 0; the intercept has 0 and 1."""
+
+    mean: Floats
+    sd: Floats
+
+    @property
+    def scale(self) -> Floats:
+        return np.divide(1, self.sd, out=np.zeros_like(self.sd), where=self.sd > 0)
+
+    def raw(self, weights: Floats) -> Floats:
+        """Standardised (neuron, state, regressor) weights as those of the raw regressors."""
+        raw = weights * self.scale[:, None]
+        raw[..., 0] -= np.einsum("nkd,nd->nk", raw, self.mean)
+        return raw
+
+
+class Posterior(NamedTuple):
+    """Weights of the bins in each state's loss."""
+
+    bins: Floats  # (tile, state, lane)
+    # (tile, state + 2): whether the tile counts for a state; for any state; and whether its
+    # spikes reach one that does.
+    live: Bools
+
+
+def _lanes(space: Space, *shape: int) -> Array:
+    array = aligned_empty((*shape, space.width), space.dtype)
+    array.fill(0)
+    return array
+
+
+def _taps(space: Space, bumps: Floats) -> tuple[Floats, Ints]:
+    """`Tiles.taps` and `tap_rows` for the history's (lag, bump) basis."""
+    (n_lags, n_bumps), width = bumps.shape, space.width
+    reach = 1 + -(-n_lags // width)
+    response = np.zeros((width, reach * width, 1 + n_bumps))
+    for lane in range(width):
+        response[lane, lane, 0] = 1
+        response[lane, lane + 1 : lane + 1 + n_lags, 1:] = bumps
+    tiled = response.reshape(width, reach, width, -1).swapaxes(2, 3).reshape(width, -1, width)
+    rows = np.flatnonzero(tiled.any(axis=(0, 2)))
+    taps = _lanes(space, width, len(rows))
+    taps[:] = tiled[:, rows]
+    return taps, rows
+
+
+def _tile(space: Space, design: SpikeDesign, centres: Floats) -> tuple[Tiles, Ints]:
+    """The tiles, with `centres` taken off the scalars, and the slot of each row of spikes.
+
+    A slot is tile × width + lane. A trial begins a tile, and its lead-in has tiles of its own.
+    """
+    n_lags, history, width = len(design.basis), design.history_columns, space.width
+    lead_in = -(-n_lags // width)
+    per_trial = lead_in + -(-design.lengths // width)
+    row_slots = ranges(width * (first_rows(per_trial) + lead_in) - n_lags, design.lengths + n_lags)
+    # The spare tiles at the end take in the last spikes' taps.
+    slots, n_tiles = row_slots[design.spike_rows], int(per_trial.sum()) + lead_in
+
+    events = sparse.coo_array(design.events)
+    dense = np.r_[0, history.stop : len(centres)]
+    present = np.zeros((n_tiles, len(centres)), bool)
+    present[:, dense] = present[slots[events.row] // width, 1 + events.col] = True
+    entry = np.cumsum(present).reshape(present.shape) - 1
+    values = _lanes(space, int(present.sum()))
+    tile, lane = np.divmod(slots, width)
+    values[entry[tile[events.row], 1 + events.col], lane[events.row]] = events.data
+    for column, data in zip(dense, [1.0, *design.scalars.T], strict=True):
+        values[entry[tile, column], lane] = data - centres[column]
+
+    plain, steady = present.sum(axis=1) == len(dense), values[entry[:, dense]]
+    repeats = np.r_[False, plain[1:] & plain[:-1] & (steady[1:] == steady[:-1]).all(axis=(1, 2))]
+    bumps = design.basis if design.history else np.empty((0, 0))
+    # Unsigned, so that the kernel need not allow for negative indices.
+    bounds, columns = np.r_[0, entry[:, -1] + 1].astype("u4"), np.nonzero(present)[1].astype("u4")
+    own = np.arange(history.start, history.stop, dtype="u4")
+    return Tiles(repeats, bounds, columns, values, *_taps(space, bumps), len(bumps), own), row_slots
+
+
+class Population:
+    """The Poisson GLMs of the `neurons` (positions in `design`), on the design's scored bins.
+
+    Weights are (neuron, state, regressor) and apply to the standardised regressors. Without a
+    `scaling`, it is learned from the scored bins.
+    """
+
+    def __init__(
+        self,
+        design: SpikeDesign,
+        neurons: Ints,
+        scaling: Scaling | None = None,
+        n_jobs: int = 1,
+        space: Space = DOUBLE,
+    ) -> None:
+        self.design, self.neurons, self.n_jobs = design, neurons, n_jobs
+        self.space = space
+        self.n_regressors = len(design.regressors)
+        # A scalar such as a clock time is far from 0, and would lose its digits in the sums.
+        self._centres = np.zeros(self.n_regressors)
+        self._centres[design.history_columns.stop :] = design.scalars[np.argmax(design.scored)]
+        self._tiles, row_slots = _tile(space, design, self._centres)
+        self._slots, self._n_tiles = row_slots[design.spike_rows], len(self._tiles.repeats)
+        self._scored_tiles = np.zeros(self._n_tiles, bool)
+        self._scored_tiles[self._slots[design.scored] // self.space.width] = True
+        self._reach = -(-self._tiles.n_lags // self.space.width)
+        spikes = design.spikes
+        spikes.sum_duplicates()
+        bounds = np.column_stack([spikes.indptr[neurons], spikes.indptr[neurons + 1]])
+        self._bounds = bounds.astype(np.int64)
+        self._spikes = (
+            row_slots.astype(np.int32)[spikes.indices],
+            np.asarray(spikes.data, np.float32),
+        )
+        self._places: dict[int, Ints] = {}
+        self.totals = design.totals()[neurons]
+        self._use(self._moments() if scaling is None else scaling)
+
+    @cached_property
+    def rough(self) -> "Population":
+        """The same in single precision: faster, and enough for proposing steps."""
+        return Population(self.design, self.neurons, self.scaling, self.n_jobs, SINGLE)
+
+    def _use(self, scaling: Scaling) -> None:
+        self.scaling = scaling
+        self._centred = Scaling(scaling.mean - self._centres, scaling.sd)
+
+    def _moments(self) -> Scaling:
+        """At weights of 0 every rate is 1, so the Hessian is XᵀX."""
+        N, D, n = len(self.neurons), self.n_regressors, self.design.scored.sum()
+        self._centred = Scaling(np.zeros((N, D)), np.ones((N, D)))
+        derivatives = np.empty((N, 1, 1 + D, D))
+        everywhere = self.weigh(np.ones((self.design.n_bins, 1)))
+        self.loss(everywhere, np.zeros((N, 1, D)), np.full((N, 1), HESSIAN), derivatives)
+        mean, square = derivatives[:, 0, 1] / n, np.einsum("nii->ni", derivatives[:, 0, 1:]) / n
+        variance = np.where(square - mean**2 > 1e-11 * square, square - mean**2, 0)
+        mean, sd = mean + self._centres, np.sqrt(variance * n / max(n - 1, 1))
+        mean[:, 0], sd[:, 0] = 0, 1
+        return Scaling(mean, sd)
+
+    def _place(self, n_states: int) -> Ints:
+        """(bin, state): places in a flat (tile, state, lane). Unscored bins share a spare one."""
+        if n_states not in self._places:
+            spare = self._n_tiles * self.space.width - 1
+            tile, lane = np.divmod(
+                np.where(self.design.scored, self._slots, spare), self.space.width
+            )
+            first = tile * n_states * self.space.width + lane
+            self._places[n_states] = first[:, None] + self.space.width * np.arange(n_states)
+        return self._places[n_states]
+
+    def weigh(self, posterior: Floats) -> Posterior:
+        """Lay out a (bin, state) posterior."""
+        n_states = posterior.shape[1]
+        bins = _lanes(self.space, self._n_tiles, n_states)
+        # Subnormal products are slow, and a posterior this small cannot matter.
+        floor = np.sqrt(np.finfo(self.space.dtype).tiny)
+        bins.reshape(-1)[self._place(n_states)] = posterior * (posterior > floor)
+        bins[-1] = 0
+        return Posterior(bins, self._live(bins @ np.ones(self.space.width, self.space.dtype) > 0))
+
+    def _live(self, by_state: Bools) -> Bools:
+        anywhere = by_state.any(axis=1)
+        ahead = np.convolve(anywhere, np.ones(self._reach + 1))[self._reach :] > 0
+        return np.column_stack([by_state, anywhere, ahead])
+
+    def log_likelihoods(self, weights: Floats) -> Floats:
+        """(bin, state): Σ_neurons yη − e^η, which leaves out log y!, and 0 in unscored bins."""
+        N, K, _ = weights.shape
+        bins, parts = _lanes(self.space, self._n_tiles, K), []
+        for tiles in self._shares(self._n_tiles):
+            mine = np.zeros((self._n_tiles, K), bool)
+            mine[tiles] = self._scored_tiles[tiles, None]
+            parts.append((slice(0, N), Posterior(bins, self._live(mine))))
+        orders = np.full((N, K), LOG_LIKELIHOOD)
+        self._sweep(parts, weights, orders, np.empty((N, K)), np.empty((N, K, 0, 0)))
+        return bins.take(self._place(K))
+
+    def loss(
+        self, posterior: Posterior, weights: Floats, orders: Ints, derivatives: Floats | None = None
+    ) -> Floats:
+        """(neuron, state): Σ_t γ (e^η − yη), and 0 where `orders` says to skip it.
+
+        As far as `orders` asks, `derivatives` (neuron, state, 1 + regressor, regressor) gets
+        the gradient in its first row and the Hessian in the rest.
+        """
+        N, K, _ = weights.shape
+        values = np.zeros((N, K))
+        derivatives = np.empty((N, K, 0, 0)) if derivatives is None else derivatives
+        parts = [(neurons, posterior) for neurons in self._shares(N, 4)]
+        self._sweep(parts, weights, orders, values, derivatives)
+        return values
+
+    def _shares(self, size: int, each: int = 1) -> list[slice]:
+        """Split work among threads in a way that leaves the order of every sum as it is."""
+        n_shares = 1 if self.n_jobs == 1 else min(size, each * self.n_jobs)
+        return [slice(a, b) for a, b in pairwise(size * i // n_shares for i in range(n_shares + 1))]
+
+    def _sweep(
+        self,
+        parts: list[tuple[slice, Posterior]],
+        weights: Floats,
+        orders: Array,
+        values: Floats,
+        derivatives: Floats,
+    ) -> None:
+        (_, K, D), cap = weights.shape, MAX_LOG_RATE[self.space.dtype.name]
+        raw = self._centred.raw(weights).astype(self.space.dtype)
+        problem = orders.astype(np.int64), raw, self._centred.mean
+        per_neuron = [np.ascontiguousarray(a) for a in (*problem, self._centred.scale)]
+        n_sums = 1 + D * (1 + D * bool((orders == HESSIAN).any()))
+        ring_rows = (self._reach + 1) * (1 + len(self._tiles.history_columns))
+
+        def run(part: tuple[slice, Posterior]) -> None:
+            neurons, posterior = part
+            scratch = (
+                *(
+                    _lanes(self.space, 2 ** ring_rows.bit_length()),
+                    _lanes(self.space, D),
+                    np.empty(D, "u4"),
+                    _lanes(self.space, K, 2),
+                ),
+                aligned_empty((K * n_sums, FOLDED), DOUBLE.dtype),
+            )
+            arguments = (
+                *(self.space, *self._tiles, self._bounds[neurons], *self._spikes, cap),
+                *(array[neurons] for array in per_neuron),
+                *(posterior.live, posterior.bins, *scratch, values[neurons], derivatives[neurons]),
+            )
+            sweep(*arguments)
+
+        thread_map(run, parts, self.n_jobs)

@@ -1,0 +1,39 @@
+"""A recording as every reader delivers it: spike times, trials and events on one clock."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from statewise.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, repr=False)
+class Recording:
+    """Nothing needs to be sorted.
+
+    Attributes:
+        times: (spike,), in seconds.
+        units: (spike,), each spike's position in `names`.
+        names: The neurons' names.
+        trials: The user's table, a row for each trial.
+        events: Each named event's times, in seconds.
+        positions: The animal's path: `time` in seconds, `x` and `y`.
+        task_clock: Ticks a second of the times in `trials`, of which any column may hold some.
+        trials_source: What messages call the trial table.
+    """
+
+    times: Floats
+    units: Ints
+    names: tuple[str, ...]
+    trials: pd.DataFrame
+    events: dict[str, Floats] = field(default_factory=dict)
+    positions: pd.DataFrame | None = None
+    task_clock: float = 1.0
+    trials_source: str = "the trial table"
+    simulated: bool = False
+
+    def __repr__(self) -> str:
+        return (
+            f"<{'Simulated recording' if self.simulated else 'Recording'}: {len(self.names)} "
+            f"neurons, {len(self.times):,} spikes, {len(self.trials):,} trials>"
+        )

@@ -1,0 +1,105 @@
+"""Scores on held-out trials. Each fold learns its neurons, scaling, penalties and start anew."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from statewise.arrays import Bools
+from statewise.errors import FitWarning, InputError
+from statewise.parallel import seeded
+from statewise.spikes.conditions import matching
+from statewise.spikes.design import SpikeDesign
+from statewise.spikes.em import CONVERGED
+from statewise.spikes.model import SpikeGLMHMM
+from statewise.spikes.ridge import assign_folds
+from statewise.spikes.settings import Fitting, HeldOut
+
+
+def fit_fold(
+    training: SpikeDesign, state_counts: Iterable[int], fitting: Fitting, seed: int
+) -> dict[int, SpikeGLMHMM]:
+    """The one-state model and one start for each of `state_counts`."""
+    settings = fitting.plain() | {"n_starts": 1, "seed": seed}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FitWarning)  # `score` records what the report needs
+        models = {1: SpikeGLMHMM(1, **settings).fit(training)}
+        for n_states in sorted(set(state_counts) - {1}):
+            models[n_states] = SpikeGLMHMM(n_states, **settings).fit(training, start=models[1])
+    return models
+
+
+def score(model: SpikeGLMHMM, test: SpikeDesign) -> dict[str, Any]:
+    """The bits gained on `test` over constant rates, their divisors, and the fit's health."""
+    return {
+        "bits": (model.log_likelihood(test) - model.null_log_likelihood(test)) / np.log(2),
+        "seconds": test.scored.sum() * test.bin_width,
+        "spikes": test.totals()[model.positions_in(test)].sum(),
+        "iterations": len(model.trace_) - 1,
+        "converged": model.stop_reason_ == CONVERGED,
+        "largest_fall": np.max(-np.diff(model.trace_[:, 1]), initial=0),
+        "nonfinite_share": np.mean(~np.isfinite(model.weights_)),
+    }
+
+
+def _as_dataset(rows: list[dict[str, Any]], dims: list[str]) -> xr.Dataset:
+    return pd.DataFrame(rows).set_index(dims).to_xarray() if rows else xr.Dataset()
+
+
+def _fold_seed(seed: int, *keys: object) -> int:
+    return int(seeded(seed, *keys).integers(2**62))
+
+
+def cross_validate(
+    design: SpikeDesign,
+    state_counts: Sequence[int],
+    fitting: Fitting,
+    n_folds: int = 5,
+    seed: int = 0,
+    share: slice = slice(None),
+) -> xr.Dataset:
+    """`score` by (fold, n_states), for folds of whole trials, or for a `share` of those folds."""
+    n_trials, rows = len(design.lengths), []
+    if n_trials < n_folds:
+        raise InputError(f"{n_folds} folds need as many trials, but there are {n_trials}.")
+    folds = assign_folds(n_trials, n_folds, seeded(seed, "spike folds"))
+    for fold in range(n_folds)[share]:
+        training, test = design.split(folds == fold)
+        models = fit_fold(training, state_counts, fitting, _fold_seed(seed, "fold", fold))
+        rows += [{"fold": fold + 1, "n_states": k, **score(m, test)} for k, m in models.items()]
+    return _as_dataset(rows, ["fold", "n_states"])
+
+
+def held_out_trials(design: SpikeDesign, held_out: HeldOut) -> Bools:
+    """(trial,): which trials take part in the leave-one-trial-out test."""
+    chosen = matching(design.trials, held_out.where, "spikes.held_out.where")
+    chosen &= np.cumsum(chosen) <= (held_out.first or len(chosen))
+    if chosen.sum() < 2:
+        raise InputError(f"Leaving one trial out needs two trials, but there is {chosen.sum()}.")
+    return chosen
+
+
+def leave_one_out(
+    design: SpikeDesign,
+    n_states: int,
+    fitting: Fitting,
+    seed: int = 0,
+    share: slice = slice(None),
+) -> xr.Dataset:
+    """`score` by (trial, model), for every trial of `design` or for a `share` of them.
+
+    The models are "real", "shuffled" (trained on bins permuted within each trial; the test trial
+    is left as it is) and "one_state".
+    """
+    rows = []
+    for trial in design.trials.index[share]:
+        training, test = design.split(np.asarray(design.trials.index == trial))
+        fold_seed = _fold_seed(seed, "trial", trial)
+        real = fit_fold(training, [n_states], fitting, fold_seed)
+        shuffled = fit_fold(training.shuffled(seeded(fold_seed)), [n_states], fitting, fold_seed)
+        models = {"real": real[n_states], "shuffled": shuffled[n_states], "one_state": real[1]}
+        rows += [{"trial": trial, "model": name, **score(m, test)} for name, m in models.items()]
+    return _as_dataset(rows, ["trial", "model"])

@@ -1,0 +1,14 @@
+from statewise.plots.spikes.figures import FIGURES
+
+from statewise.io.store import load_dataset
+from statewise.jobs import job
+from statewise.plots.style import paper_style, save_figure
+
+with job(snakemake.log[0]), paper_style():
+    for name, file in snakemake.input.items():
+        summary = load_dataset(file)
+        figure, section = FIGURES[name](summary)
+        pictures = [snakemake.output[f"{name}_{kind}"] for kind in ("png", "pdf")]
+        save_figure(figure, pictures, simulated=bool(summary.attrs["simulated"]))
+        section.figure = f"spike_{name}"
+        section.save(snakemake.output[f"{name}_section"])

@@ -1,0 +1,11 @@
+"""Fill Numba's cache once, so that the jobs that follow do not each compile."""
+
+import numpy as np
+
+from statewise.jobs import job
+from statewise.spikes.binning import from_counts
+from statewise.spikes.model import SpikeGLMHMM
+
+with job(snakemake.log[0]):
+    design = from_counts(np.random.default_rng(0).poisson(1, (200, 2)), bin_width=0.05)
+    SpikeGLMHMM(2, penalty=1.0, n_starts=1, tolerance=0.01).fit(design)

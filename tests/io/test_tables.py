@@ -149,6 +149,11 @@ def test_parquet_keeps_a_named_index_and_loses_padding(tmp_path):
     pd.testing.assert_frame_equal(read_table(tmp_path / "t.PQT"), EXPECTED.set_axis([1, 2, 3]))
 
 
+def test_a_column_of_lists_does_no_harm(tmp_path):
+    pd.DataFrame({"licks": [[1, 2], [], None], "x": 1.5}).to_parquet(tmp_path / "t.parquet")
+    assert read_table(tmp_path / "t.parquet")["licks"].fillna("").tolist() == ["[1 2]", "[]", ""]
+
+
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".nwb"])
 def test_a_file_of_another_kind_than_its_name(tmp_path, suffix):
     (tmp_path / f"t{suffix}").write_text(CLEAN)

@@ -4,17 +4,21 @@ from statewise.io.files import find_tables
 
 TARGETS += [f"{OUT}/trials.csv", f"{OUT}/trials.parquet"]
 
-# Users' paths and column names reach the rules through functions, since Snakemake would take
-# any braces in a plain value for wildcards.
+# Users' text reaches `params` through functions, where braces are not taken for wildcards.
 TABLE = STUDY.choice.table.plain()
 SOURCE = {}  # the inputs that hold the user's rows; simulated trials have none
+TABLES = {}  # the user's files, each with a stamp if it cannot be an input
 
 if STUDY.trials is not None:
     try:
-        TABLES = find_tables(STUDY.trials, ibl=TABLE["format"] == "ibl")
+        files = find_tables(STUDY.trials, ibl=TABLE["format"] == "ibl")
     except InputError as error:
         sys.exit(f"In `trials`: {error}")
-    SOURCE["tables"] = lambda wildcards: [str(file) for file in TABLES]
+    # An input's name cannot hold a brace, so such a file's size and time are watched instead.
+    for file in files:
+        status = file.stat()
+        TABLES[str(file)] = f"{status.st_size} {status.st_mtime_ns}" if "{" in str(file) else ""
+    SOURCE["tables"] = [file for file, stamp in TABLES.items() if not stamp]
 
 elif STUDY.choice.download:
     SOURCE["manifest"] = f"{OUT}/download/manifest.csv"
@@ -52,6 +56,7 @@ if SOURCE:
         params:
             code=code("read_trials.py"),
             table=lambda wildcards: TABLE,
+            files=lambda wildcards: list(TABLES.items()),
         script:
             "../scripts/read_trials.py"
 
@@ -87,5 +92,6 @@ rule export_trials:
     params:
         code=code("export_trials.py"),
         table=lambda wildcards: TABLE if SOURCE else None,
+        files=lambda wildcards: list(TABLES.items()),
     script:
         "../scripts/export_trials.py"

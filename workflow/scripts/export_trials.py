@@ -9,7 +9,7 @@ from statewise.jobs import job
 with job(snakemake.log[0]):
     given, settings, rows = snakemake.input, snakemake.params.table, None
     if settings is not None:  # trials.nc lacks the rows that were dropped
-        tables = given.get("tables") or downloaded_tables(given.manifest)
+        tables = list(dict(snakemake.params.files)) or downloaded_tables(given.manifest)
         rows = read_rows(tables, TableSettings.parse(settings)).table
     trials = load_trials(given.trials, None if rows is None else [])
     table = results_table(trials, load_dataset(given.states), rows)

@@ -1,13 +1,13 @@
 from statewise.io.ibl_download import downloaded_tables
 from statewise.io.trials.read import read_trials
 from statewise.io.trials.store import save_trials
-from statewise.jobs import job
+from statewise.jobs import job, log
 
 with job(snakemake.log[0]):
     given, settings = snakemake.input, snakemake.params.table
-    tables = given.get("tables") or downloaded_tables(given.manifest)
+    tables = list(dict(snakemake.params.files)) or downloaded_tables(given.manifest)
     trials = read_trials(tables, settings)
     save_trials(trials, snakemake.output[0], settings=settings, inputs=tables)
-    print(trials)
+    log.info("%s", trials)
     for reason, count in trials.excluded.groupby("reason")["n_trials"].sum().items():
-        print(f"Dropped {count:,} trials: {reason}.")
+        log.info("Dropped %s trials: %s.", f"{count:,}", reason)

@@ -1,10 +1,10 @@
 from statewise.choice.cohort import simulate_cohort
 from statewise.choice.settings import CohortSettings
 from statewise.io.trials.store import save_trials
-from statewise.jobs import job
+from statewise.jobs import job, log
 
 with job(snakemake.log[0]):
     cohort, seed = snakemake.params.cohort, snakemake.params.seed
     trials = simulate_cohort(CohortSettings.parse(cohort), seed)
     save_trials(trials, snakemake.output[0], settings={"simulate": cohort, "seed": seed})
-    print(trials)
+    log.info("%s", trials)

@@ -26,7 +26,7 @@ def clean(text: str) -> str:
 
 def label(value: Any) -> str:
     """A cell as text, the same whether a file holds 3, 3.0 or "3.0". Missing is ""."""
-    if value is None or value is pd.NA or value != value:
+    if pd.isna(value) is True:
         return ""
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
@@ -74,7 +74,8 @@ def tidy_text(cells: Any) -> Any:
         coded = pc.dictionary_encode(cells).combine_chunks()
         names = pa.array(map(clean, coded.dictionary.to_pylist()), cells.type)
         cells = pa.chunked_array([names.take(coded.indices)])
-    return pc.if_else(pc.equal(cells, ""), None, cells)
+    empty = pc.equal(pc.binary_length(cells), 0)
+    return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
 
 
 def typed(table: Any, where: str, labels: Collection[str], usual_mark: str) -> Any:

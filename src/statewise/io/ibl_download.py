@@ -23,6 +23,7 @@ from statewise.errors import InputError, suggest
 from statewise.io.fetch import WAITS, DownloadError, fetch
 from statewise.io.store import PathLike, replacing
 from statewise.io.trials.settings import DownloadSettings
+from statewise.jobs import log
 
 TABLE = "_ibl_subjectTrials.table.pqt"
 DEADLINE = 180.0  # seconds for a login or a listing; ONE's own requests never time out
@@ -62,7 +63,7 @@ def download_ibl(settings: DownloadSettings | Mapping[str, Any], manifest: PathL
     entries = _entries(records, settings)
     sources = list(_sources(alyx, url))
     for number, entry in enumerate(entries):
-        print(f"Table {number + 1} of {len(entries)}: {entry.subject}", flush=True)
+        log.info("Table %d of %d: %s", number + 1, len(entries), entry.subject)
         _fetch_table(entry, folder, sources)
         entries[number] = entry._replace(md5=_md5(entry.local(folder)))
     with (
@@ -199,7 +200,7 @@ def _sources(alyx: Any, url: str) -> Iterator[Source]:
         sign("get_object", {"Bucket": bucket, "Key": TABLE})  # raises if keys are needed but absent
         yield (lambda key: sign("get_object", {"Bucket": bucket, "Key": key})), None
     except (DownloadError, BotoCoreError):
-        print(f"{url} offers no copy on S3.", flush=True)
+        log.info("%s offers no copy on S3.", url)
     saved, public = params.get(client=url, silent=True), params.default()
     # ONE's default server holds the public database's files, and no other's.
     if url == public.ALYX_URL or saved.HTTP_DATA_SERVER != public.HTTP_DATA_SERVER:

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from statewise.arrays import Array, Floats, Ints
 from statewise.choice.trials import locate_row
@@ -66,6 +67,7 @@ def read_rows(source: Source | pd.DataFrame, settings: TableSettings) -> Rows:
         frame = read_table(file, sheet=settings.sheet, labels=settings.label_columns())
         check_size(n_rows := n_rows + len(frame), 0, f"The data up to {file}")
         frames.append(_completed(frame, file, settings))
+    pa.default_memory_pool().release_unused()  # the parser's buffers, which NumPy cannot reuse
     if settings.format == "ibl":
         check_one_table_a_mouse(frames, files)
     return stack(frames, [str(file) for file in files])

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import shlex
 import sys
 from collections.abc import Sequence
@@ -79,6 +80,10 @@ def init(tables: list[str], output: Path, model: str | None, sheet: str | None) 
         text, assumptions = draft_spike_study(paths)
     else:
         text, assumptions = draft_choice_study(tables, sheet)
+    stem = Path(re.sub(r"[^/]*[*?\[].*", "", tables[0])).absolute().stem  # a glob's is its folder's
+    name = re.sub(r"\W+", "_", stem).strip("_")[:60] or "study"
+    heading = "# Drafted by `statewise init`. Paths start from the folder where you run it.\n"
+    text = heading + yaml.safe_dump({"name": name}, allow_unicode=True) + text
     with output.open("x", encoding="utf-8") as file:
         file.write(text)
     open_keys = list(undecided(yaml.safe_load(text)))

@@ -30,7 +30,7 @@ def draft(tmp_path, **changes):
 
 
 def design_of(config):
-    study = Study.parse(config)
+    study = Study.parse(config | {"name": "s"})
     trials = read_trials(study.trials, study.choice.table)
     return trials, build_design(trials, study.choice.only_inputs(), tau=4)
 
@@ -38,7 +38,6 @@ def design_of(config):
 def test_a_table_in_plain_words_needs_no_edit(tmp_path):
     config, assumptions = draft(tmp_path)
     trials, design = design_of(config)
-    assert config["name"] == "my_data_1"
     assert trials.choice.tolist() == [0, 1, 0, 1]
     assert trials.outcome.tolist() == [1, 1, -1, 1]
     assert trials.response_time.tolist() == [0.3, 0.5, 0.4, 0.35]

@@ -188,6 +188,9 @@ def test_folders_and_globs(tmp_path):
     for name in ("m10.csv", "m2.CSV", "z/m1.tsv", "notes.txt", "~$m2.xlsx", "._m2.csv", "a.png"):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).touch()
+    (folder / "results/s").mkdir(parents=True)
+    for name in ("trials.nc", "trials.csv"):
+        (folder / "results/s" / name).touch()
     assert [file.name for file in find_tables(folder)] == ["m2.CSV", "m10.csv", "m1.tsv"]
     found = find_tables([f"{tmp_path}/*/m1*", folder / "m10.csv", folder / "notes.txt"])
     assert [file.name for file in found] == ["m10.csv", "notes.txt"]

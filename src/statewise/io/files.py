@@ -35,8 +35,8 @@ def find_tables(source: Source, *, ibl: bool = False) -> list[Path]:
     """The table files that a file, a folder, a glob or a list of those names, each once.
 
     A folder gives its tables at any depth, in natural order, apart from hidden files, the lock
-    files of open workbooks, and .txt files, which are more often notes. With `ibl`, a folder
-    that has trial tables under the IBL's names gives only those.
+    files of open workbooks, a study's results, and .txt files, which are more often notes. With
+    `ibl`, a folder that has trial tables under the IBL's names gives only those.
     """
     found: dict[Path, Path] = {}
     for entry in [source] if isinstance(source, str | os.PathLike) else source:
@@ -48,7 +48,14 @@ def find_tables(source: Source, *, ibl: bool = False) -> list[Path]:
         for match in map(Path, matches):
             if match.is_dir():
                 inside = glob.glob("**/*", root_dir=match, recursive=True)  # noqa: PTH207
-                files += [match / name for name in inside if not name.lower().endswith(".txt")]
+                ours = tuple(
+                    n.removesuffix("trials.nc") for n in inside if n.endswith("/trials.nc")
+                )
+                files += [
+                    match / name
+                    for name in inside
+                    if not name.lower().endswith(".txt") and not name.startswith(ours)
+                ]
             else:
                 files.append(match)
         if files != [path]:

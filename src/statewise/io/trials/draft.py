@@ -32,13 +32,10 @@ _USUAL_NAMES = {
 
 
 def draft_choice_study(sources: Sequence[str], sheet: str | None = None) -> tuple[str, list[str]]:
-    """The text of a study file for the tables that `sources` name, and what it assumes."""
+    """The YAML of the `trials` and `choice` keys for these tables, and what it assumes."""
     files = find_tables(sources, ibl=True)
     frames = [read_table(file, sheet=sheet) for file in files]
     draft = _Draft(stack(frames, [str(file) for file in files]).table)
-    stem = Path(re.sub(r"[^/]*[*?\[].*", "", sources[0])).absolute().stem
-    draft.comment("Drafted by `statewise init`. Paths start from the folder where you run it.")
-    draft.add(0, "name", re.sub(r"\W+", "_", stem).strip("_")[:60] or "study")
     draft.add(0, "trials", sources[0] if len(sources) == 1 else list(sources))
     draft.lines += ["", "choice:", "  table:"]
     if sheet:

@@ -17,7 +17,9 @@ choice:
   choice_inputs: [stimulus, previous_choice, previous_side, bias]
   transition_inputs: [filtered_choice, filtered_side, filtered_reward]
 
-  state_counts: [1, 2, 3, 4, 5]
+  state_counts: [1, 2, 3, 4]
   taus: [4, 16]
   n_states: 4
   tau: 4
+  pooled_starts: 10
+  subject_starts: 5

@@ -42,7 +42,7 @@ def diagnose(
     glm: Fit | None,
 ) -> Iterator[str]:
     """`names` are those of the columns of X and U; `glm` is the one-state fit, if there is one."""
-    best, K = fit.optima[0], len(occupancy)
+    best, K = fit.parameters, len(occupancy)
     if fit.best.stop != "converged":
         yield (
             f"The fit did not converge ({fit.best.stop}; gradient norm "

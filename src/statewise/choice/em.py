@@ -16,7 +16,7 @@ from statewise.arrays import Array, Floats
 from statewise.choice.emissions import ChoiceEmissions
 from statewise.choice.likelihood import Evaluation, Tally
 from statewise.choice.objective import LogPosterior
-from statewise.choice.quasi_newton import Ascent, Curvature, Joined, maximise
+from statewise.choice.quasi_newton import Ascent, Curvature, Referee, maximise
 from statewise.hmm.lanes import fill, load, load_as, log, total, where_equal
 from statewise.hmm.layout import LATER
 from statewise.hmm.scores import add_gradient
@@ -81,7 +81,7 @@ def expectation_maximisation(
     flat: Floats,
     tolerance: float,
     max_passes: int,
-    joined: Joined | None = None,
+    referee: Referee,
 ) -> Ascent:
     """Iterate until a Newton step would gain under `tolerance`; a pass here is one E-step.
 
@@ -91,14 +91,13 @@ def expectation_maximisation(
     while True:
         here, passes = objective(flat, rough=False, information=True), passes + 1
         remaining = here.gradient @ Curvature(objective, here).step(here.gradient) / 2
-        reasons = {
-            "converged": remaining < max(tolerance, _MIN_TOLERANCE),
-            "joined": joined is not None and joined(flat, here.value),
-            "stalled": not here.value > previous,
-            "pass limit": passes >= max_passes,
-        }
-        if any(reasons.values()):
-            return Ascent(flat, here, passes, next(key for key in reasons if reasons[key]))
+        stop = (
+            "converged" if remaining < max(tolerance, _MIN_TOLERANCE) else referee(flat, here.value)
+        )
+        if stop or passes >= max_passes or not here.value > previous:
+            return Ascent(
+                flat, here, passes, stop or ("stalled" if passes < max_passes else "pass limit")
+            )
         expected = _ExpectedObjective(objective, flat)
         start = here._replace(value=expected(flat, rough=False, information=False).value)
         flat = maximise(expected, flat, 1e-3 * remaining, _M_STEP_PASSES, here=start).flat

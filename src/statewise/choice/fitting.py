@@ -1,14 +1,16 @@
 """The one fitting function: many starts, made cheap without losing the best optimum.
 
 - A start stops as soon as it comes within a few nats of an optimum that an earlier one found.
-- On large data the starts run on a random sample of sessions. Only the distinct optima go on to
-  a larger sample, and only those that could still win go on to all the data.
+- On large data the starts run on a sample of the sessions, and only the distinct optima go on to
+  all of them. There, one is dropped once its steps are far too small to catch the leader.
 
 Starts run in waves of fixed sizes and see only earlier waves, so threads change no result.
 """
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -24,12 +26,9 @@ from statewise.parallel import single_threaded_blas, thread_map
 
 Method = Literal["quasi-newton", "em"]
 
+SEARCH_TOLERANCE = 0.02  # nats: enough to rank optima
 _BASIN = 3.0  # nats: points this close to an optimum are as good as there
-_SEARCH_TOLERANCE = 0.02  # nats: enough to rank optima
-_FIRST_SAMPLE = 50_000  # trials
-_GROWTH = 4  # from one sample to the next
-_PIECE = 2_000  # trials: a longer session is sampled in pieces
-_LEAD = 4.0  # an optimum is dropped when it trails the best by this many standard errors
+_PATIENCE = 5.0  # an optimum is dropped when it trails by this many times its last three gains
 
 
 class Start(NamedTuple):
@@ -39,8 +38,8 @@ class Start(NamedTuple):
         log_likelihood: Of all the data, at the optimum that the start led to.
         log_posterior: The same with the prior, by which optima are ranked.
         gradient_norm: Of the log posterior, there.
-        stop: "converged"; "joined" an optimum that another start had found; "screened out", as
-            its optimum on a sample of sessions was clearly worse; "stalled"; or "pass limit".
+        stop: "converged"; "joined" an optimum that another start had found; "outpaced", as it
+            could no longer catch the best; "stalled"; or "pass limit".
         passes: The passes over the data, or a sample of it, that it cost.
         optimum: The rank of its optimum among the distinct ones; 0 is the best.
     """
@@ -54,7 +53,7 @@ class Start(NamedTuple):
 
 
 class Fit(NamedTuple):
-    optima: list[Parameters]  # the distinct optima, best first
+    parameters: Parameters
     starts: list[Start]
     best: Start
 
@@ -73,22 +72,16 @@ class Search:
 class _Path:
     """One start on its way up."""
 
-    flat: Floats
+    ascent: Ascent
     passes: int = 0
-    stop: str = ""
-    ascent: Ascent | None = None
     leader: "_Path | None" = None  # the path whose optimum it joined
 
     @property
     def value(self) -> float:
-        return -math.inf if self.ascent is None else self.ascent.at_end.value
+        return self.ascent.at_end.value
 
     def root(self) -> "_Path":
         return self if self.leader is None else self.leader.root()
-
-    def follow(self, ascent: Ascent) -> None:
-        self.flat, self.ascent, self.stop = ascent.flat, ascent, ascent.stop
-        self.passes += ascent.passes
 
 
 def _optimum_at(
@@ -96,109 +89,86 @@ def _optimum_at(
 ) -> _Path | None:
     """The known optimum, if any, whose summit the point `flat` with this `value` lies on."""
     for path in known:
-        if path.ascent is not None and -0.1 < path.value - value < _BASIN:
-            aligned = flat
+        if -0.1 < path.value - value < _BASIN:
+            aligned, summit = flat, path.ascent
             if objective.constraint is None and not objective.prior.mean.any():
                 here = objective.parameters(flat)
-                order = match_states(here, objective.parameters(path.flat), objective.metric)
+                order = match_states(here, objective.parameters(summit.flat), objective.metric)
                 aligned = here.reordered(order).flat()
-            offset = aligned - path.flat
-            if offset @ path.ascent.at_end.information @ offset / 2 < 2 * _BASIN:
+            offset = aligned - summit.flat
+            if offset @ summit.at_end.information @ offset / 2 < 2 * _BASIN:
                 return path
     return None
 
 
 def _climb(
-    objective: LogPosterior, path: _Path, known: list[_Path], search: Search, tolerance: float
+    objective: LogPosterior,
+    search: Search,
+    tolerance: float,
+    known: list[_Path],
+    racing: bool,
+    path: _Path,
 ) -> None:
-    def joined(flat: Floats, value: float) -> bool:
-        return _optimum_at(objective, known, flat, value) is not None
+    lead = max((other.value for other in known), default=-math.inf) if racing else -math.inf
+    values: list[float] = []
+
+    def reason_to_stop(flat: Floats, value: float) -> str | None:
+        values.append(value)
+        if _optimum_at(objective, known, flat, value) is not None:
+            return "joined"
+        if len(values) > 3 and lead - value > _PATIENCE * (value - values[-4] + _BASIN):
+            return "outpaced"
+        return None
 
     optimise = maximise if search.method == "quasi-newton" else expectation_maximisation
-    path.follow(optimise(objective, path.flat, tolerance, search.max_passes, joined))
+    path.ascent = optimise(
+        objective, path.ascent.flat, tolerance, search.max_passes, reason_to_stop
+    )
+    path.passes += path.ascent.passes
 
 
 def _distinct_optima(
-    objective: LogPosterior, paths: list[_Path], search: Search, tolerance: float
+    objective: LogPosterior, paths: list[_Path], search: Search, racing: bool = False
 ) -> list[_Path]:
     """Climb each path. Returns those that found a new optimum, best first."""
     known: list[_Path] = []
+    climb = partial(_climb, objective, search, SEARCH_TOLERANCE, known, racing)
     first = 0
     while wave := paths[first : first + min(first + 1, 8)]:
-        thread_map(
-            lambda path: _climb(objective, path, known, search, tolerance), wave, search.n_jobs
-        )
+        thread_map(climb, wave, search.n_jobs)
         for path in wave:
-            path.leader = _optimum_at(objective, known, path.flat, path.value)
+            path.leader = _optimum_at(objective, known, path.ascent.flat, path.value)
             if path.leader is None:
                 known.append(path)
-            else:
-                path.stop = "joined"
         first += len(wave)
     return sorted(known, key=lambda path: -path.value)
 
 
-def _samples(data: ChoiceData, n_parameters: int, rng: np.random.Generator) -> list[ChoiceData]:
-    """Nested random samples of the sessions, each much smaller than the next and than `data`."""
-    size, samples = max(_FIRST_SAMPLE, 600 * n_parameters), []
-    if 2.5 * size < len(data.y):
-        counts = -(-data.lengths // _PIECE)
-        pieces = np.full(counts.sum(), _PIECE)
-        pieces[np.cumsum(counts) - 1] = data.lengths - _PIECE * (counts - 1)
-        cut, order = replace(data, lengths=pieces), rng.permutation(len(pieces))
-        while 2.5 * size < len(data.y):
-            samples.append(cut.subset(np.sort(order[np.cumsum(pieces[order]) <= size])))
-            size *= _GROWTH
-    return samples
-
-
-def _contenders(objective: LogPosterior, paths: list[_Path]) -> list[_Path]:
-    """The paths that the best does not clearly beat, by a paired test over the sessions."""
-    likelihood = objective.likelihood
-    scores = [likelihood.by_session(objective.parameters(path.flat)) for path in paths]
-    gaps = scores[0] - np.array(scores)
-    margins = _LEAD * gaps.std(axis=1) * math.sqrt(gaps.shape[1]) + _BASIN
-    return [path for path, close in zip(paths, gaps.sum(axis=1) <= margins, strict=True) if close]
-
-
 def fit(
     data: ChoiceData,
-    starts: list[Parameters],
+    starts: Sequence[Parameters],
     prior: Prior,
     search: Search,
-    rng: np.random.Generator | None = None,
+    samples: Sequence[ChoiceData] = (),
     constraint: Constraint | None = None,
 ) -> Fit:
-    """The MAP estimate from each of `starts`. `rng` draws the samples; None uses all data at once."""
+    """The best MAP estimate that `starts` lead to, by way of ever larger `samples` of `data`."""
     with single_threaded_blas():
         objective = LogPosterior(data, starts[0], prior, constraint)
-        alive = paths = [_Path(objective.flatten(start)) for start in starts]
-        for sample in [] if rng is None else _samples(data, starts[0].size, rng):
+        optima = paths = [_Path(Ascent.at(objective.flatten(start))) for start in starts]
+        for sample in samples:
             on_sample = LogPosterior(sample, starts[0], prior, constraint)
-            alive = _distinct_optima(on_sample, alive, search, _SEARCH_TOLERANCE)
-            alive = _contenders(on_sample, alive) if len(alive) > 1 else alive
-        if len(alive) > 1:
-            alive = _distinct_optima(objective, alive, search, _SEARCH_TOLERANCE)
-
-        optima = [path for path in paths if path.leader is None]
-        for path in optima:
-            if path not in alive:
-                at_end = objective(path.flat, rough=True, information=False)
-                path.follow(Ascent(path.flat, at_end, 1, "screened out"))
-        # Whichever leads on all the data is polished, even one that a sample had ranked low.
-        best = alive[0]
-        _climb(objective, best, [], search, search.tolerance)
-        optima.sort(key=lambda path: (-path.value, path is not best))
-        if optima[0] is not best:
-            best = optima[0]
-            _climb(objective, best, [], search, search.tolerance)
+            optima = _distinct_optima(on_sample, optima, search)
+        if len(optima) > 1:
+            optima = _distinct_optima(objective, optima, search, racing=bool(samples))
+        _climb(objective, search, search.tolerance, [], False, optima[0])
 
     def outcome(path: _Path) -> Start:
         root = path.root()
-        assert root.ascent is not None
-        likelihood = root.value - prior.log_density(root.flat)[0]
-        norm = float(np.linalg.norm(root.ascent.at_end.gradient))
-        return Start(likelihood, root.value, norm, path.stop, path.passes, optima.index(root))
+        flat, (value, gradient, _) = root.ascent[:2]
+        stop = path.ascent.stop if path is root else "joined"
+        likelihood, norm = value - prior.log_density(flat)[0], float(np.linalg.norm(gradient))
+        return Start(likelihood, value, norm, stop, path.passes, optima.index(root))
 
-    found = [objective.parameters(path.flat) for path in optima]
-    return Fit(found, [outcome(path) for path in paths], outcome(best))
+    best = objective.parameters(optima[0].ascent.flat)
+    return Fit(best, [outcome(path) for path in paths], outcome(optima[0]))

@@ -51,8 +51,7 @@ def coin_log_likelihoods(design: Design, folds: Folds) -> Floats:
 def with_scores(fits: xr.Dataset, heldout: Floats, design: Design, folds: Folds) -> xr.Dataset:
     """Add each session's held-out log-likelihood (NaN if it has none), and what scores it."""
     nats = {"units": "nats"}
-    return fits.assign(
-        session_labels(design),
+    return fits.assign(session_labels(design)).assign(
         heldout=("session", heldout, nats),
         coin=("session", coin_log_likelihoods(design, folds), nats),
         n_responses=("session", design.data.session_sums(design.data.responded).astype(np.int64)),

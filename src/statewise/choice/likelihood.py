@@ -80,15 +80,6 @@ class Likelihood:
             tally.add(scores)
         return tally.result(value)
 
-    def by_session(self, parameters: Parameters) -> Floats:
-        """(session,): each one's log-likelihood."""
-        chain, emissions = parameters.chain(), ChoiceEmissions(parameters)
-        by_trial = np.empty(self.n_trials)
-        for block in self.blocks:
-            sweep = run_forward(chain, emissions, block, self.workspace)
-            sweep.write_log_evidence(by_trial[block.rows])
-        return self.data.session_sums(by_trial)
-
 
 def inference(parameters: Parameters, data: ChoiceData) -> Inference:
     return Inference(parameters.chain(), ChoiceEmissions(parameters), data.lengths, data.columns())

@@ -127,7 +127,6 @@ class ChoiceGLMHMM:
         self.parameters_, self.recipe_ = parameters, recipe
         self.state_names_ = [f"State {k + 1}" for k in range(parameters.n_states)]
         self.prior_ = self.default_prior(parameters)
-        self.optima_ = [parameters]
         self.starts_: list[Start] = []
         self.best_ = Start(np.nan, np.nan, np.nan, "not fitted", 0, 0)
         self.occupancy_: Floats = np.full(parameters.n_states, np.nan)
@@ -167,7 +166,7 @@ class ChoiceGLMHMM:
         given: Design | ChoiceData,
         *,
         around: Parameters | None = None,
-        first: list[Parameters] | None = None,
+        first: Parameters | None = None,
         prior: Prior | None = None,
         keys: tuple[object, ...] = (),
     ) -> Self:
@@ -175,7 +174,7 @@ class ChoiceGLMHMM:
 
         Args:
             around: Start from this and noisy copies of it, in place of fresh starts.
-            first: Starts to try before fresh ones; they count towards `n_starts`.
+            first: A start to try before the fresh ones; it counts towards `n_starts`.
             prior: In place of the zero-mean prior. It tells the states apart, so they keep
                 their order.
             keys: Added to the seed.
@@ -190,23 +189,14 @@ class ChoiceGLMHMM:
                 f"The model has {like.size:,} parameters; the limit is {MAX_PARAMETERS:,}."
             )
         search = Search(self.method, self.tolerance, self.max_passes, self.n_jobs)
-        rng, glm = seeded(self.seed, self.n_states, *keys), None
+        rng, plan = seeded(self.seed, self.n_states, *keys), starts.Plan([like], [], None)
         if around is not None:
             n_starts = self.n_starts if self.n_states > 1 else 1  # a GLM has one optimum
-            candidates = starts.around(starts.extended(around, like), data, n_starts, rng)
-        elif self.n_states == 1:
-            candidates = [like]
-        else:
-            fixed = replace(data, U=np.empty((len(data.y), 0)))
-            single = starts.blank(fixed, 1, n_choices)
-            glm = fit(fixed, [single], self.default_prior(single), Search(tolerance=0.1), rng)
-            candidates = [starts.extended(start, like) for start in first or []][: self.n_starts]
-            candidates += starts.from_glm(
-                glm.optima[0], like, data, self.n_starts - len(candidates), rng
-            )
-        screening = rng if around is None else None
-        found = fit(data, candidates, prior or self.default_prior(like), search, screening)
-        self._record(found, glm, data, recipe, prior)
+            plan = starts.around(starts.extended(around, like), data, n_starts, rng)
+        elif self.n_states > 1:
+            plan = starts.fresh(like, data, self.n_starts, self.default_prior, rng, first)
+        found = fit(data, plan.starts, prior or self.default_prior(like), search, plan.samples)
+        self._record(found, plan.glm, data, recipe, prior)
         self.simulated_ = isinstance(given, Design) and given.simulated
         return self
 
@@ -218,8 +208,8 @@ class ChoiceGLMHMM:
         recipe: Recipe | None,
         prior: Prior | None,
     ) -> None:
-        self.holding(found.optima[0], recipe)
-        self.optima_, self.starts_, self.best_ = found
+        self.holding(found.parameters, recipe)
+        self.starts_, self.best_ = found.starts, found.best
         self.prior_ = prior or self.prior_
         with single_threaded_blas():
             self.occupancy_ = inference(self.parameters_, data).occupancy()
@@ -242,7 +232,7 @@ class ChoiceGLMHMM:
 
     def align(self, reference: ChoiceGLMHMM, X: Floats) -> Self:
         """Give the states the order and names of the `reference` states that choose most alike."""
-        order, _ = match_by_choices(self.parameters_.weights, reference.parameters_.weights, X)
+        order = match_by_choices(self.parameters_.weights, reference.parameters_.weights, X)
         return self.reorder(order, reference.state_names_)
 
     def unfitted(self, **changes: Any) -> Self:

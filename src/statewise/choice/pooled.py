@@ -31,7 +31,7 @@ def fit_pooled(
     heldout = np.full(len(design.session), np.nan)
 
     def fit_fold(fold: str) -> ChoiceGLMHMM:
-        first = None if simpler is None else [model_from(simpler, fold=fold).parameters_]
+        first = None if simpler is None else model_from(simpler, fold=fold).parameters_
         training = design if fold == ALL else design.subset(folds.train(fold))
         fitted = model.unfitted(n_jobs=1).estimate(training, first=first, keys=(fold,))
         if fold != ALL:

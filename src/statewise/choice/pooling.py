@@ -1,29 +1,35 @@
-"""Partial pooling: learning the population that subjects' parameters are drawn from.
+"""Partial pooling: learning, from training sessions, a prior for each subject.
 
-    θ_s ~ Normal(μ_g(s), diag(spread²)),  μ_g ~ the model's zero-mean prior
+    θ_s ~ Normal(μ_g(s), diag(spread²))
 
-Each subject's log-likelihood is replaced by its quadratic expansion at the subject's current
-fit. The means then follow by generalised least squares, and the spread by EM. The subjects are
-refitted under that prior, and the expansion is taken again.
+1. Each subject's log-likelihood is expanded to second order around a first fit. EM on these
+   expansions gives every parameter's spread.
+2. That spread is too wide to predict with: a subject also varies from day to day, and the
+   likelihood takes this for evidence about the subject. So one factor narrows it, chosen by
+   cross-validation within the training sessions.
+3. The subjects are fitted and expanded again, and each group's mean μ follows by generalised
+   least squares.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats
+from statewise.arrays import Array, Floats
 from statewise.choice.data import ChoiceData
-from statewise.choice.fitting import Search, fit
-from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.objective import LogPosterior, mean_squares
+from statewise.choice.fitting import SEARCH_TOLERANCE, Search, fit
+from statewise.choice.likelihood import Likelihood, inference
+from statewise.choice.objective import mean_squares
 from statewise.choice.parameters import Parameters, Prior
 from statewise.parallel import single_threaded_blas
 
-_ROUNDS = 3  # of refitting the subjects
-_EM_STEPS = 15  # on each round's expansions
 _USUAL_SPREAD = 0.4  # in logits: where the spread starts, and what a tiny cohort falls back to
 _USUAL_WEIGHT = 2  # in subjects
+_GROUP_SPREAD = 3.0  # in subjects' spreads: a weak pull of each group's mean to the pooled fit
+_EM_STEPS = 12
+_FACTORS = (0.125, 0.18, 0.25, 0.35, 0.5, 0.7, 1.0)
+_INNER_FOLDS = 3
 
 
 class Population(NamedTuple):
@@ -33,64 +39,91 @@ class Population(NamedTuple):
     unshrunk: dict[str, Floats]
 
 
-def _expansion(data: ChoiceData, at: Parameters, prior: Prior) -> tuple[Floats, Floats]:
-    """H and b such that the log-likelihood is near b · θ − θ · H θ / 2, with H not indefinite."""
-    flat = at.flat()
-    hessian = LogPosterior(data, at, prior).negative_hessian(flat) * prior.sd * prior.sd[:, None]
-    values, vectors = np.linalg.eigh(hessian)
-    curvature = (vectors * np.maximum(values - 1, 0)) @ vectors.T / prior.sd / prior.sd[:, None]
-    # At the MAP estimate the likelihood's gradient balances the prior's.
-    return curvature, curvature @ flat - prior.log_density(flat)[1]
+def _map_estimate(data: ChoiceData, start: Parameters, prior: Prior) -> Parameters:
+    return fit(data, [start], prior, Search(tolerance=SEARCH_TOLERANCE)).parameters
+
+
+class _Expansions:
+    """Each subject's log-likelihood as b · θ − θ · H θ / 2, where H is the score's covariance."""
+
+    def __init__(
+        self, subjects: Sequence[ChoiceData], pooled: Parameters, means: Floats, spread: Floats
+    ) -> None:
+        self.pooled = pooled.flat()
+        self.H, self.b = np.empty((*means.shape, pooled.size)), np.empty_like(means)
+        for s, (data, mean) in enumerate(zip(subjects, means, strict=True)):
+            at = _map_estimate(data, pooled.like(mean), Prior(mean, spread))
+            _, gradient, self.H[s] = Likelihood(data)(at, rough=True, information=True)
+            self.b[s] = self.H[s] @ at.flat() + gradient
+
+    def covariances(self, spread: Floats) -> Floats:
+        """(subject, parameter, parameter), of each subject's posterior."""
+        return np.linalg.inv(self.H + np.diag(spread**-2))  # type: ignore[return-value]
+
+    def group_means(
+        self, groups: Array, spread: Floats, covariances: Floats, anchor: Floats
+    ) -> tuple[Floats, Floats]:
+        """(subject, parameter): the mean of each one's group, and its jackknife pseudo-value."""
+        # What each subject says about its group's mean: a precision, and a pull.
+        weights = np.diag(spread**-2) - covariances / spread**2 / spread[:, None] ** 2
+        pulls = np.einsum("spq,sq->sp", covariances, self.b) / spread**2
+        means, pseudo_values = np.empty((2, *pulls.shape))
+        for group in np.unique(groups):
+            inside = groups == group
+            weight = weights[inside].sum(axis=0) + np.diag(anchor**-2)
+            pull = pulls[inside].sum(axis=0) + self.pooled / anchor**2
+            means[inside] = mean = np.linalg.solve(weight, pull)
+            without = np.linalg.solve(weight - weights[inside], (pull - pulls[inside])[..., None])
+            pseudo_values[inside] = mean + (inside.sum() - 1) * (mean - without[..., 0])
+        # The pooled fit predicts better than this expansion's overall mean, so it is the centre.
+        shift = self.pooled - means.mean(axis=0)
+        return means + shift, pseudo_values + shift
+
+    def learn_spread(self, groups: Array, usual: Floats) -> tuple[Floats, Floats]:
+        """The groups' means and the spread, by EM."""
+        spread, n_free = usual, len(groups) - len(np.unique(groups))
+        for _ in range(_EM_STEPS):
+            covariances = self.covariances(spread)
+            means, _ = self.group_means(groups, spread, covariances, _GROUP_SPREAD * usual)
+            deviations = np.einsum("spq,sq->sp", covariances, self.b + means / spread**2) - means
+            uncertainty = np.einsum("spp->p", covariances) * n_free / len(groups)
+            scatter = (deviations**2).sum(axis=0) + uncertainty + _USUAL_WEIGHT * usual**2
+            spread = np.sqrt(scatter / (n_free + _USUAL_WEIGHT))
+        return means, spread
+
+
+def _predictive_factor(
+    subjects: Sequence[ChoiceData], like: Parameters, means: Floats, spread: Floats
+) -> float:
+    """The factor on `spread` that best predicts some of a subject's sessions from its others."""
+    scores = np.zeros(len(_FACTORS))
+    for data, mean in zip(subjects, means, strict=True):
+        folds = np.arange(len(data.lengths)) % _INNER_FOLDS
+        for fold in np.unique(folds) if len(folds) > 1 else ():
+            train, test = (data.subset(np.flatnonzero(m)) for m in (folds != fold, folds == fold))
+            at = like.like(mean)
+            for n, factor in enumerate(_FACTORS):
+                at = _map_estimate(train, at, Prior(mean, factor * spread))
+                scores[n] += inference(at, test).log_likelihood()
+    return _FACTORS[np.argmax(scores) if scores.any() else len(_FACTORS) // 2]
 
 
 def learn_population(
-    pooled: ChoiceGLMHMM, subjects: Mapping[str, ChoiceData], groups: Mapping[str, str]
+    pooled: Parameters, subjects: Mapping[str, ChoiceData], groups: Mapping[str, str]
 ) -> Population:
-    """Learn each group's mean and the common spread, from the subjects' training sessions.
+    """Each subject's prior, from the `pooled` fit to these same sessions.
 
-    A group's mean is close to the mean of its subjects' `unshrunk` values, which are its
-    jackknife pseudo-values. Unlike shrunk fits they vary as much as the mean's error implies,
-    so tests across subjects keep their nominal rate.
+    The `unshrunk` values are the jackknife pseudo-values of the group's mean. Shrunk fits huddle
+    around that mean and so hide its error; these do not, so tests across subjects stay valid.
     """
-    like, names = pooled.parameters_, list(subjects)
-    members = np.array([groups[name] for name in names])
-    usual = _USUAL_SPREAD**2 / np.mean([mean_squares(d, like).flat() for d in subjects.values()], 0)
-    variance, means = usual, np.tile(like.flat(), (len(names), 1))
-    fits, unshrunk = [like] * len(names), means.copy()
-    # The pooled fit anchors what a group's own data leave open.
-    anchor, identity = pooled.prior_.sd**-2, np.eye(like.size)
-    n_free = len(names) - len(set(members))
+    data, members = list(subjects.values()), np.array([groups[name] for name in subjects])
+    usual = _USUAL_SPREAD / np.sqrt(np.mean([mean_squares(d, pooled).flat() for d in data], axis=0))
     with single_threaded_blas():
-        for _ in range(_ROUNDS):
-            priors = [Prior(mean, np.sqrt(variance)) for mean in means]
-            tasks = list(zip(subjects.values(), fits, priors, strict=True))
-            fits = [fit(d, [at], prior, Search(tolerance=0.01)).optima[0] for d, at, prior in tasks]
-            expansions = map(_expansion, subjects.values(), fits, priors)
-            H, b = map(np.array, zip(*expansions, strict=True))
-            precision = np.maximum(anchor, 1 / (_ANCHOR * usual))
-            for _ in range(_EM_STEPS):
-                covariance = np.linalg.inv(H + identity / variance)
-                # What each subject says about its mean: a precision, and a pull.
-                weight = identity / variance - covariance / variance / variance[:, None]
-                pull = np.einsum("spq,sq->sp", covariance, b) / variance
-                for group in set(members):
-                    inside = members == group
-                    total = weight[inside].sum(axis=0) + np.diag(precision)
-                    drawn = pull[inside].sum(axis=0) + precision * like.flat()
-                    means[inside] = mean = np.linalg.solve(total, drawn)
-                    without = np.linalg.solve(
-                        total - weight[inside], (drawn - pull[inside])[..., None]
-                    )
-                    unshrunk[inside] = mean + (inside.sum() - 1) * (mean - without[..., 0])
-                deviations = np.einsum("spq,sq->sp", covariance, b + means / variance) - means
-                scatter = (deviations**2).sum(axis=0) + n_free * np.einsum(
-                    "spp->p", covariance
-                ) / len(names)
-                variance = (scatter + _USUAL_WEIGHT * usual) / (n_free + _USUAL_WEIGHT)
-    return Population(
-        {name: Prior(mean, np.sqrt(variance)) for name, mean in zip(names, means, strict=True)},
-        dict(zip(names, unshrunk, strict=True)),
-    )
-
-
-_ANCHOR = 4.0
+        first = _Expansions(data, pooled, np.tile(pooled.flat(), (len(data), 1)), usual)
+        means, wide = first.learn_spread(members, usual)
+        spread = wide * _predictive_factor(data, pooled, means, wide)
+        second = _Expansions(data, pooled, means, spread)
+        covariances = second.covariances(spread)
+        means, unshrunk = second.group_means(members, spread, covariances, _GROUP_SPREAD * wide)
+    priors = {name: Prior(mean, spread) for name, mean in zip(subjects, means, strict=True)}
+    return Population(priors, dict(zip(subjects, unshrunk, strict=True)))

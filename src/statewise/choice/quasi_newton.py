@@ -20,6 +20,7 @@ from statewise.choice.likelihood import Evaluation
 ROUGH_GAIN = 2e-3  # nats: single precision cannot see a smaller step
 _DAMPING = 0.3
 _MAX_MOVE = 2.0  # a step changes the logits by at most this, in root mean square
+_STRAIGHT = 0.95  # a step that makes this share of its promised gain is followed by a longer one
 _SUFFICIENT = 1e-4  # the share of its promised gain that a step must make
 
 
@@ -31,15 +32,20 @@ class Objective(Protocol):
 
 
 class Ascent(NamedTuple):
-    """Where an optimiser ended, and why: "converged", "joined", "stalled" or "pass limit"."""
+    """Where an optimiser ended, and why: "converged", "stalled", "pass limit" or the caller's."""
 
     flat: Floats
     at_end: Evaluation
     passes: int
     stop: str
 
+    @classmethod
+    def at(cls, flat: Floats) -> "Ascent":
+        return cls(flat, Evaluation(-math.inf, np.zeros_like(flat)), 0, "not begun")
 
-Joined = Callable[[Floats, float], bool]  # is this point, with this value, at a known optimum?
+
+# Given the point and value after each step: a reason to stop there, or None.
+Referee = Callable[[Floats, float], str | None]
 
 
 class Curvature:
@@ -84,7 +90,7 @@ def maximise(
     flat: Floats,
     tolerance: float,
     max_passes: int,
-    joined: Joined | None = None,
+    referee: Referee | None = None,
     *,
     here: Evaluation | None = None,
 ) -> Ascent:
@@ -96,37 +102,38 @@ def maximise(
     rough = here is None
     here = here or objective(flat, rough=True, information=True)
     curvature = Curvature(objective, here)
-    passes, steps, shrink, stop = 1, 0, 1.0, "pass limit"
+    passes, steps, reach, stop = 1, 0, 1.0, "pass limit"
     while passes < max_passes:
         step = curvature.step(here.gradient)
         slope = float(here.gradient @ step)
-        if rough and (tolerance < ROUGH_GAIN > slope / 2 or shrink < 1e-2):
-            rough, shrink, passes = False, 1.0, passes + 1
+        if rough and (tolerance < ROUGH_GAIN > slope / 2 or reach < 1e-2):
+            rough, reach, passes = False, 1.0, passes + 1
             here = objective(flat, rough=False, information=False)
             continue
         if 0 <= slope / 2 < tolerance:
             stop = "converged"
             break
-        if shrink < 1e-12 or not slope > 0:
+        if reach < 1e-12 or not slope > 0:
             if not curvature.pairs:
                 stop = "stalled"
                 break
             curvature.pairs.clear()
-            shrink = 1.0
+            reach = 1.0
             continue
 
-        size = shrink * min(1.0, _MAX_MOVE / math.sqrt(step @ (step * objective.metric)))
+        size = reach * min(1.0, _MAX_MOVE / math.sqrt(step @ (step * objective.metric)))
         move, promised = size * step, size * slope
         there = objective(flat + move, rough=rough, information=steps % objective.refresh == 0)
         passes, gain = passes + 1, there.value - here.value
         if not gain >= _SUFFICIENT * promised:
             peak = promised / (2 * (promised - gain)) if math.isfinite(gain) else 0.0
-            shrink *= min(max(peak, 0.1), 0.5)  # towards the top of the parabola through both
+            reach *= min(max(peak, 0.1), 0.5)  # towards the top of the parabola through both
             continue
         curvature.rebase(there)
         curvature.learn(move, here.gradient - there.gradient)
-        flat, here, steps, shrink = flat + move, there, steps + 1, 1.0
-        if joined is not None and joined(flat, here.value):
-            stop = "joined"
+        flat, here, steps = flat + move, there, steps + 1
+        reach = 2 * max(reach, 0.5) if gain > _STRAIGHT * promised else 1.0
+        if referee is not None and (reason := referee(flat, here.value)):
+            stop = reason
             break
     return Ascent(flat, here._replace(information=curvature.information), passes, stop)

@@ -103,7 +103,7 @@ def score_subjects(fits: Mapping[int, xr.Dataset], n_states: int, seed: int) -> 
         ),
         Finding(
             "share_subjects_well_matched",
-            "The share of subjects in whom every state chooses most like its pooled namesake",
+            "The share of subjects in whom every state resembles its pooled namesake",
             float(matched.mean()),
         ),
     ]

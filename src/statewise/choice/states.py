@@ -1,6 +1,7 @@
 """Telling states apart: their canonical order, their names, and matching them between fits."""
 
 from collections.abc import Sequence
+from itertools import permutations
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from statewise.choice.data import ChoiceData
 from statewise.choice.emissions import choice_probabilities
 from statewise.choice.parameters import Parameters
 
+GOOD_RESEMBLANCE = 0.5
 _ENGAGED_SHARE = 0.5  # of the largest stimulus effect, for a state to count as engaged
 _CLEAR_EFFECT = 0.25  # in logits: a smaller effect names nothing
 
@@ -38,16 +40,33 @@ def match_states(fitted: Parameters, reference: Parameters, metric: Floats) -> I
     return assignment(state_distances(fitted, reference, metric))
 
 
-def match_by_choices(weights: Floats, reference: Floats, X: Floats) -> tuple[Ints, Ints]:
-    """Match states by their choice probabilities on the trials X, which ignores saturated weights.
+def _behaviour(weights: Floats, X: Floats) -> Floats:
+    """(state, trial × choice): choice probabilities on a sample of the trials."""
+    probabilities = choice_probabilities(weights, X[:: max(1, len(X) // 2_000)])
+    return probabilities.transpose(1, 0, 2).reshape(len(weights), -1)
 
-    Returns the order that makes `weights` most like `reference`, and for each state of
-    `weights` the nearest state of `reference`.
+
+def match_by_choices(weights: Floats, reference: Floats, X: Floats) -> Ints:
+    """The order in which the states of `weights` choose most like those of `reference` on X.
+
+    Probabilities are compared, since weights can differ widely where both are saturated.
     """
-    sample = X[:: max(1, len(X) // 2_000)]
-    a, b = (choice_probabilities(W, sample) for W in (reference, weights))
-    distances = np.array([((a[:, [k]] - b) ** 2).sum(axis=(0, 2)) for k in range(len(reference))])
-    return assignment(distances), distances.argmin(axis=0)
+    own = _behaviour(weights, X)
+    return assignment(np.array([((own - k) ** 2).sum(axis=1) for k in _behaviour(reference, X)]))
+
+
+def resemblance(weights: Floats, reference: Floats, X: Floats) -> Floats:
+    """(state,): whether each state differs from the others as it does in `reference`.
+
+    For a pair of states this is the cosine between their difference in choice probabilities in
+    the two fits; a state gets that of its worst pair. A bias that all states share drops out.
+    """
+    own, theirs = _behaviour(weights, X), _behaviour(reference, X)
+    result = np.ones(len(own))
+    for k, j in permutations(range(len(own)), 2):
+        a, b = own[k] - own[j], theirs[k] - theirs[j]
+        result[k] = min(result[k], a @ b / max(np.linalg.norm(a) * np.linalg.norm(b), 1e-300))
+    return result
 
 
 def describe_states(

@@ -11,7 +11,7 @@ from statewise.choice.folds import Folds, with_scores
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.pooling import Population, learn_population
 from statewise.choice.scores import ALL
-from statewise.choice.states import match_by_choices
+from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
 from statewise.parallel import thread_map
 
 
@@ -19,7 +19,7 @@ def _population(pooled: ChoiceGLMHMM, design: Design) -> Population:
     subjects = {name: design.sessions_of(name) for name in design.subjects}
     data = {name: design.data.subset(sessions) for name, sessions in subjects.items()}
     groups = {name: design.group[sessions[0]] for name, sessions in subjects.items()}
-    return learn_population(pooled, data, groups)
+    return learn_population(pooled.parameters_, data, groups)
 
 
 def _fit_subject(
@@ -72,8 +72,8 @@ def cross_validate_subjects(
     The number of states is that of `pooled_fits`. A fold's starts and population come only from `pooled_fits` of that fold, and its training
     sessions. Beside the fits the result has, for the fit to all of a subject's sessions:
 
-    - `well_matched` (subject, state): the state chooses more like its namesake in the pooled
-      fit than like any other.
+    - `resemblance` (subject, state) to the pooled state of the same name, and whether that
+      makes it `well_matched`.
     - `unshrunk_*` (subject, …): parameters that are fit for tests across subjects.
     """
     names, heldout = design.subjects, np.full(len(design.session), np.nan)
@@ -112,12 +112,12 @@ def cross_validate_subjects(
     matched, unshrunk = [], []
     for name in names:
         own, X = models[name, ALL].parameters_, design.data.subset(design.sessions_of(name)).X
-        nearest = match_by_choices(own.weights, pooled[ALL].parameters_.weights, X)[1]
-        matched.append(nearest == np.arange(model.n_states))
+        matched.append(resemblance(own.weights, pooled[ALL].parameters_.weights, X))
         if (population := populations[ALL]) is not None:
             own = own.like(population.unshrunk[name])
         unshrunk.append(parameter_variables(own.centred(), "unshrunk_"))
-    fits["well_matched"] = ("subject", "state"), np.array(matched)
+    fits["resemblance"] = ("subject", "state"), np.array(matched)
+    fits["well_matched"] = fits["resemblance"] >= GOOD_RESEMBLANCE
     for variable, (dims, _) in unshrunk[0].items():
         fits[variable] = ("subject", *dims), np.array([one[variable][1] for one in unshrunk])
     fits.attrs["pooling"] = "none" if populations[ALL] is None else "partial"

@@ -27,10 +27,11 @@ def _redundant(matrix: Floats, names: Sequence[str], beside_constant: bool) -> l
 
 
 def _separates(weights: Floats, X: Floats, y: Floats) -> bool:
-    """Whether some state's most probable choice is right on every trial."""
+    """Whether some state's most probable choice is right on all but the trials at its boundary."""
     return all(
-        (choice_probabilities(weights, X[:n]).argmax(axis=2) == y[:n, None]).all(axis=0).any()
-        for n in (200, len(y))
+        (choice_probabilities(weights, X[:n]).argmax(axis=2) == y[:n, None]).mean(axis=0).max()
+        >= share
+        for n, share in ((200, 0.97), (len(y), 0.995))
     )
 
 
@@ -61,7 +62,7 @@ def diagnose(
                 "so only the prior identifies their weights."
             )
     if len(y) and _separates(best.weights, X, y):
-        yield "The choices are perfectly separable, so only the prior keeps the weights finite."
+        yield "The choices are perfectly separable, or nearly, so the prior sets the weights' size."
     if K > 1 and (unused := int((occupancy * len(data.y) < _FEW_TRIALS).sum())):
         yield f"{unused} of the {K} states are unused, so their parameters are not identified."
     if K > 1 and glm is not None:

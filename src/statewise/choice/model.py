@@ -14,12 +14,12 @@ from statewise.choice import starts
 from statewise.choice.data import ChoiceData
 from statewise.choice.design import Design
 from statewise.choice.diagnosis import diagnose
-from statewise.choice.emissions import choice_probabilities
 from statewise.choice.fitting import Fit, Method, Search, Start, fit
 from statewise.choice.likelihood import inference
 from statewise.choice.limits import MAX_PARAMETERS, MAX_STARTS, MAX_STATES
 from statewise.choice.objective import LogPosterior
 from statewise.choice.parameters import MIN_SPREAD, Parameters, Prior, from_arrays
+from statewise.choice.prediction import choice_log_likelihoods, predict_choices
 from statewise.choice.recipe import Recipe
 from statewise.choice.simulation import Simulation, simulate
 from statewise.choice.states import describe_states, match_by_choices
@@ -151,6 +151,8 @@ class ChoiceGLMHMM:
     ) -> Self:
         """Find the MAP estimate, from fresh starts or from `start` and noisy copies of it."""
         self.__post_init__()
+        if start is not None and not hasattr(start, "parameters_"):
+            raise InputError("start is not fitted: fit it, or make it with from_parameters.")
         given = _as_data(X, y, arrays, None if start is None else start.recipe_)
         data = given.data if isinstance(given, Design) else given
         made = data.choices_made()
@@ -354,18 +356,15 @@ class ChoiceGLMHMM:
 
     def predict_proba(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> Floats:
         """(trial, choice): each choice's probability, given the earlier trials only."""
-        return predict_choices(self.parameters_, self._data(X, y, arrays))
+        data = self._data(X, y, arrays)
+        return predict_choices(self.parameters_, data)
 
     def session_log_likelihoods(
         self, X: Given, y: ArrayLike | None = None, **arrays: Any
     ) -> Floats:
         """(session,): of the choices alone, each given the earlier trials only."""
         data = self._data(X, y, arrays)
-        if not self.parameters_.timing.size:
-            return data.session_sums(inference(self.parameters_, data).log_evidence())
-        made = np.nan_to_num(data.y).astype(int)[:, None]
-        chance = np.take_along_axis(predict_choices(self.parameters_, data), made, axis=1)[:, 0]
-        return data.session_sums(np.log(np.where(data.responded, chance, 1.0)))
+        return data.session_sums(choice_log_likelihoods(self.parameters_, data))
 
     def simulate(
         self, X: Given, y: ArrayLike | None = None, *, seed: int = 0, **arrays: Any
@@ -427,18 +426,6 @@ class ChoiceGLMHMM:
             f"ChoiceGLMHMM({settings}): {status if self.starts_ else 'given parameters'}\n"
             f"Weights against choice {self.choices_[0]!r}:\n{table.round(2)}"
         )
-
-
-def predict_choices(parameters: Parameters, data: ChoiceData) -> Floats:
-    """(trial, choice): Σ_k p(state k | earlier trials) p(choice | state k)."""
-    result = np.empty((len(data.y), parameters.weights.shape[1] + 1))
-    for sweep in inference(parameters, data).sweeps():
-        rows = sweep.block.rows
-        states = np.empty((sweep.block.n_rows, parameters.n_states))
-        sweep.write_states("predicted", states)
-        by_state = choice_probabilities(parameters.weights, data.X[rows])
-        np.einsum("tk,tkc->tc", states, by_state, out=result[rows])
-    return result
 
 
 def _as_data(

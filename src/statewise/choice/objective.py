@@ -1,6 +1,7 @@
 """The log posterior of the parameters: the objective of every fit."""
 
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 
@@ -82,8 +83,10 @@ class LogPosterior:
         ]
         return (np.array(rows) + np.array(rows).T) / 2  # type: ignore[no-any-return]
 
-    def standard_errors(self, at: Parameters) -> Parameters:
-        """Of `at.centred()`. They are NaN if `at` is not a maximum."""
+    def standard_errors(
+        self, at: Parameters, contrasts: Callable[[Parameters], Parameters] = Parameters.centred
+    ) -> Parameters:
+        """Of `contrasts(at)`, a linear function. They are NaN if `at` is not a maximum."""
         with single_threaded_blas():
             try:
                 factor = np.linalg.cholesky(self.negative_hessian(at.flat()))
@@ -92,5 +95,5 @@ class LogPosterior:
                 warnings.warn(message, FitWarning, stacklevel=3)
                 return at.filled(np.nan)
             # The rows of the inverse factor are independent directions of error.
-            errors = [at.like(row).centred().flat() for row in np.linalg.inv(factor)]
+            errors = [contrasts(at.like(row)).flat() for row in np.linalg.inv(factor)]
         return at.like(np.linalg.norm(errors, axis=0))

@@ -68,6 +68,8 @@ class ChoiceStudy(Inputs):
     """Values of σ to cross-validate on unpooled fits to each subject."""
     recovery: bool = False
     """Simulate each subject from its fit, refit, and compare with the truth."""
+    recovery_starts: StartCount = 5
+    """Starts for each fit to one simulated subject."""
     checks: bool = True
     """Compare with the lapse model; draw posterior predictive checks and calibration."""
     pairwise: bool = False

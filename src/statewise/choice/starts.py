@@ -23,6 +23,7 @@ _NEARBY = 0.3  # in logits: the noise of a start around an earlier fit
 _NOISE = ((0.3, 0.0), (1.0, 0.0), (0.5, 0.5))  # (added, multiplied), for copies of the GLM in turn
 _SPECIALIST = 5.0  # in logits
 _FIRST_SAMPLE = 50_000  # trials
+_TRIALS_A_PARAMETER = 600  # in the first sample, if that is more
 _GROWTH = 20  # from one sample to the next
 _PIECE = 300  # trials: sampling sessions in pieces reaches more of them
 
@@ -52,7 +53,7 @@ def blank(data: ChoiceData, n_states: int, n_choices: int, pairwise: bool = Fals
 
 def _samples(data: ChoiceData, n_parameters: int, rng: np.random.Generator) -> list[ChoiceData]:
     """Nested random samples, each much smaller than the next and than `data`."""
-    size, samples = max(_FIRST_SAMPLE, 600 * n_parameters), []
+    size, samples = max(_FIRST_SAMPLE, _TRIALS_A_PARAMETER * n_parameters), []
     if 3 * size < len(data.y):
         counts = -(-data.lengths // _PIECE)
         pieces = np.full(counts.sum(), _PIECE)

@@ -88,7 +88,7 @@ def factorise(space: Space, chain: Chain, block: Block, workspace: Workspace) ->
 @inline
 def dot(space: Space, weights: Array, a: int, b: int, covariates: Array, t: int) -> Lanes:
     """weights[a, b] · covariates[t], a plain number."""
-    n = weights.shape[2]
+    n = covariates.shape[1]
     result = fill(space, 0.0)
     for m in range(n):
         result += weights[a, b, m] * load(covariates, t * n + m)

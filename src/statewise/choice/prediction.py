@@ -1,0 +1,33 @@
+"""Predicting each choice from the trials before it."""
+
+import numpy as np
+
+from statewise.arrays import Floats
+from statewise.choice.data import ChoiceData
+from statewise.choice.emissions import choice_probabilities
+from statewise.choice.likelihood import inference
+from statewise.choice.parameters import Parameters
+
+
+def predict_choices(parameters: Parameters, data: ChoiceData) -> Floats:
+    """(trial, choice): Σ_k p(state k | earlier trials) p(choice | state k)."""
+    result = np.empty((len(data.y), parameters.weights.shape[1] + 1))
+    for sweep in inference(parameters, data).sweeps():
+        rows = sweep.block.rows
+        states = np.empty((sweep.block.n_rows, parameters.n_states))
+        sweep.write_states("predicted", states)
+        by_state = choice_probabilities(parameters.weights, data.X[rows])
+        np.einsum("tk,tkc->tc", states, by_state, out=result[rows])
+    return result
+
+
+def choice_log_likelihoods(parameters: Parameters, data: ChoiceData) -> Floats:
+    """(trial,): log p(choice | earlier trials), and 0 for no response.
+
+    Earlier response times inform the state, but a trial's own time is not scored or used.
+    """
+    if not parameters.timing.size:
+        return inference(parameters, data).log_evidence()
+    made = np.nan_to_num(data.y).astype(int)[:, None]
+    chance = np.take_along_axis(predict_choices(parameters, data), made, axis=1)[:, 0]
+    return np.log(np.where(data.responded, chance, 1.0))

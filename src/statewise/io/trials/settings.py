@@ -64,9 +64,9 @@ class OutcomeColumn(Settings):
 
     column: Name
     """The column."""
-    rewarded: Values = [1]  # noqa: RUF012
+    rewarded: Values = [1]
     """The values of rewarded trials; 1 also matches true."""
-    unrewarded: Values = [0, -1]  # noqa: RUF012
+    unrewarded: Values = [0, -1]
     """The values of the other trials; 0 also matches false."""
     above: float | None = None
     """For a column of amounts: rewarded if above this, in place of the two lists."""
@@ -127,9 +127,9 @@ class TableSettings(Settings):
     """The Excel sheet or NWB interval table, if a file has several."""
     file_names: str | None = None
     """Makes columns from the end of each file's path, as in `<subject>/day_<session>_*`."""
-    subject: Names = ["subject"]  # noqa: RUF012
+    subject: Names = ["subject"]
     """The column or columns that name the subject; `null` if there is only one subject."""
-    session: Names = ["session"]  # noqa: RUF012
+    session: Names = ["session"]
     """The column or columns that tell a subject's sessions apart."""
     order: Names = Field(default_factory=list)
     """The column or columns that order a session's trials; by default, the file's order."""

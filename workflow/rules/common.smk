@@ -1,5 +1,6 @@
 """The checked study, and what every stage shares."""
 
+import hashlib
 import os
 import sys
 from pathlib import Path
@@ -27,6 +28,7 @@ except InputError as error:
 
 OUT = f"results/{STUDY.name}"
 ENVIRONMENT = str(ROOT / "envs/statewise.yaml")
+os.environ["STATEWISE_PINS"] = str(ROOT / "envs/requirements.txt")  # which that file installs
 
 # Each stage adds to these lists.
 TARGETS = []  # what `rule all` asks for
@@ -37,6 +39,14 @@ SECTIONS = []  # the report's sections, in order
 def code(script):
     """A rule's `code` parameter: it changes with the script or any library file it imports."""
     return code_hash(ROOT / "workflow/scripts" / script)
+
+
+def stamp(file):
+    """A parameter that changes with a data file. Snakemake alone would miss an older copy."""
+    status = Path(file).stat()
+    if status.st_size > 10_000_000:  # too slow to read at every start
+        return f"{status.st_size} {status.st_mtime_ns}"
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
 
 def figure_files(name, category):

@@ -7,18 +7,15 @@ TARGETS += [f"{OUT}/trials.csv", f"{OUT}/trials.parquet"]
 # Users' text reaches `params` through functions, where braces are not taken for wildcards.
 TABLE = STUDY.choice.table.plain()
 SOURCE = {}  # the inputs that hold the user's rows; simulated trials have none
-TABLES = {}  # the user's files, each with a stamp if it cannot be an input
+TABLES = []  # the user's files
 
 if STUDY.trials is not None:
     try:
         files = find_tables(STUDY.trials, ibl=TABLE["format"] == "ibl")
     except InputError as error:
         sys.exit(f"In `trials`: {error}")
-    # An input's name cannot hold a brace, so such a file's size and time are watched instead.
-    for file in files:
-        status = file.stat()
-        TABLES[str(file)] = f"{status.st_size} {status.st_mtime_ns}" if "{" in str(file) else ""
-    SOURCE["tables"] = [file for file, stamp in TABLES.items() if not stamp]
+    TABLES = [str(file) for file in files]
+    SOURCE["tables"] = [file for file in TABLES if "{" not in file]  # no input's name can hold a brace
 
 elif STUDY.choice.download:
     SOURCE["manifest"] = f"{OUT}/download/manifest.csv"
@@ -56,7 +53,7 @@ if SOURCE:
         params:
             code=code("read_trials.py"),
             table=lambda wildcards: TABLE,
-            files=lambda wildcards: list(TABLES.items()),
+            files=lambda wildcards: [(file, stamp(file)) for file in TABLES],
         script:
             "../scripts/read_trials.py"
 
@@ -92,6 +89,6 @@ rule export_trials:
     params:
         code=code("export_trials.py"),
         table=lambda wildcards: TABLE if SOURCE else None,
-        files=lambda wildcards: list(TABLES.items()),
+        files=lambda wildcards: [(file, stamp(file)) for file in TABLES],
     script:
         "../scripts/export_trials.py"

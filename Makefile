@@ -1,0 +1,50 @@
+# Each target first builds .venv from the pinned requirements. ARGS goes to the target's tool:
+#   make run ARGS="--configfile config/ibl.yaml"      make test ARGS="-k spikes"
+PYTHON ?= python3
+BIN := .venv/bin
+PINS := envs/requirements.txt
+INSTALLED := .venv/installed
+
+.PHONY: run test lint test-slurm bench install pin
+
+run: install
+	$(BIN)/snakemake --cores all $(ARGS)
+
+test: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	for study in config/*.yaml; do $(BIN)/snakemake --lint --configfile $$study || exit; done
+
+test-slurm: install
+	tests/slurm/run $(ARGS)
+
+bench: install
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Every job imports the library afresh, so its byte code is kept up to date.
+install: $(INSTALLED)
+	@$(BIN)/python -m compileall -q src
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else \
+		"statewise needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
+
+# uv is much faster than pip, but only pip follows a site's pip.conf to a mirror.
+$(INSTALLED): $(PINS) pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint $(PINS) uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --requirement $(PINS) \
+		|| $(BIN)/python -m pip install --quiet --requirement $(PINS)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --editable .
+	touch $@
+
+# Pins what pyproject.toml asks for, for every Python and platform. ARGS=--upgrade moves old pins.
+pin: | $(INSTALLED)
+	$(BIN)/uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file $(PINS) $(ARGS)
+	sed "s/^# Pins: .*/# Pins: $$(cksum <$(PINS))/" envs/statewise.yaml >envs/statewise.new
+	mv envs/statewise.new envs/statewise.yaml

@@ -1,0 +1,10 @@
+# The rules' environment, for `--sdm conda`. Snakemake builds it from a copy of this file, so the
+# workflow gives the pins' path in a variable. `make pin` updates the checksum, to force a rebuild.
+# Pins: 2003654022 2609
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pip
+  - pip:
+      - --requirement "${STATEWISE_PINS}"

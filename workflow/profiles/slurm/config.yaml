@@ -1,0 +1,56 @@
+# snakemake --profile workflow/profiles/slurm --configfile config/ibl.yaml
+executor: slurm
+jobs: 100
+latency-wait: 60  # seconds for a shared file system to show a new file
+slurm-init-seconds-before-status-checks: 10
+retries: 2  # each with more memory and three times the run time
+
+# Memory is in MB and run time in minutes. These suit a rule that reads its inputs and fits nothing.
+default-resources:
+  # slurm_account: mylab
+  # slurm_partition: short
+  mem_mb: attempt * int(2000 + 15 * input.size_mb)
+  runtime: 3 ** (attempt - 1) * int(15 + input.size_mb / 20)
+
+set-resources:
+  # Trials are far smaller on disk than in memory, and a download's only input is its manifest.
+  read_trials: &tables
+    mem_mb: attempt * int(4000 + 15 * input.size_mb)
+  export_trials: *tables
+
+  # The recursion's work grows as K².
+  fit_pooled: &choice_grid
+    runtime: 3 ** (attempt - 1) * int(15 + input.size_mb * int(wildcards.n_states) ** 2 / 100)
+  fit_subjects: *choice_grid
+  fit_preferred_fixed: &choice_fit
+    runtime: 3 ** (attempt - 1) * int(20 + input.size_mb / 2)
+  search_priors: *choice_fit
+
+  # Spike counts are stored compressed.
+  spike_design: &spike_counts
+    mem_mb: attempt * int(4000 + 4 * input.size_mb)
+  spike_glm: &spike_fit
+    mem_mb: attempt * int(2000 + 100 * input.size_mb)
+    runtime: 3 ** (attempt - 1) * int(20 + 4 * input.size_mb)
+  spike_fit: *spike_fit
+  spike_folds: *spike_fit
+  spike_held_out: *spike_fit
+  spike_ablations: *spike_fit
+
+set-threads:
+  fit_pooled: 4
+  fit_subjects: 4
+  fit_preferred_fixed: 4
+  search_priors: 4
+
+# Short jobs that are ready together share one submission, so they wait in the queue once.
+groups:
+  read_trials: setup
+  simulate_trials: setup
+  compile_choice_kernels: setup
+  spike_design: setup
+  spike_kernels: setup
+  build_design: designs
+group-components:
+  setup: 4
+  designs: 8

@@ -23,7 +23,8 @@ spikes:
   n_states: 4
   compare_states: [3, 5]
   held_out: {first: 40}
-  ablations: [unpenalised_start, random_start, no_penalty, large_noise, newton, newton_large_noise]
+  ablations:
+    [newton, no_penalty, large_noise, unpenalised_start, random_start, staged_start, newton_large_noise]
   figures:
     align: lever_insert
     window: [-2.5, 15]

@@ -15,7 +15,8 @@ spikes:
   n_states: 4
   compare_states: [3, 5]
   held_out: {first: null}
-  ablations: [unpenalised_start, random_start, no_penalty, large_noise, newton, newton_large_noise]
+  ablations:
+    [newton, no_penalty, large_noise, unpenalised_start, random_start, staged_start, newton_large_noise]
   figures:
     align: start
     window: [-2.5, 15]

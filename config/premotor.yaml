@@ -18,7 +18,8 @@ spikes:
   n_states: 2
   compare_states: [3]
   held_out: {where: {reach: 2}, first: null}
-  ablations: [unpenalised_start, random_start, no_penalty, large_noise, newton, newton_large_noise]
+  ablations:
+    [newton, no_penalty, large_noise, unpenalised_start, random_start, staged_start, newton_large_noise]
   figures:
     align: onset
     window: [-1, 1]

@@ -83,6 +83,7 @@ rule spike_design:
     params:
         code=code("spike_design.py"),
         recording=lambda _: SPIKE_RECORDING,
+        files=lambda _: [stamp(file) for file in SPIKE_FILES if not file.startswith(f"{OUT}/download/") and Path(file).exists()],
         source=SPIKES.source.plain(),
         design=SPIKES.design.plain(),
         seed=None if SPIKE_RECORDING else STUDY.seed,

@@ -1,7 +1,6 @@
-from statewise.plots.spikes.figures import FIGURES
-
 from statewise.io.store import load_dataset
 from statewise.jobs import job
+from statewise.plots.spikes.figures import FIGURES
 from statewise.plots.style import paper_style, save_figure
 
 with job(snakemake.log[0]), paper_style():

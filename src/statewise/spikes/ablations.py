@@ -7,10 +7,11 @@ import xarray as xr
 
 from statewise.parallel import seeded
 from statewise.spikes.design import SpikeDesign
-from statewise.spikes.em import TRACES, perturbed_start, run_em
+from statewise.spikes.em import TRACES, run_em
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.spikes.ridge import constant_rates, fit_glm
 from statewise.spikes.settings import Fitting
+from statewise.spikes.starts import perturbed_start, staged_start
 
 
 def run_ablations(
@@ -23,8 +24,8 @@ def run_ablations(
 ) -> xr.Dataset:
     """Each variant's final weights and trace. `glm` is the one-state fit to `design`.
 
-    All use EM without momentum, and the same random draws. "reference" changes nothing else;
-    "newton_large_noise" is one change away from both "newton" and "large_noise".
+    All use EM without momentum, and the same random draws. "reference" has the paper's start
+    with our noise. "newton_large_noise" is one change away from both "newton" and "large_noise".
     """
     population, results = glm.population(design), []
     plain = fitting.model_copy(update={"accelerate": False})
@@ -36,7 +37,12 @@ def run_ablations(
         # The authors give every weight the SD that we spread over all of them.
         factor = np.sqrt(population.n_regressors) if variant.endswith("large_noise") else 1
         rng = seeded(seed, "ablation")
-        start = perturbed_start(centre, n_states, factor * fitting.start_noise, rng)
+        given = centre, n_states, factor * fitting.start_noise, rng
+        start = (
+            staged_start(population, *given)
+            if variant == "staged_start"
+            else perturbed_start(*given)
+        )
         if variant == "random_start":
             weights = constant_rates(population, n_states)
             weights[..., 1:] = rng.normal(0, 0.01, weights[..., 1:].shape)

@@ -343,7 +343,7 @@ def _assemble(
     occurrences = [
         (position, time, trial + 1, amplitude)
         for position, train in enumerate(trains)
-        for time, trial, amplitude in zip(*(part.tolist() for part in train[1:]), strict=True)  # type: ignore[attr-defined]
+        for time, trial, amplitude in zip(*(part.tolist() for part in train[1:]), strict=True)
     ]
     return SpikeDesign(
         events=sparse.hstack([sparse.csr_array((n_bins, 0)), *filtered], format="csr"),

@@ -123,7 +123,7 @@ class SpikeDesign:
     def own_history(self, neuron: int) -> Floats:
         """(bin, bump): Σ_lag basis[lag] · the neuron's count 1 + lag bins earlier."""
         counts = self.spikes[:, [neuron]].toarray()[:, 0]
-        bumps = self.basis.T if self.history else []
+        bumps = self.basis.T if self.history else self.basis.T[:0]
         columns = [np.convolve(counts, bump)[self.spike_rows - 1] for bump in bumps]
         return np.column_stack([np.empty((self.n_bins, 0)), *columns])
 

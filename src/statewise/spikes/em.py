@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, first_rows
+from statewise.arrays import Floats, Ints, first_rows
 from statewise.hmm.inference import Expectations, Inference
 from statewise.hmm.transitions import Chain
 from statewise.spikes.population import Population
@@ -54,12 +54,16 @@ class _Point(NamedTuple):
     parameters: Parameters
     expected: Expectations
     objective: float
-    counts: Floats  # expected moves and first states, laid out like `probabilities`
 
 
 def infer(population: Population, parameters: Parameters) -> Inference:
     logs = population.log_likelihoods(parameters.weights)
     return Inference.from_log_likelihoods(parameters.chain, logs, population.design.lengths)
+
+
+def chain_counts(expected: Expectations, lengths: Ints) -> Floats:
+    """The expected moves and first states, laid out like `Parameters.probabilities`."""
+    return np.vstack([expected.moves, expected.smoothed[first_rows(lengths)].sum(axis=0)])
 
 
 def _beyond(now: Parameters, before: Parameters, share: float) -> Parameters:
@@ -83,14 +87,13 @@ def run_em(
     EM's updates, and M-steps in single precision.
     """
     design, ridge = population.design, ridge_terms(penalty, population.n_regressors)
-    firsts, n_spikes = first_rows(design.lengths), population.totals.sum()
+    n_spikes = population.totals.sum()
     solver = TrustRegion(population, len(start.initial), penalty)
 
     def e_step(parameters: Parameters) -> _Point:
         expected = infer(population, parameters).expectations()
         objective = expected.log_likelihood - float((ridge * parameters.weights**2).sum())
-        counts = np.vstack([expected.moves, expected.smoothed[firsts].sum(axis=0)])
-        return _Point(parameters, expected, objective, counts)
+        return _Point(parameters, expected, objective)
 
     def m_step(point: _Point, rough: bool) -> Parameters:
         posterior, weights = point.expected.smoothed, point.parameters.weights
@@ -100,7 +103,7 @@ def run_em(
             sane = point.objective > -1000 * n_spikes  # or else single precision might overflow
             solver.begin(posterior, weights, rough=rough and sane)
             weights = solver.minimise(1e-6, one_step=not fitting.full_m_step)
-        return Parameters.from_rows(weights, point.counts)
+        return Parameters.from_rows(weights, chain_counts(point.expected, design.lengths))
 
     point, update, reason = e_step(start), start, OUT_OF_ITERATIONS
     trace = [(point.expected.log_likelihood, point.objective, np.nan, 0.0)]
@@ -137,14 +140,3 @@ def run_em(
     occupancy = design.scored @ point.expected.smoothed / design.scored.sum()
     norm = float(np.linalg.norm(solver.gradient))
     return Run(point.parameters, occupancy, np.array(trace), reason, norm)
-
-
-def perturbed_start(
-    glm: Floats, n_states: int, noise: float, rng: np.random.Generator
-) -> Parameters:
-    """The one-state weights in every state, plus noise of norm about `noise` × theirs."""
-    N, _, D = glm.shape
-    sd = noise * np.linalg.norm(glm, axis=2, keepdims=True) / np.sqrt(D)
-    weights = glm + sd * rng.standard_normal((N, n_states, D))
-    moves = np.eye(n_states) + 0.2 * rng.random((n_states, n_states))
-    return Parameters.from_rows(weights, np.vstack([moves, np.ones(n_states)]))

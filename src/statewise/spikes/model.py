@@ -15,11 +15,12 @@ from statewise.hmm.inference import Inference
 from statewise.io.store import PathLike, save_dataset
 from statewise.parallel import seeded
 from statewise.spikes.design import SpikeDesign
-from statewise.spikes.em import CONVERGED, TRACES, Parameters, Run, infer, perturbed_start, run_em
+from statewise.spikes.em import CONVERGED, TRACES, Parameters, Run, infer, run_em
 from statewise.spikes.population import Population, Scaling
 from statewise.spikes.ridge import PENALTIES, choose_penalties, fit_glm
 from statewise.spikes.sampling import sample_spikes
 from statewise.spikes.settings import Fitting, ModelSettings
+from statewise.spikes.starts import perturbed_start, staged_start
 
 _WEIGHTS = ("neuron", "state", "regressor")
 # Each fitted array's dimensions.
@@ -145,7 +146,7 @@ class SpikeGLMHMM:
             raise InputError(f"start must have 1 or {self.n_states} states, not {start.n_states}.")
         else:
             glm = fit_glm(population, penalty) if start is None else start.weights_
-            starts = self._starts(glm)
+            starts = self._starts(population, glm)
         runs = [run_em(population, parameters, penalty, self.fitting) for parameters in starts]
         self._describe(population)
         self._keep_best(runs, penalty)
@@ -313,11 +314,18 @@ class SpikeGLMHMM:
             return start.penalty_
         return choose_penalties(population, self.fitting.penalty_folds, seeded(self.seed, "ridge"))
 
-    def _starts(self, glm: Floats) -> list[Parameters]:
+    def _starts(self, population: Population, glm: Floats) -> list[Parameters]:
         if self.n_states == 1:
             return [Parameters(glm, np.ones((1, 1)), np.ones(1))]
-        rngs = (seeded(self.seed, "start", self.n_states, i) for i in range(self.fitting.n_starts))
-        return [perturbed_start(glm, self.n_states, self.fitting.start_noise, rng) for rng in rngs]
+        starts = []
+        for i in range(self.fitting.n_starts):
+            rng = seeded(self.seed, "start", self.n_states, i)
+            given = glm, self.n_states, self.fitting.start_noise, rng
+            # Every third is the paper's, which assumes nothing about how the states differ.
+            starts.append(
+                perturbed_start(*given) if i % 3 == 2 else staged_start(population, *given)
+            )
+        return starts
 
     def _describe(self, population: Population) -> None:
         design = population.design

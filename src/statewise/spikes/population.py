@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -252,7 +252,7 @@ class Population:
                 ),
                 aligned_empty((K * n_sums, FOLDED), DOUBLE.dtype),
             )
-            arguments = (
+            arguments: tuple[Any, ...] = (
                 *(self.space, *self._tiles, self._bounds[neurons], *self._spikes, cap),
                 *(array[neurons] for array in per_neuron),
                 *(posterior.live, posterior.bins, *scratch, values[neurons], derivatives[neurons]),

@@ -16,7 +16,13 @@ Condition = dict[Name, bool | float | str]
 Window = Literal["before", "after"]
 Format = Literal["auto", "tables", "nwb", "phy", "alf", "insula", "pfc6", "pmd1"]
 Ablation = Literal[
-    "unpenalised_start", "random_start", "no_penalty", "large_noise", "newton", "newton_large_noise"
+    "staged_start",
+    "unpenalised_start",
+    "random_start",
+    "no_penalty",
+    "large_noise",
+    "newton",
+    "newton_large_noise",
 ]
 
 
@@ -204,7 +210,7 @@ class Figures(Settings):
     group_by: Name | None = None
     """A trial column whose values (at most 8) each get a row of panels."""
     sort_by: Name | None = None
-    """A trial column that orders the rows of the state maps."""
+    """A trial column, such as a latency, that orders the rows of the state maps."""
     example_trial: Count = 1
     """The trial whose posterior is drawn, counted from 1."""
     example_window: tuple[float, float] | None = None

@@ -42,13 +42,13 @@ def read_contents(file: Path) -> Contents:
                     raise InputError(f"{file} has no units table with spike times.")
                 spikes, ids = nwb.units["spike_times"], np.asarray(nwb.units.id[:])
                 times = np.asarray(spikes.target.data[:], float)
-                sizes = np.diff(np.asarray(spikes.data[:], np.int64), prepend=0)
+                ends = np.asarray(spikes.data[:], np.int64)
                 intervals = {name: _plain_columns(table) for name, table in nwb.intervals.items()}
         except (OSError, TypeError, KeyError) as error:
             raise InputError(f"{file} is not a readable NWB file: {error}") from None
     if len(set(ids.tolist())) < len(ids):  # some writers repeat ids, as for each probe
         ids = np.arange(len(ids))
-    return Contents(times, np.repeat(ids, sizes), ids, intervals)
+    return Contents(times, np.repeat(ids, ends - np.r_[0, ends[:-1]]), ids, intervals)
 
 
 def read_nwb(files: dict[str, Path], source: Source) -> Parts:

@@ -1,0 +1,48 @@
+"""Where EM begins. `glm` is the one-state model's (neuron, 1, regressor) weights."""
+
+import numpy as np
+
+from statewise.arrays import Floats
+from statewise.spikes.em import Parameters, chain_counts, infer
+from statewise.spikes.poisson import GRADIENT
+from statewise.spikes.population import Population
+
+_SHARED_ITERATIONS = 15
+_KEPT_NOISE = 0.1  # of the kernels' noise, so that states with equal rates can still part
+
+
+def perturbed_start(
+    glm: Floats, n_states: int, noise: float, rng: np.random.Generator
+) -> Parameters:
+    """The paper's: the one-state weights in every state, plus about `noise` × their norm."""
+    N, _, D = glm.shape
+    sd = noise * np.linalg.norm(glm, axis=2, keepdims=True) / np.sqrt(D)
+    weights = glm + sd * rng.standard_normal((N, n_states, D))
+    moves = np.eye(n_states) + 0.2 * rng.random((n_states, n_states))
+    return Parameters.from_rows(weights, np.vstack([moves, np.ones(n_states)]))
+
+
+def staged_start(
+    population: Population, glm: Floats, n_states: int, noise: float, rng: np.random.Generator
+) -> Parameters:
+    """A `perturbed_start` after some EM in which the states share kernels and differ in rates.
+
+    With free kernels from the outset, two states can swap their meanings after each event, and
+    EM seldom leaves such an optimum.
+    """
+    parameters, design = perturbed_start(glm, n_states, noise, rng), population.design
+    jitter = parameters.weights - glm
+    jitter[..., 0] = 0
+    weights, spikes = parameters.weights - jitter, design.counts[:, population.neurons].T
+    N, K, D = weights.shape
+    rough, derivatives = population.rough, np.zeros((N, K, 1, D))
+    for _ in range(_SHARED_ITERATIONS):
+        expected = infer(rough, parameters._replace(weights=weights)).expectations()
+        posterior = expected.smoothed * design.scored[:, None]
+        rough.loss(rough.weigh(posterior), weights, np.full((N, K), GRADIENT), derivatives)
+        # The intercept's gradient is the predicted less the observed count. Half a spike keeps
+        # the rate of a state without any finite.
+        observed = spikes @ posterior + 0.5
+        weights[..., 0] -= np.log(np.maximum(1 + derivatives[:, :, 0, 0] / observed, 1e-3))
+        parameters = Parameters.from_rows(weights, chain_counts(expected, design.lengths))
+    return parameters._replace(weights=weights + _KEPT_NOISE * jitter)

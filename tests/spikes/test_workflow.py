@@ -1,0 +1,55 @@
+"""The insula study's rules and config, on a small simulated file from a loopback server."""
+
+import os
+import subprocess
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import yaml
+
+from statewise.findings import findings_in
+from statewise.io.store import checksum, load_dataset
+from statewise.report.section import Section
+from statewise.spikes.simulation import simulate_recording
+from tests.spikes import files
+
+
+def test_the_study_runs_from_its_download_to_its_figures(tmp_path, pytestconfig):
+    root = pytestconfig.rootpath
+    recording, _ = simulate_recording({"neurons": 5, "trials": 1, "trial_duration": 140})
+    file = files.insula(tmp_path / "insula.mat", recording)
+    config = yaml.safe_load((root / "config/insula.yaml").read_text())
+    spikes = config["spikes"]
+    spikes |= {"n_states": 2, "compare_states": [], "folds": 2, "jobs": 1, "ablation_iterations": 3}
+    spikes["figures"]["example_trial"] = 1
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/insula.mat"
+        spikes["source"]["download"] = {"url": url, "sha256": checksum(file)}
+        (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
+        command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "-d", tmp_path]
+        command += [
+            "--configfile",
+            tmp_path / "study.yaml",
+            "--cores",
+            "1",
+            "--until",
+            "spike_figures",
+        ]
+        environment = os.environ | {"no_proxy": "127.0.0.1"}
+        done = subprocess.run(command, capture_output=True, text=True, env=environment)
+        server.shutdown()
+    assert done.returncode == 0, done.stderr
+    results = tmp_path / "results/insula"
+    found = {
+        f.name: f.value
+        for f in findings_in(load_dataset(results / "summaries/spike_validation.nc"))
+    }
+    assert found["nonfinite_weight_share"] == 0
+    assert found["heldout_bits_per_s"] > found["shuffled_bits_per_s"]
+    for name in ("validation", "selection", "states", "ablations"):
+        section = Section.load(results / f"sections/spike_{name}.json")
+        assert (results / f"figures/{section.figure}.png").stat().st_size > 20_000

@@ -22,6 +22,7 @@ class Section(BaseModel):
     notes: list[str] = []  # for example, why a panel is left out
     warnings: list[str] = []  # repeated at the top of the report
     tables: list[Table] = []
+    appendix: bool = False  # it follows all the sections that are not
 
     def save(self, path: PathLike) -> None:
         with replacing(path) as temporary:

@@ -1,0 +1,44 @@
+"""A study's findings beside the published values."""
+
+from collections.abc import Iterable, Mapping
+from math import nan
+from typing import NamedTuple
+
+import pyarrow as pa
+import xarray as xr
+
+from statewise.findings import Finding, findings_in
+from statewise.io.store import PathLike
+from statewise.io.trials.export import write_csv
+
+
+class Row(NamedTuple):
+    finding: Finding
+    published: str  # "" if there is no published value
+
+
+def findings_table(
+    summaries: Iterable[xr.Dataset], published: Mapping[str, float | str]
+) -> list[Row]:
+    """The summaries' findings in order, then the published values that none of them answers."""
+    found = [row for one in summaries if "finding_name" in one for row in findings_in(one)]
+    names = {finding.name for finding in found}
+    found += [
+        Finding(name, "This study has no finding of this name", nan)
+        for name in published
+        if name not in names
+    ]
+    values = (published.get(finding.name, "") for finding in found)
+    texts = (value if isinstance(value, str) else f"{value:.15g}" for value in values)
+    return [Row(*row) for row in zip(found, texts, strict=True)]
+
+
+def write_findings(rows: list[Row], path: PathLike) -> None:
+    """findings.csv, in which a value that does not exist is an empty cell."""
+    numbers = {
+        field: pa.array([getattr(row.finding, field) for row in rows], "float64", from_pandas=True)
+        for field in ("value", "low", "high")
+    }
+    names = pa.array([row.finding.name for row in rows], "string")
+    published = pa.array([row.published or None for row in rows], "string")
+    write_csv(pa.table({"finding": names, **numbers, "published": published}), path)

@@ -1,0 +1,89 @@
+"""report.html: one page that needs no other file."""
+
+import base64
+import math
+import platform
+from collections.abc import Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import xarray as xr
+import yaml
+
+from statewise.io.store import PathLike, replacing
+from statewise.report.findings_table import findings_table
+from statewise.report.section import Section
+from statewise.version import __version__
+
+TEMPLATE = Path(__file__).with_name("page.html")
+
+# These open the report, with any finding that has a published value. The rest are folded.
+HEADLINES = {
+    "n_subjects",
+    "n_trials",
+    "n_states",
+    "heldout_bits",
+    "gain_over_glm",
+    "gain_over_fixed",
+    "subject_heldout_bits",
+    "share_subjects_beating_glm",
+    "heldout_bits_per_s",
+    "shuffle_margin_bits_per_s",
+    "one_state_margin_bits_per_s",
+    "spike_states_by_heldout",
+}
+_PACKAGES = ("snakemake", "numpy", "scipy", "numba", "pandas", "xarray", "netCDF4", "matplotlib")
+
+
+def readable(value: float) -> str:
+    """Three significant digits, but every digit of a count."""
+    if math.isnan(value):
+        return "–"
+    whole = abs(value) < 1e15 and (abs(value) >= 100 or value == round(value, 0))
+    return format(value, "z,.0f" if whole else "#.3g").replace("-", "−")
+
+
+def _versions() -> dict[str, str]:
+    versions = {"statewise": __version__, "Python": platform.python_version()}
+    for name in _PACKAGES:
+        for installed in metadata.distributions(name=name):
+            versions.setdefault(name, installed.version)
+    return versions
+
+
+def write_report(
+    path: PathLike,
+    study: Mapping[str, Any],
+    summaries: Sequence[xr.Dataset],
+    sections: Sequence[Section],
+    figures: PathLike,
+) -> None:
+    """Write the page of `study` (its plain settings), whose PNGs are in the folder `figures`."""
+
+    def embedded(stem: str) -> str:
+        return base64.b64encode((Path(figures) / f"{stem}.png").read_bytes()).decode()
+
+    rows = findings_table(summaries, study["published"])
+    first = [row for row in rows if row.published or row.finding.name in HEADLINES] or rows[:8]
+    names = {row.finding.name for row in first}
+    ordered = sorted(sections, key=lambda section: section.appendix)
+    warnings = {text: n for n, section in enumerate(ordered, 1) for text in section.warnings}
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"readable": readable, "embedded": embedded}
+    page = environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+        study=study,
+        simulated=[bool(one.attrs["simulated"]) for one in summaries if "simulated" in one.attrs],
+        automatic=any(one.attrs.get("chosen_automatically") for one in summaries),
+        headlines=first,
+        others=[row for row in rows if row.finding.name not in names],
+        warnings=list(warnings.items()),
+        sections=ordered,
+        versions=_versions(),
+        settings=yaml.safe_dump(dict(study), sort_keys=False, allow_unicode=True),
+    )
+    with replacing(path) as temporary:
+        temporary.write_text(page, encoding="utf-8")

@@ -165,15 +165,11 @@ def at_scale(n_neurons, n_bins):
     """In a process of its own, so that the peak memory is this size's."""
     SpikeGLMHMM(2, penalty=1.0, max_iterations=1).fit(simulated(2, 2500))
     design = simulated(n_neurons, n_bins, rate=1.5)
-    setup, glm = timed(lambda: SpikeGLMHMM(1).fit(design))
-    em, model = timed(lambda: SpikeGLMHMM(4, n_starts=1, max_iterations=5).fit(design, start=glm))
+    model = SpikeGLMHMM(4, n_starts=1, penalty=300.0, max_iterations=3)
+    seconds, _ = timed(lambda: model.fit(design))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20  # Linux counts in KiB
-    each = 1e9 * (setup + em) / (n_neurons * n_bins)
-    return (
-        f"  {n_neurons:>5,} x {n_bins:>9,}: ridge search and GLM {setup:6.1f} s, the first "
-        f"{len(model.trace_) - 1} iterations {em:6.1f} s; "
-        f"{each:.0f} ns a neuron and bin; {peak:.2f} GiB"
-    )
+    each = 1e9 * seconds / (n_neurons * n_bins)
+    return f"  {n_neurons:>5,} x {n_bins:>9,}: {seconds:6.1f} s, {each:.0f} ns each, {peak:.2f} GiB"
 
 
 def main():
@@ -206,7 +202,9 @@ def main():
         for rate in (0.5, 5, 50):
             whole_fit(f"{rate} Hz", simulated(*size, rate))
     if "scaling" in options.only:
-        print("\nSimulated neurons x bins, with peak memory:")
+        print(
+            "\nSimulated neurons x bins: the GLM at a fixed penalty, a start and 3 EM iterations:"
+        )
         N, T = (100, 50_000) if options.quick else (1000, 1_000_000)
         for size in ((N // 10, T // 10), (N, T // 10), (N // 10, T), (N, T)):
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:

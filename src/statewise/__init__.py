@@ -9,6 +9,9 @@ from statewise.version import __version__
 _HOMES = {
     "ChoiceGLMHMM": "statewise.choice.model",
     "SpikeGLMHMM": "statewise.spikes.model",
+    "read_recording": "statewise.io.recordings.read",
+    "bin_recording": "statewise.spikes.binning",
+    "from_counts": "statewise.spikes.binning",
     "build_design": "statewise.choice.building",
     "cross_validate": "statewise.choice.pooled",
     "fit_subjects": "statewise.choice.subjects",

@@ -164,7 +164,7 @@ def test_degenerate_neurons_and_regressors_stay_finite(design, penalty):
         [design.counts.toarray(), np.zeros(design.n_bins), np.arange(design.n_bins) == 700]
     )
     cue = np.arange(design.n_bins) % 160 == 20
-    scalars = {"constant": np.ones(10), "huge": 1e12 * np.arange(10)}
+    scalars = {"constant": np.ones(10), "huge": 1e25 * np.arange(10)}
     hard = from_counts(
         counts, {"cue": cue, "copy": cue}, design.lengths, bin_width=0.05, scalars=scalars
     )

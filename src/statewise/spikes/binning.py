@@ -88,6 +88,9 @@ def bin_recording(
         for event in settings.events
         for train in _trains(event, recording, trials, grid, span, len(basis), notes)
     ]
+    used = {fold(event.source) for event in settings.events}
+    if spare := [name for name in recording.events if fold(name) not in used]:
+        notes.append(f"No kernel uses the recorded events {', '.join(map(repr, spare[:20]))}.")
     values = [_filled(trials, name, recording.trials_source) for name in settings.scalars]
     return _assemble(
         grid,

@@ -64,6 +64,9 @@ class TrustRegion:
         self._loss = np.zeros(self.stale.shape)
         self._gradient = np.zeros_like(weights)
         self._expand(np.ones_like(self.stale))
+        if rough and not np.isfinite(np.einsum("nkii->", self._derivatives[:, :, 1:])):
+            self.stale[:] = True
+            self.begin(posterior, weights)
 
     def _expand(self, which: Bools) -> None:
         orders = np.where(self.stale, HESSIAN, GRADIENT) * which

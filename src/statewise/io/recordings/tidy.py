@@ -21,6 +21,13 @@ def _labelled_times(file: Path, label: str, time: str) -> tuple[Ints, list[str],
     for column, missing in ((label, np.array(names)[codes] == ""), (time, ~np.isfinite(times))):
         if missing.any():
             raise InputError(f"{where}, row {table.index[missing][0]}: {column!r} has no value.")
+    for name in names:
+        if (bare := name.strip(".,;:*")) != name and bare in names:
+            row = table.index[codes == names.index(name)][0]
+            raise InputError(
+                f"{where}, row {row}: is {name!r} meant to be {bare!r}? "
+                "Make them the same, or plainly different."
+            )
     return codes, names, times
 
 

@@ -1,0 +1,68 @@
+"""Does an input's pull towards a state depend on the state that is being left?"""
+
+import numpy as np
+import xarray as xr
+
+from statewise.choice.datasets import model_from
+from statewise.choice.design import Design
+from statewise.choice.objective import LogPosterior
+from statewise.choice.parameters import Parameters
+from statewise.choice.pooled import fit_pooled
+from statewise.choice.questions.common import answer, paired_gain, pooled_model, subject_gains
+from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
+from statewise.io.choice_fits import fit_warnings
+
+
+def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr.Dataset:
+    """Give each pair of states its own transition weights, and compare on held-out sessions.
+
+    `fits` is `fit_pooled`'s result with shared weights; each fold starts from its own.
+
+    One origin's weights V[i, ·] are defined only up to a shift, so the data identify a move
+    against staying, V[i, j] − V[i, i]. `pairwise_weights` (origin, state, input) is that plus the
+    shared model's V[i]: if only the destination matters, it equals `shared_weights` V[j] for every
+    origin. `error` is the contrast's standard error, and `subject_gain` is in bits a trial.
+    """
+    shared, design, folds = pooled_model(fits, design)
+    if shared.n_states == 1 or not shared.inputs_:
+        note = "The model has no input-driven transitions, so there are no pairs to compare."
+        return answer(xr.Dataset(), design.simulated, notes=[note])
+    freed = shared.unfitted(pairwise=True, n_starts=1, n_jobs=n_jobs)
+    paired = fit_pooled(freed, design, folds, fits)
+    model = model_from(paired).align(shared, design.data.X)
+    gain, V = (
+        paired["heldout"] - fits["heldout"],
+        shared.parameters_.centred().transition_weights[0],
+    )
+    objective = LogPosterior(design.data, model.parameters_, model.prior_)
+    errors = objective.standard_errors(model.parameters_, _against_staying).transition_weights
+    moves = _against_staying(model.parameters_).transition_weights
+    dims = ("origin", "state", "input")
+    summary = xr.Dataset(
+        {
+            "shared_weights": (dims[1:], V),
+            "pairwise_weights": (dims, moves + V[:, None]),
+            "error": (dims, errors),
+            "heldout": paired["heldout"],
+            "subject_gain": subject_gains(gain, fits),
+        },
+        {"origin": shared.state_names_, "state": shared.state_names_, "input": shared.inputs_},
+    )
+    notes = ["The fit is not at a maximum, so it has no errors."] * bool(np.isnan(errors).any())
+    alike = resemblance(model.parameters_.weights, shared.parameters_.weights, design.data.X)
+    if alike.min() < GOOD_RESEMBLANCE:
+        notes.append("The pairwise fit found other states, so its weights are hard to compare.")
+    meaning = "The held-out gain of transition weights for each pair of states over shared ones"
+    return answer(
+        summary,
+        design.simulated,
+        [paired_gain("pairwise_gain", meaning, gain, fits)],
+        notes,
+        [f"With pairwise weights: {warning}" for warning in fit_warnings(paired)],
+    )
+
+
+def _against_staying(parameters: Parameters) -> Parameters:
+    """Centring over destinations would spread a rare move's error over all from its origin."""
+    V = parameters.transition_weights
+    return parameters._replace(transition_weights=V - np.einsum("iim->im", V)[:, None])

@@ -1,0 +1,1 @@
+"""One figure a question. Each `draw` takes the stored summary, and describes what it drew."""

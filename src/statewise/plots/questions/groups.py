@@ -1,0 +1,90 @@
+"""Groups of subjects, quantity by quantity."""
+
+import textwrap
+
+import numpy as np
+import xarray as xr
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from statewise.plots.questions.common import interval, left_out, panels, section
+from statewise.report.section import Section, Table
+
+_TITLE = "Groups of subjects"
+_COLOURS = ("#332288", "#CC6677", "#117733", "#DDAA33", "#88CCEE", "#882255", "#44AA99", "#777777")
+_MAX_PANELS = 18
+_MAX_ROWS = 12
+
+
+def _quantity(axes: Axes, one: xr.Dataset) -> None:
+    states, groups = np.arange(one.sizes["measure"]), one["group"].values
+    width = 0.8 / len(groups)
+    for n, group in enumerate(groups):
+        colour = (
+            _COLOURS[n] if len(groups) <= len(_COLOURS) else colormaps["turbo"](width * n + 0.1)
+        )
+        x, own = states + (n + 0.5) * width - 0.4, one.sel(group=group)
+        for values in one["value"].values[one["subject_group"] == group, None].swapaxes(0, 1):
+            axes.plot(
+                np.tile(x, len(values)), values.ravel(), "o", c=colour, ms=2, mew=0, alpha=0.4
+            )
+        label = f"{group} (n = {int(own['n_subjects'])})"
+        axes.errorbar(x, own["mean"], own["margin"], fmt="_", ms=6, color=colour, label=label)
+    for state in states[(one["p_corrected"] < 0.05).any("pair")]:
+        axes.text(
+            state, 1, "*", transform=axes.get_xaxis_transform(), ha="center", va="top", size=10
+        )
+    axes.margins(y=0.12)
+    axes.set_xticks(states, one["state_name"].values, rotation=30, ha="right")
+    axes.set(title=textwrap.fill(str(one["quantity"].values[0]), 36), xlim=(-0.6, states[-1] + 0.6))
+
+
+def _clearest(summary: xr.Dataset) -> Table:
+    p, rows = summary["p"].values, []
+    for place in np.argsort(p, axis=None, kind="stable")[:_MAX_ROWS]:
+        pair, measure = np.unravel_index(place, p.shape)
+        one = summary.isel(pair=pair, measure=measure)
+        difference, margin = float(one["difference"]), float(one["difference_margin"])
+        rows.append(
+            [
+                one["quantity"].item(),
+                one["state_name"].item(),
+                f"{one['second'].item()} − {one['first'].item()}",
+                interval(difference, difference - margin, difference + margin, "+.3g"),
+                *(
+                    f"{v:.2g}" if np.isfinite(v) else ""
+                    for v in (one["p"].item(), one["p_corrected"].item())
+                ),
+            ]
+        )
+    return Table(
+        title=f"The {len(rows)} clearest of {p.size} differences; the summary's file has them all",
+        columns=["Quantity", "State", "Groups", "Difference (95% interval)", "p", "Corrected p"],
+        rows=rows,
+    )
+
+
+def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
+    if "mean" not in summary:
+        return left_out(_TITLE, summary)
+    names = list(dict.fromkeys(summary["quantity"].values.tolist()))
+    figure, axes = panels(min(len(names), _MAX_PANELS), height=1.7)
+    for one, name in zip(axes, names, strict=False):
+        _quantity(one, summary.isel(measure=summary["quantity"] == name))
+    handles = axes[0].containers  # named outright: a label that starts with _ would be hidden
+    figure.legend(
+        handles, [str(h.get_label()) for h in handles], loc="outside lower center", ncols=4
+    )
+    caption = (
+        "Each group's mean, with a 95% interval across its subjects (dots). A star marks where "
+        "two groups differ, by Welch's test with Holm's correction over all comparisons; the "
+        "intervals are not corrected. Weights are in logits, with any shrinkage towards the "
+        "group undone. Occupancy is under the pooled model, which knows nothing of the groups."
+    )
+    described = section(_TITLE, summary, caption, _clearest(summary))
+    if len(names) > _MAX_PANELS:
+        described.notes.append(
+            f"The figure shows the first {_MAX_PANELS} of {len(names)} quantities."
+        )
+    return figure, described

@@ -1,0 +1,110 @@
+"""Synthetic recovery: the gain of input-driven transitions, the weights and the states."""
+
+from functools import partial
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from statewise.plots.questions.common import (
+    GREY,
+    found,
+    interval,
+    lettered,
+    panels,
+    section,
+)
+from statewise.plots.style import state_colour
+from statewise.report.section import Section, Table
+
+_TITLE = "Recovery from simulated data"
+_TRUTHS = {"fixed": "Fixed", "driven": "Input-driven"}
+
+
+def _gains(axes: Axes, summary: xr.Dataset) -> str:
+    truths = [truth for truth in _TRUTHS if truth in summary["truth"]]
+    axes.axhline(0, color="black", lw=0.5, ls=":")
+    own = summary["bits"].sel(level="subject")
+    gains = own.sel(model="driven") - own.sel(model="fixed")
+    for x, truth in enumerate(truths):
+        each = gains.sel(truth=truth)
+        axes.plot(x + np.linspace(-0.36, -0.12, each.size), each, "o", color=GREY, ms=2)
+    for shift, level, label, face in ((0, "subject", "Own", "k"), (0.2, "pooled", "Pooled", "w")):
+        value, low, high = summary["gain"].sel(level=level, truth=truths).values.T
+        x = np.arange(len(truths)) + shift
+        axes.vlines(x, low, high, color="black")
+        axes.plot(x, value, "o", color="black", mfc=face, ms=4, label=f"{label} fits")
+    axes.set_xticks(range(len(truths)), [_TRUTHS[truth] for truth in truths])
+    axes.set(xlabel="Simulated transitions", ylabel="Gain of input-driven (bits/trial)")
+    axes.legend(handletextpad=0)
+    return (
+        "The held-out gain of input-driven over fixed transitions on each synthetic set, for each "
+        "subject (grey) and for all, with 95% bootstrap intervals. Subjects differ, so inputs can "
+        "help a pooled fit even where every subject's transitions are fixed."
+    )
+
+
+def _scatter(axes: Axes, values: xr.DataArray) -> None:
+    for k, state in enumerate(values["state"].values):
+        true, fitted = values.isel(state=k).values.reshape(2, -1)
+        axes.plot(true, fitted, "o", color=state_colour(k), ms=2, mew=0, alpha=0.8, label=state)
+    axes.axline((0, 0), slope=1, color="black", lw=0.5, ls=":")
+
+
+def _weights(axes: Axes, summary: xr.Dataset) -> str:
+    _scatter(axes, summary["weights"])
+    axes.set(xlabel="True weight", ylabel="Fitted weight", title="Choice weights")
+    axes.legend(loc="upper left", handletextpad=0, markerscale=2, labelspacing=0.2)
+    return "Every subject's choice weights."
+
+
+def _deviations(part: str, name: str, axes: Axes, summary: xr.Dataset) -> str:
+    _scatter(axes, summary[f"{name}_deviation"])
+    title = (
+        f"{part.capitalize()} weights, r = {found(summary)[f'recovery_{part}_weights'].value:.2f}"
+    )
+    axes.set(xlabel="True deviation (logits)", ylabel="Fitted deviation (logits)", title=title)
+    return f"The {part} weights less the pooled fit's, times each covariate's spread."
+
+
+def _confusion(source: str, axes: Axes, summary: xr.Dataset) -> str:
+    counts, names = summary["confusion"].sel(source=source).values, summary["state"].values
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Greys", vmin=0, vmax=1, aspect="auto")
+    for (row, column), share in np.ndenumerate(shares if len(names) <= 6 else np.empty((0, 0))):
+        colour = "white" if share > 0.5 else "black"
+        axes.text(column, row, f"{share:.2f}", ha="center", va="center", color=colour, size=6)
+    axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
+    axes.set_yticks(range(len(names)), names)
+    title = f"{source.capitalize()} parameters: {np.trace(counts) / counts.sum():.1%}"
+    axes.set(xlabel="Decoded state", ylabel="True state", title=title)
+    if source == "true":
+        return "The same under the true parameters, which no fit can expect to beat."
+    return "How often each true state is decoded as each state, and the overall accuracy."
+
+
+def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
+    wanted = [_gains] if "gain" in summary else []
+    wanted.append(_weights)
+    for part, name in (("choice", "weights"), ("transition", "transition_weights")):
+        if f"{name}_deviation" in summary:
+            wanted.append(partial(_deviations, part, name))  # type: ignore[arg-type]
+    if summary.sizes["state"] > 1:
+        wanted += [partial(_confusion, source) for source in ("fitted", "true")]  # type: ignore[misc]
+    figure, axes = panels(len(wanted), height=2.25)
+    caption = (
+        "Simulated data: each subject's sessions were simulated in closed loop from its own fit, "
+        "and then fitted from fresh starts. "
+    ) + lettered(axes, [panel(one, summary) for panel, one in zip(wanted, axes, strict=True)])
+    if "gain" not in summary:
+        return figure, section(_TITLE, summary, caption)
+    table = Table(
+        title="Held-out gain of input-driven transitions, in bits a trial (95% interval)",
+        columns=["Simulated transitions", "Subjects' own fits", "Pooled fits"],
+        rows=[
+            [_TRUTHS[truth], *(interval(*row) for row in summary["gain"].sel(truth=truth).values)]
+            for truth in summary["truth"].values
+        ],
+    )
+    return figure, section(_TITLE, summary, caption, table)

@@ -12,6 +12,14 @@ from statewise.errors import InputError
 log = logging.getLogger("statewise")
 
 
+def _peak_gigabytes() -> float:
+    if sys.platform == "win32":
+        return float("nan")
+    from resource import RUSAGE_SELF, getrusage
+
+    return getrusage(RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+
 @contextmanager
 def job(log_file: str) -> Iterator[None]:
     """Log to the console and to `log_file`. Bad input ends with its message and no traceback."""
@@ -29,5 +37,6 @@ def job(log_file: str) -> Iterator[None]:
     except Exception:
         log.exception("The job failed.")
         sys.exit(1)
-    log.debug("Done in %.1f s (%.1f s of CPU).", time.perf_counter() - began, time.process_time())
+    seconds = time.perf_counter() - began, time.process_time()
+    log.debug("Done in %.1f s (%.1f s of CPU), in %.2f GB.", *seconds, _peak_gigabytes())
     gc.freeze()

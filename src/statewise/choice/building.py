@@ -1,6 +1,7 @@
 """From a trial table and declared covariates to a design."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ def build_design(
         centre, scale = np.reshape(scaling[part], (-1, 2)).T
         matrix -= centre
         matrix /= scale
-    return Design(**vars(design) | {"recipe": recipe.replaced(scaling=scaling)})
+    return replace(design, recipe=recipe.replaced(scaling=scaling))
 
 
 def _scaling(values: Floats, scale: str, centred: bool) -> tuple[float, float]:
@@ -87,7 +88,9 @@ def follow_recipe(trials: Trials, recipe: Recipe) -> Design:
     design = Design(
         ChoiceData(X, y, U, trials.lengths, Z, trials.response_time if recipe.timed else None),
         recipe,
-        *(trials.sessions[key].to_numpy(str) for key in ("subject", "session", "group")),
+        subject=trials.sessions["subject"].to_numpy(str),
+        session=trials.sessions["session"].to_numpy(str),
+        group=trials.sessions["group"].to_numpy(str),
         sources={source: _read(trials, source, recipe) for source in recipe.program.sources},
         answer=answer,
         outcome=outcome,

@@ -60,7 +60,10 @@ def simulate_cohort(settings: CohortSettings, seed: int = 0) -> Trials:
         }
     )
     left = np.concatenate([_blocks(n, rng) for n in sessions["n_trials"]])
-    answer, contrast = (rng.random(len(left)) > left) * 1.0, rng.choice(_CONTRASTS, len(left))
+    answer, contrast = (
+        np.where(rng.random(len(left)) > left, 1.0, 0.0),
+        rng.choice(_CONTRASTS, len(left)),
+    )
     table = sessions.loc[sessions.index.repeat(sessions["n_trials"]), ["subject", "session"]]
     table = table.reset_index(drop=True).assign(
         contrastLeft=np.where(answer == 0, contrast, np.nan),

@@ -98,14 +98,14 @@ def models_dataset(
     places = [{label: n for n, label in enumerate(labels)} for labels in axes.values()]
     stacked: Variables = {}
     for key, model in models.items():
-        place = tuple(index[label] for index, label in zip(places, key, strict=True))
+        place: Any = tuple(index[label] for index, label in zip(places, key, strict=True))
         for name, (dims, values) in _model_variables(model).items():
             if name not in stacked:
                 gap, kind = {"f": (np.nan, float), "i": (-1, int), "U": ("", object)}[
                     values.dtype.kind
                 ]
                 stacked[name] = ((*axes, *dims), np.full(shape + values.shape, gap, kind))
-            stacked[name][1][(*place, ...)] = values
+            stacked[name][1][*place, ...] = values
     variables = {
         name: (dims, values.astype(str) if values.dtype == object else values, _attributes(name))
         for name, (dims, values) in stacked.items()
@@ -190,7 +190,9 @@ def design_from(dataset: xr.Dataset) -> Design:
     return Design(
         ChoiceData(X, y, U, lengths, Z, times),
         recipe,
-        *(dataset[f"session_{name}"].values.astype(str) for name in ("subject", "name", "group")),
+        subject=dataset["session_subject"].values.astype(str),
+        session=dataset["session_name"].values.astype(str),
+        group=dataset["session_group"].values.astype(str),
         sources=dict(zip(recipe.program.sources, dataset["sources"].values.T, strict=True)),
         answer=dataset["answer"].values,
         outcome=dataset["outcome"].values,

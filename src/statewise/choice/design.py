@@ -106,8 +106,8 @@ class Design:
 
     def __repr__(self) -> str:
         return (
-            f"<{'Simulated design' if self.simulated else 'Design'}: {len(self.subjects)} subjects, "
-            f"{len(self.session):,} sessions, {len(self.data.y):,} trials\n"
+            f"<{'Simulated design' if self.simulated else 'Design'}: {len(self.subjects)} "
+            f"subjects, {len(self.session):,} sessions, {len(self.data.y):,} trials\n"
             f"  choices: {', '.join(self.recipe.choices)}\n"
             f"  choice inputs: {', '.join(self.recipe.names('X'))}\n"
             f"  transition inputs: {', '.join(self.recipe.names('U')) or 'none'}>"

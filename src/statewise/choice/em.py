@@ -100,5 +100,5 @@ def expectation_maximisation(
             )
         expected = _ExpectedObjective(objective, flat)
         start = here._replace(value=expected(flat, rough=False, information=False).value)
-        flat = maximise(expected, flat, 1e-3 * remaining, _M_STEP_PASSES, here=start).flat
+        flat = maximise(expected, flat, 1e-3 * float(remaining), _M_STEP_PASSES, here=start).flat
         previous = here.value

@@ -95,8 +95,8 @@ def _optimum_at(
                 here = objective.parameters(flat)
                 order = match_states(here, objective.parameters(summit.flat), objective.metric)
                 aligned = here.reordered(order).flat()
-            offset = aligned - summit.flat
-            if offset @ summit.at_end.information @ offset / 2 < 2 * _BASIN:
+            offset, information = aligned - summit.flat, summit.at_end.information
+            if information is not None and offset @ information @ offset / 2 < 2 * _BASIN:
                 return path
     return None
 

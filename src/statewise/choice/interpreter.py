@@ -43,7 +43,7 @@ def _run(
     outcome: float,
     memory: Floats,
 ) -> None:
-    """`memory` is (value, 3): the value, then what a delay or a filter carries to the next trial."""
+    """`memory` is (value, 3): the value, then what a delay or a filter carries forward."""
     instructions, constants = code.instructions, code.constants
     for n in range(first, last):
         operation, at, a = instructions[n, 0], instructions[n, 1], instructions[n, 2]

@@ -248,7 +248,7 @@ class ChoiceGLMHMM:
 
     @property
     def weights_(self) -> Floats:
-        """W: (state, covariate) for the second of two choices, else (state, choice − 1, covariate)."""
+        """W: (state, covariate) for two choices, else (state, choice − 1, covariate)."""
         return _squeezed(self.parameters_.weights, 1)
 
     @property

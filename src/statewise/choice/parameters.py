@@ -61,9 +61,12 @@ class Parameters(NamedTuple):
 
     def centred(self) -> "Parameters":
         """The same model with each set of logits centred: the contrasts that data identify."""
-        axes = zip(self[:3], (0, 1, 1), strict=True)
-        logits = (part - part.mean(axis, keepdims=True) for part, axis in axes)
-        return Parameters(*logits, *self[3:])
+        return self._replace(
+            initial_logits=self.initial_logits - self.initial_logits.mean(),
+            baseline=self.baseline - self.baseline.mean(axis=1, keepdims=True),
+            transition_weights=self.transition_weights
+            - self.transition_weights.mean(axis=1, keepdims=True),
+        )
 
 
 def from_arrays(

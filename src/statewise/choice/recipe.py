@@ -72,7 +72,7 @@ class Recipe(Settings):
         )
 
     def reading(self, part: str) -> dict[str, frozenset[str]]:
-        """What each column of X, U or Z rests on: "column <name>", "choice", "outcome", "answer"."""
+        """What each column of X, U or Z reads: "column <name>", "choice", "outcome", "answer"."""
         return {name: term.reads for name, _, term in self.program.columns[part]}
 
     @property

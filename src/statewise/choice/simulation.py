@@ -85,16 +85,30 @@ def simulate(
     else:
         data, code, columns = given, NO_CODE, np.empty((0, 0))
         answer = outcome = np.empty(0)
-        X, U, Z = (np.require(matrix, requirements="CW") for matrix in (data.X, data.U, data.Z))
+        X, U, Z = (
+            np.require(matrix, requirements=["C", "W"]) for matrix in (data.X, data.U, data.Z)
+        )
     n, chain = len(data.y), parameters.chain()
     y, states = data.y.copy(), np.empty(n, np.int64)
+    model = chain.log_initial, chain.baseline, chain.weights, parameters.weights.copy()
+    memory = np.zeros((len(code.instructions), 3))
+    scratch = np.empty(parameters.n_states + parameters.weights.shape[1])
+    uniform = rng.random((n, 2))
     _simulate(
-        *(chain.log_initial, chain.baseline, chain.weights),
-        np.ascontiguousarray(parameters.weights),
-        *(code, columns, answer, data.lengths, rng.random((n, 2))),
-        np.zeros((len(code.instructions), 3)),
-        np.empty(parameters.n_states + parameters.weights.shape[1]),
-        *(X, U, Z, y, outcome, states),
+        *model,
+        code,
+        columns,
+        answer,
+        data.lengths,
+        uniform,
+        memory,
+        scratch,
+        X,
+        U,
+        Z,
+        y,
+        outcome,
+        states,
     )
     times = None
     if parameters.timing.size:

@@ -69,8 +69,9 @@ def cross_validate_subjects(
 ) -> xr.Dataset:
     """Fit `model`'s settings to each subject and fold, and score the sessions left out.
 
-    The number of states is that of `pooled_fits`. A fold's starts and population come only from `pooled_fits` of that fold, and its training
-    sessions. Beside the fits the result has, for the fit to all of a subject's sessions:
+    The number of states is that of `pooled_fits`. A fold's starts and population come only from
+    `pooled_fits` of that fold, and its training sessions. Beside the fits the result has,
+    for the fit to all of a subject's sessions:
 
     - `resemblance` (subject, state) to the pooled state of the same name, and whether that
       makes it `well_matched`.

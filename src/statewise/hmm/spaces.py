@@ -37,7 +37,7 @@ class LanesType(types.Type):  # type: ignore[misc]
         return ir.VectorType(ir.DoubleType() if self.bits == 64 else ir.FloatType(), self.width)
 
 
-@register_model(LanesType)  # type: ignore[untyped-decorator]
+@register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: LanesType) -> None:
         super().__init__(manager, lanes, lanes.vector)

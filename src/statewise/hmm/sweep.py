@@ -171,8 +171,10 @@ class Sweep:
 
     def write_path(self, path: Ints) -> None:
         """Put the most probable path in `path` (row,), after `forward(viterbi=True)`."""
-        position, _, *matrix = self.factors
-        recursion.trace_back(self.space.in_logs, position, *matrix, self.filtered, path)
+        position, _, base, drive, row_scale = self.factors
+        recursion.trace_back(
+            self.space.in_logs, position, base, drive, row_scale, self.filtered, path
+        )
 
 
 def prepare(

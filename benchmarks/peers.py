@@ -1,0 +1,77 @@
+"""statewise beside dynamax, glmhmmt and nemos: the same data and start, on one core."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.cases import Case, all_cases, fit_from_start
+from benchmarks.timing import ROOT, duration, fastest, one_core, print_table
+from statewise import ChoiceGLMHMM
+
+# Each peer, and what it needs but does not ask for.
+PEERS = {
+    "dynamax": ["dynamax==1.0.3", "scipy"],
+    "glmhmmt": ["glmhmmt==0.4.2", "numpy<2.4"],
+    "nemos": ["nemos==0.2.9"],
+}
+FITTED = ("reference mouse", "3 sessions")  # the peers take minutes to fit the others
+
+
+def _python_of(peer: str) -> Path:
+    """Build the peer's environment, once. It needs Python 3.12, which uv finds or fetches."""
+    folder, uv = ROOT / "benchmarks/.peers" / peer, [sys.executable, "-m", "uv", "-q"]
+    python, ready = folder / "bin/python", folder / PEERS[peer][0]
+    if not ready.exists():
+        subprocess.run([*uv, "venv", "--clear", "--python", "3.12", folder], check=True)
+        subprocess.run([*uv, "pip", "install", "-p", python, *PEERS[peer]], check=True)
+        ready.touch()
+    return python
+
+
+def _theirs(peer: str, case: Case, tasks: list[str]) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "case.npz")
+        np.savez(file, X=case.X, y=case.y, U=case.U, lengths=case.lengths, **case.start)
+        command = [_python_of(peer), "-m", "benchmarks.peer_tasks", peer, file, *tasks]
+        printed = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+    return json.loads(printed.splitlines()[-1])
+
+
+def _fit(case: Case, **settings: Any) -> float:
+    """The peers' priors are all but flat, so ours is too."""
+    return fit_from_start(case, prior_sd=100, **settings).log_likelihood_
+
+
+def _cell(seconds: float, log_likelihood: Any) -> str:
+    return duration(seconds) + (
+        f" ({log_likelihood:,.1f})" if isinstance(log_likelihood, float) else ""
+    )
+
+
+def main() -> None:
+    rows = []
+    for name, case in all_cases().items():
+        given = ChoiceGLMHMM.from_parameters(**case.start)
+        tasks = {
+            verb: partial(getattr(given, verb), case.X, case.y, lengths=case.lengths)
+            for verb in ("posterior", "viterbi", "simulate")
+        }
+        if name in FITTED:
+            tasks["fit"] = partial(_fit, case, driven=False)
+            tasks["pairwise fit"] = partial(_fit, case, pairwise=True)
+        with one_core():
+            ours = {task: fastest(action) for task, action in tasks.items()}
+            theirs = {peer: _theirs(peer, case, list(tasks)) for peer in PEERS}
+        for task in tasks:
+            rivals = {peer: results[task] for peer, results in theirs.items() if task in results}
+            lead = min(seconds for seconds, _ in rivals.values()) / ours[task][0]
+            cells = {peer: _cell(*rivals[peer]) if peer in rivals else "" for peer in PEERS}
+            row = {"Data": name, "Task": task, "statewise": _cell(*ours[task])}
+            rows.append(row | cells | {"Lead": f"{lead:.1f} ×"})
+    print_table("Beside the peers (final log-likelihoods in brackets)", rows)

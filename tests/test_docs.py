@@ -1,0 +1,67 @@
+"""The docs' examples run, and their links and reference are current."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+from docs.write_config import PAGE, config_reference
+from statewise import build_design
+from statewise.choice.cohort import simulate_cohort
+from statewise.choice.settings import CohortSettings
+from statewise.study import Study
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("config/*.md")]
+
+
+def examples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.S | re.M)
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    return simulate_cohort(CohortSettings(subjects=2, sessions=5, trials=400))
+
+
+def test_the_python_examples_run(cohort, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = cohort.table.assign(
+        choice=cohort.table["choice"].map({1: "L", -1: "R"}),
+        side=np.where(cohort.answer, "R", "L"),
+        contrast=3
+        * (cohort.table["contrastRight"].fillna(0) - cohort.table["contrastLeft"].fillna(0)),
+    )
+    table.to_csv("trials.csv", index=False)
+    names = {}
+    for example in examples("docs/library.md", "python") + examples("README.md", "python"):
+        exec(example, names)
+    assert names["scores"]["preferred"] > 1
+    assert list(names["by_subject"]) == ["simulated-1", "simulated-2"]
+    assert names["model"].converged_
+
+
+def test_the_example_covariates_build(cohort):
+    design = build_design(cohort, yaml.safe_load(examples("docs/choices.md", "yaml")[0]), tau=4)
+    assert (design.data.X.shape[1], design.data.U.shape[1]) == (6, 3)
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("config/*.yaml")), ids=lambda file: file.name)
+def test_every_config_is_valid(file):
+    assert Study.parse(yaml.safe_load(file.read_bytes())).name in (file.stem, "demo")
+
+
+def test_the_config_reference_is_current():
+    assert PAGE.read_text("utf-8") == config_reference(), "run: python -m docs.write_config"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

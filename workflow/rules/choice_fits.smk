@@ -18,7 +18,7 @@ else:
     TRANSITIONS = "tau-auto" if CHOICE.tau == "auto" else f"tau-{CHOICE.tau:.12g}"
 
 SELECTION = f"{OUT}/summaries/selection.nc"
-COMPILED = f"{OUT}/logs/compiled"
+COMPILED = f"{OUT}/designs/kernels_compiled"
 FIT_THREADS = max(1, (workflow.resource_settings.cores or 1) // 4)  # jobs scale better than threads
 
 
@@ -90,7 +90,7 @@ rule fit_pooled:
     input:
         design=design_file("{transitions}"),
         fixed=lambda wildcards: [] if wildcards.transitions == "fixed" else pooled_file(wildcards.n_states, "fixed"),
-        compiled=ancient(COMPILED),
+        compiled=COMPILED,
     output:
         pooled_file("{n_states}", "{transitions}"),
     log:

@@ -100,7 +100,7 @@ rule spike_glm:
     """The neurons, their penalties and the one-state model, which the fits to all data start from."""
     input:
         design=SPIKE_DESIGN,
-        kernels=ancient(SPIKE_KERNELS),
+        kernels=SPIKE_KERNELS,
     output:
         f"{SPIKE_FITS}/fits/1_states.nc",
     params:
@@ -137,7 +137,7 @@ rule spike_held_out:
     """Leave one trial out: the reported model, its shuffle and the one-state GLM."""
     input:
         design=SPIKE_DESIGN,
-        kernels=ancient(SPIKE_KERNELS),
+        kernels=SPIKE_KERNELS,
     output:
         f"{SPIKE_FITS}/held_out/{{spike_job}}_of_{{spike_jobs}}.nc",
     params:
@@ -161,7 +161,7 @@ rule spike_folds:
     """Cross-validate the state counts."""
     input:
         design=SPIKE_DESIGN,
-        kernels=ancient(SPIKE_KERNELS),
+        kernels=SPIKE_KERNELS,
     output:
         f"{SPIKE_FITS}/folds/{{spike_job}}_of_{{spike_jobs}}.nc",
     params:

@@ -25,6 +25,10 @@ set-resources:
   fit_preferred_fixed: &choice_fit
     runtime: 3 ** (attempt - 1) * int(20 + input.size_mb / 2)
   search_priors: *choice_fit
+  check_states: *choice_fit
+  compare_pairwise: *choice_fit
+  compare_response_time: *choice_fit
+  fit_synthetic: *choice_fit
 
   # Spike counts are stored compressed.
   spike_design: &spike_counts
@@ -42,6 +46,10 @@ set-threads:
   fit_subjects: 4
   fit_preferred_fixed: 4
   search_priors: 4
+  check_states: 4
+  compare_pairwise: 4
+  compare_response_time: 4
+  fit_synthetic: 4
 
 # Short jobs that are ready together share one submission, so they wait in the queue once.
 groups:

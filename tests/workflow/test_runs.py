@@ -1,0 +1,86 @@
+"""What a finished study does after a change, and that a broken run ends in the same numbers."""
+
+import os
+import signal
+import subprocess
+import time
+
+import pandas as pd
+import pytest
+
+from statewise import load
+from statewise.cli import snakemake_command
+from tests.workflow.studies import Project, assert_same_numbers, simulated_table, tiny
+
+NUMBERS = ["results/tiny/findings.csv", "results/tiny/trials.csv"]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """The tiny study after an unbroken run on two cores. Tests change only copies of it."""
+    project = Project.create(tmp_path_factory.mktemp("finished"))
+    project.run("--cores", "2", "--set-threads", "fit_pooled=2", "fit_subjects=2")
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    return finished.copy(tmp_path / "project")
+
+
+def test_nothing_reruns_if_nothing_changed(project):
+    (project.folder / "trials.csv").touch()
+    assert project.plan() == {}
+
+
+@pytest.mark.parametrize(
+    ("change", "new"),
+    [
+        ({"taus": [4, 8]}, {"build_design tau-8", "fit_pooled 2 tau-8"}),
+        (
+            {"state_counts": [2, 3]},
+            {"fit_pooled 3 fixed", "fit_pooled 3 tau-4", "fit_subjects 3 tau-4"},
+        ),
+    ],
+)
+def test_a_new_point_of_the_grid_runs_only_its_fits_and_what_summarises_them(project, change, new):
+    project.configure(tiny(**change))
+    plan = project.plan()
+    assert plan.keys() - plan.writing("summaries", "figures", "findings.csv", "report.html") == new
+    assert {"select_model", "write_findings", "write_report"} < plan.keys()
+
+
+def test_a_changed_table_reruns_all_that_depends_on_it_even_if_it_is_older(project):
+    table = project.folder / "trials.csv"
+    simulated_table()[1:].to_csv(table, index=False)
+    os.utime(table, (1e9, 1e9))
+    assert project.plan().keys() == project.plan("--forceall").keys() - {"compile_choice_kernels"}
+
+
+def test_a_killed_run_on_one_core_ends_in_the_same_numbers(finished, tmp_path):
+    project, command = Project.create(tmp_path), [*NUMBERS, "--cores", "1"]
+    process = project.start(*command, start_new_session=True, stderr=subprocess.DEVNULL)
+    while not (project.results / "logs/pooled_K2_tau-4.log").exists():
+        assert process.poll() is None
+        time.sleep(0.005)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    done = {file: file.stat().st_mtime_ns for file in project.results.glob("*/*fixed.nc")}
+    assert done
+    (project.results / "pooled/K2_tau-4.nc").write_text("what a job could leave at worst")
+
+    assert "--unlock" in project.run(*command, succeeds=False)
+    subprocess.run(snakemake_command(["--unlock"]), cwd=project.folder, check=True)
+    project.run(*command)
+    assert_same_numbers(finished, project)
+    assert done == {file: file.stat().st_mtime_ns for file in done}
+
+
+def test_the_defaults_report_the_model_that_cross_validation_prefers(project):
+    project.configure(tiny(n_states=None, tau=None, taus=[4, 8]))
+    project.run("--cores", "2")
+    findings = pd.read_csv(project.results / "findings.csv", index_col="finding")["value"]
+    assert load(project.results / "model.nc").n_states == 2
+    best = project.results / f"pooled/K2_tau-{findings['best_tau']:g}.nc"
+    assert (project.results / "pooled/Kauto_tau-auto.nc").read_bytes() == best.read_bytes()
+    assert "<img" in (project.results / "report.html").read_text()

@@ -1,0 +1,47 @@
+"""Users' studies: other kinds than the demo's, and mistakes."""
+
+import pandas as pd
+import pytest
+import yaml
+
+from tests.workflow.studies import TINY, Project, simulated_table, tiny
+
+
+def test_three_choices_with_fixed_transitions(tmp_path):
+    ports = ["left", "centre", "right"]
+    table = {"subject": "rat", "session": "day", "choice": "port", "choices": ports}
+    covariates = {"stimulus": {"column": "tone"}}
+    study = tiny(table=table, covariates=covariates, transition_inputs=None, checks=None)
+    project = Project.create(tmp_path, study, simulated_table(ports))
+    project.run("--cores", "2")
+    trials = pd.read_csv(project.results / "trials.csv")
+    predicted = trials[[f"p_choice_{port}" for port in ports]]
+    assert predicted.sum(axis=1).to_numpy() == pytest.approx(1, abs=1e-3)
+    assert predicted["p_choice_left"].corr(trials["tone"]) < -0.3
+    assert "<img" in (project.results / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("study", "words"),
+    [
+        (tiny(pooled_start=2), ["unknown key 'pooled_start'", "pooled_starts"]),
+        (tiny(folds=9), ["`folds` is 9", "number of sessions, 8"]),
+        (tiny(table=TINY["choice"]["table"] | {"choice": "prot"}), ["trials.csv", "'prot'"]),
+    ],
+)
+def test_a_mistake_stops_the_run_before_any_fit(tmp_path, study, words):
+    project = Project.create(tmp_path, study)
+    printed = project.run("--cores", "1", succeeds=False)
+    for word in words:
+        assert word in printed
+    assert "Traceback" not in printed
+    assert not (project.results / "pooled").exists()
+
+
+def test_the_demos_keys_do_not_leak_into_a_study(tmp_path):
+    project = Project.create(tmp_path, tiny(state_counts=None, n_states=None, taus=None, tau=None))
+    demo = project.folder / "config/config.yaml"
+    demo.write_text(yaml.safe_dump(yaml.safe_load(demo.read_text()) | {"leaked": True}))
+    fits = {job for job in project.plan() if job.startswith("fit_pooled")}
+    grid = ["fixed", "tau-2", "tau-4", "tau-8", "tau-16"]
+    assert fits == {"fit_pooled 1 fixed"} | {f"fit_pooled {k} {t}" for k in "234" for t in grid}

@@ -14,7 +14,7 @@ _RARE = 0.005  # a level with a smaller share of the trials joins the nearest on
 def means_by(labels: Ints, values: Array, n_labels: int) -> Floats:
     """(label,): the mean of the `values` with each label, or NaN if there are none."""
     counts = np.bincount(labels, minlength=n_labels)
-    return np.bincount(labels, values, n_labels) / np.where(counts > 0, counts, np.nan)  # type: ignore[no-any-return]
+    return np.bincount(labels, values, n_labels) / np.where(counts > 0, counts, np.nan)
 
 
 def run_survival(values: Array, session: Ints, counted: Bools | None = None) -> Floats:

@@ -15,7 +15,13 @@ from statewise.choice.design import Design
 from statewise.choice.likelihood import inference
 from statewise.choice.parameters import Parameters
 from statewise.choice.pooled import fit_pooled
-from statewise.choice.questions.common import answer, folds_of, paired_gain, replay_note
+from statewise.choice.questions.common import (
+    answer,
+    folds_of,
+    paired_gain,
+    pooled_model,
+    replay_note,
+)
 from statewise.choice.scores import heldout_bits, score_grid
 from statewise.choice.simulation import simulate
 from statewise.choice.starts import blank, extended
@@ -67,7 +73,7 @@ def fit_synthetic(
         `transition_weights` (source, subject, state, …), true and fitted, the same for the
         `pooled_` fit, and `confusion` (source, true_state, state) in trials.
     """
-    folds, real = folds_of(subject_fits, design), model_from(pooled_fits)
+    folds, (real, _, _) = folds_of(subject_fits, design), pooled_model(pooled_fits, design)
     truths = {s: model_from(subject_fits, subject=s).parameters_ for s in design.subjects}
     kind = "driven" if real.n_states > 1 and real.inputs_ else "fixed"
     task = design if real.n_states > 1 else design.without_inputs()

@@ -45,8 +45,9 @@ def _psychometric(axes: Axes, summary: xr.Dataset) -> str:
         one = summary.sel(choice=choice)
         _against_data(axes, one, "psychometric", "stimulus")
         if len(choices) > 2:
-            end = float(one["stimulus"][-1]), float(one["observed_psychometric"][-1])
-            axes.annotate(choice, end, (3, 0), textcoords="offset points", va="center")
+            curve = one["observed_psychometric"]
+            peak = float(curve.idxmax()), float(curve.max())
+            axes.annotate(choice, peak, (0, 4), textcoords="offset points", ha="center")
     ylabel = f"p({choices[1] if len(choices) == 2 else 'choice'})"
     axes.set(xlabel=summary.attrs["stimulus_name"], ylabel=ylabel, ylim=(-0.02, 1.02))
     return "Psychometric curves."

@@ -25,11 +25,10 @@ def _quantity(axes: Axes, one: xr.Dataset) -> None:
             _COLOURS[n] if len(groups) <= len(_COLOURS) else colormaps["turbo"](width * n + 0.1)
         )
         x, own = states + (n + 0.5) * width - 0.4, one.sel(group=group)
-        for values in one["value"].values[one["subject_group"] == group, None].swapaxes(0, 1):
-            axes.plot(
-                np.tile(x, len(values)), values.ravel(), "o", c=colour, ms=2, mew=0, alpha=0.4
-            )
-        label = f"{group} (n = {int(own['n_subjects'])})"
+        values = one["value"].values[one["subject_group"] == group]
+        beside = np.tile(x - width / 4, len(values))
+        axes.plot(beside, values.ravel(), "o", color=colour, ms=2, mew=0, alpha=0.5)
+        label = f" {group} (n = {int(own['n_subjects'])})"  # a leading _ would hide it
         axes.errorbar(x, own["mean"], own["margin"], fmt="_", ms=6, color=colour, label=label)
     for state in states[(one["p_corrected"] < 0.05).any("pair")]:
         axes.text(
@@ -72,10 +71,7 @@ def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
     figure, axes = panels(min(len(names), _MAX_PANELS), height=1.7)
     for one, name in zip(axes, names, strict=False):
         _quantity(one, summary.isel(measure=summary["quantity"] == name))
-    handles = axes[0].containers  # named outright: a label that starts with _ would be hidden
-    figure.legend(
-        handles, [str(h.get_label()) for h in handles], loc="outside lower center", ncols=4
-    )
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     caption = (
         "Each group's mean, with a 95% interval across its subjects (dots). A star marks where "
         "two groups differ, by Welch's test with Holm's correction over all comparisons; the "

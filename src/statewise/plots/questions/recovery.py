@@ -27,9 +27,9 @@ def _gains(axes: Axes, summary: xr.Dataset) -> str:
     axes.axhline(0, color="black", lw=0.5, ls=":")
     own = summary["bits"].sel(level="subject")
     gains = own.sel(model="driven") - own.sel(model="fixed")
-    for x, truth in enumerate(truths):
+    for place, truth in enumerate(truths):
         each = gains.sel(truth=truth)
-        axes.plot(x + np.linspace(-0.36, -0.12, each.size), each, "o", color=GREY, ms=2)
+        axes.plot(place + np.linspace(-0.36, -0.12, each.size), each, "o", color=GREY, ms=2)
     for shift, level, label, face in ((0, "subject", "Own", "k"), (0.2, "pooled", "Pooled", "w")):
         value, low, high = summary["gain"].sel(level=level, truth=truths).values.T
         x = np.arange(len(truths)) + shift
@@ -89,9 +89,9 @@ def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
     wanted.append(_weights)
     for part, name in (("choice", "weights"), ("transition", "transition_weights")):
         if f"{name}_deviation" in summary:
-            wanted.append(partial(_deviations, part, name))  # type: ignore[arg-type]
+            wanted.append(partial(_deviations, part, name))
     if summary.sizes["state"] > 1:
-        wanted += [partial(_confusion, source) for source in ("fitted", "true")]  # type: ignore[misc]
+        wanted += [partial(_confusion, source) for source in ("fitted", "true")]
     figure, axes = panels(len(wanted), height=2.25)
     caption = (
         "Simulated data: each subject's sessions were simulated in closed loop from its own fit, "

@@ -26,7 +26,8 @@ def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
     gains = gains_by_subject(a, summary["subject_gain"], overall, "the model of choices alone")
     rows, seconds = [], summary["seconds"]
     for k, state in enumerate(summary["state"].values):
-        one, colour = summary.isel(state=k), state_colour(k)
+        # These are not the study's states, so they take the colours that follow its own.
+        one, colour = summary.isel(state=k), state_colour(summary.sizes["state"] + k)
         b.fill_between(seconds, one["observed_density"], step="mid", color=colour, alpha=0.3, lw=0)
         b.plot(seconds, one["model_density"], color=colour, label=state)
         numbers = [one["occupancy"], *one["response_time_weights"], one["response_time_spread"]]

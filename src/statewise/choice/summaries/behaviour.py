@@ -1,0 +1,55 @@
+"""All that the figures show of the fits with one number of states."""
+
+from dataclasses import replace
+
+import xarray as xr
+
+from statewise.choice.design import Design
+from statewise.choice.summaries import blocks, engagement, examples, transitions, weights
+from statewise.choice.summaries.comparison import beside, fixed_comparison
+from statewise.choice.summaries.decoded import Decoded
+from statewise.choice.summaries.intervals import ESTIMATES
+from statewise.choice.summaries.parts import assemble
+from statewise.choice.summaries.psychometric import psychometric
+from statewise.choice.trials import Trials
+
+# In the order of their findings.
+_PARTS = (
+    weights.choice_weights,
+    psychometric,
+    weights.transition_weights,
+    weights.reward_gap,
+    weights.warm_up,
+    transitions.transition_matrix,
+    examples.example_sessions,
+    examples.example_inputs,
+    blocks.occupancy,
+    blocks.block_matching,
+    transitions.state_changes,
+    transitions.dwell_times,
+    transitions.run_lengths,
+    engagement.response_times,
+    engagement.session_course,
+    engagement.reward_dependence,
+    fixed_comparison,
+)
+
+Fits = tuple[xr.Dataset, xr.Dataset]  # of the cohort, and of its subjects
+
+
+def describe(cohort: Decoded) -> xr.Dataset:
+    summary = assemble(_PARTS, cohort).assign_coords(estimate=ESTIMATES)
+    return summary.assign_attrs(
+        simulated=int(cohort.design.simulated),
+        example_subject=cohort.design.subjects[cohort.example],
+        stimulus=cohort.pooled.covariates_[cohort.stimulus],
+    )
+
+
+def summarise_behaviour(
+    trials: Trials, design: Design, fits: Fits, fixed: Fits | None = None, seed: int = 0
+) -> xr.Dataset:
+    """Describe `fits` to the `design` of `trials`, and compare them with the `fixed` ones."""
+    cohort = Decoded.from_fits(design, *fits)
+    cohort = replace(cohort, block=trials.block, response_time=trials.response_time, seed=seed)
+    return describe(cohort if fixed is None else beside(cohort, Decoded.from_fits(design, *fixed)))

@@ -1,0 +1,174 @@
+"""A cohort's trials with their states: what the summaries of behaviour all start from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from statewise.arrays import Array, Bools, Floats, Ints, first_rows
+from statewise.choice.datasets import model_from
+from statewise.choice.design import Design
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.summaries.parts import Unavailable
+
+_CLEAR_BIAS = 0.25  # in logits, as when the states were named
+
+
+def runs(labels: Array, lengths: Ints) -> tuple[Ints, Ints]:
+    """The first row and the length of each run of equal `labels` within a session."""
+    begins = np.append(True, labels[1:] != labels[:-1])
+    begins[first_rows(lengths)] = True
+    starts = np.flatnonzero(begins)
+    return starts, np.diff(starts, append=len(labels))
+
+
+def favoured(block: Floats | None) -> Ints:
+    """(trial,): the choice that the block favours, or −1."""
+    if block is None or np.isnan(block).all():
+        raise Unavailable("the data have no biased blocks")
+    return np.nan_to_num(block, nan=-1).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """Each trial's state comes from its subject's own fit to all of that subject's sessions.
+
+    Attributes:
+        pooled: The cohort's fit, which names the states.
+        models: Each subject's fit, in the order of `design.subjects`, with the same states.
+        resemblance: (subject,) of its least well matched state to the pooled one.
+        block, response_time: As in `Trials`.
+        fixed: The same cohort under fixed transitions, with its states in the same order.
+    """
+
+    design: Design
+    pooled: ChoiceGLMHMM
+    models: list[ChoiceGLMHMM]
+    resemblance: Floats
+    block: Floats | None = None
+    response_time: Floats | None = None
+    fixed: "Decoded | None" = None
+    seed: int = 0
+
+    @classmethod
+    def from_fits(cls, design: Design, pooled: xr.Dataset, subjects: xr.Dataset) -> "Decoded":
+        model = model_from(pooled)
+        own = subjects.sel(fold="all")
+        return cls(
+            design.as_made_by(model.recipe_ or design.recipe),
+            model,
+            [model_from(own, subject=name) for name in design.subjects],
+            own["resemblance"].sel(subject=design.subjects).min("state").values,
+        )
+
+    @property
+    def names(self) -> list[str]:
+        return self.pooled.state_names_
+
+    def need_states(self) -> int:
+        if self.pooled.n_states == 1:
+            raise Unavailable("the model has one state")
+        return self.pooled.n_states
+
+    @cached_property
+    def session_subject(self) -> Ints:
+        """(session,): a position in `design.subjects`."""
+        places = {name: n for n, name in enumerate(self.design.subjects)}
+        return np.array([places[name] for name in self.design.subject])
+
+    @cached_property
+    def subject(self) -> Ints:
+        """(trial,): a position in `design.subjects`."""
+        return np.repeat(self.session_subject, self.design.data.lengths)
+
+    def own(self, subject: int) -> Design:
+        return self.design.subset(np.flatnonzero(self.session_subject == subject))
+
+    def rows(self, subject: int) -> Ints:
+        return self.design.data.rows_of(np.flatnonzero(self.session_subject == subject))
+
+    @cached_property
+    def posterior(self) -> Floats:
+        """(trial, state)."""
+        result = np.empty((len(self.subject), self.pooled.n_states))
+        for subject, model in enumerate(self.models):
+            result[self.rows(subject)] = model.posterior(self.own(subject))
+        return result
+
+    @cached_property
+    def state(self) -> Ints:
+        """(trial,): the most probable state."""
+        return np.asarray(self.posterior.argmax(axis=1))
+
+    @cached_property
+    def example(self) -> int:
+        """Of the subjects with at least the median number of trials, the best matched."""
+        sizes = np.bincount(self.subject)
+        return int(np.where(sizes >= np.median(sizes), self.resemblance, -np.inf).argmax())
+
+    @cached_property
+    def example_sessions(self) -> Ints:
+        """Up to three, spread evenly over the longer half of the example subject's sessions."""
+        own = np.flatnonzero(self.session_subject == self.example)
+        lengths = self.design.data.lengths[own]
+        own = own[lengths >= np.median(lengths)]
+        return np.unique(own[len(own) * np.array([1, 3, 5]) // 6])
+
+    @cached_property
+    def stimulus(self) -> int:
+        """The first column of X that varies, as when the states were named."""
+        return next((n for n, column in enumerate(self.design.data.X.T) if np.ptp(column)), 0)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """(state, choice, covariate), with the first choice's zeros."""
+        return np.pad(self.pooled.parameters_.weights, ((0, 0), (1, 0), (0, 0)))
+
+    @cached_property
+    def _neutral(self) -> Bools:
+        return np.array([name.startswith("State ") for name in self.names])
+
+    @cached_property
+    def engaged(self) -> Bools:
+        """(state,): named so, or with a neutral name and as sensitive as such a state must be."""
+        named = np.array([name.startswith("Engaged") for name in self.names])
+        effect = np.ptp(self._weights[:, :, self.stimulus], axis=1)
+        return np.asarray(named | (self._neutral & named.any() & (effect >= effect.max() / 2)))
+
+    def need_engagement(self) -> Bools:
+        self.need_states()
+        if self.engaged.all() or not self.engaged.any():
+            which = "every" if self.engaged.any() else "no"
+            raise Unavailable(f"{which} state follows the stimulus, so none contrasts with another")
+        return self.engaged
+
+    @cached_property
+    def side(self) -> Ints:
+        """(state,): the choice that it favours at the mean covariates, or −1 if it has no side.
+
+        A name such as "Biased-L" has a side, and a neutral one if the state leans clearly.
+        """
+        logits = self._weights @ self.design.data.X.mean(axis=0)
+        named = np.array([name.startswith(("Engaged-", "Biased-")) for name in self.names])
+        clear = self._neutral & (np.ptp(logits, axis=1) > _CLEAR_BIAS)
+        return np.where(named | clear, logits.argmax(axis=1), -1)
+
+    def need_inputs(self) -> None:
+        self.need_states()
+        if not self.pooled.inputs_:
+            raise Unavailable("the model has no transition inputs")
+
+    def need_reward_input(self) -> int:
+        """The column of U that reads the outcome alone; a filtered one if there is one."""
+        self.need_inputs()
+        columns = self.design.recipe.program.columns["U"]
+        found = [n for n, (_, _, term) in enumerate(columns) if term.reads == {"outcome"}]
+        if not found:
+            raise Unavailable("no transition input is made of past outcomes alone")
+        return min(found, key=lambda n: columns[n][1].filter is None)
+
+    def unscaled(self, part: str, column: int) -> Floats:
+        """(trial,): a column of X or U in the user's units."""
+        centre, scale = self.design.recipe.scaling[part][column]
+        return np.asarray(getattr(self.design.data, part)[:, column] * scale + centre)

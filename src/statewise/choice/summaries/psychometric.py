@@ -1,0 +1,54 @@
+"""Choice probabilities against the stimulus, averaged over the real trials at each level."""
+
+import numpy as np
+import xarray as xr
+
+from statewise.arrays import Floats, Ints
+from statewise.choice.emissions import choice_probabilities
+from statewise.choice.summaries.decoded import Decoded
+from statewise.choice.summaries.intervals import ratio, tally, wilson
+from statewise.choice.summaries.parts import Part, Unavailable
+
+_MOST_LEVELS = 15
+_BINS = 11
+_CHUNK = 50_000  # trials at a time, since each has a probability for every state and choice
+
+
+def stimulus_levels(values: Floats) -> tuple[Floats, Ints]:
+    """The levels, and each trial's. Many distinct values go in bins of about equal counts."""
+    values = values.round(12 - int(np.log10(np.abs(values).max() or 1)))  # undo scaling's rounding
+    edges = np.unique(values)[1:]
+    if len(edges) >= _MOST_LEVELS:
+        edges = np.quantile(values, np.arange(1, _BINS) / _BINS, method="lower")
+        edges = np.unique(np.append(edges, np.nextafter(edges[edges == values.min()], np.inf)))
+    level = np.searchsorted(edges, values, side="right")
+    level = np.cumsum(np.bincount(level) > 0)[level] - 1
+    return np.bincount(level, values) / np.bincount(level), level
+
+
+def _sums(values: Floats, level: Ints, n_levels: int) -> Floats:
+    """(level, …): the sums of (trial, …) values."""
+    return np.tensordot(np.eye(n_levels)[level].T, values, 1)
+
+
+def psychometric(cohort: Decoded) -> Part:
+    """Each pooled state's curves; and the example subject's choices beside its own model's."""
+    data, W = cohort.design.data, cohort.pooled.parameters_.weights
+    levels, level = stimulus_levels(cohort.unscaled("X", cohort.stimulus))
+    if (n := len(levels)) == 1:
+        raise Unavailable("no choice input varies")
+    chunks = (slice(first, first + _CHUNK) for first in range(0, len(level), _CHUNK))
+    sums = np.sum([_sums(choice_probabilities(W, data.X[c]), level[c], n) for c in chunks], axis=0)
+
+    own, rows = cohort.own(cohort.example), cohort.rows(cohort.example)
+    made = own.data.responded
+    seen, predicted = level[rows][made], cohort.models[cohort.example].predict_proba(own)[made]
+    chosen = tally((seen, own.data.y[made]), (n, predicted.shape[1]))
+    counts = chosen.sum(axis=1, keepdims=True)
+    variables = {
+        "level_trials": (("level",), np.bincount(level)),
+        "state_curve": (("level", "state", "choice"), sums / np.bincount(level)[:, None, None]),
+        "observed_curve": (("estimate", "level", "choice"), wilson(chosen, counts)),
+        "predicted_curve": (("level", "choice"), ratio(_sums(predicted, seen, n), counts)),
+    }
+    return xr.Dataset(variables, {"level": levels}), []

@@ -1,0 +1,48 @@
+import matplotlib as mpl
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+from statewise import ChoiceGLMHMM, InputError, build_design, cross_validate
+from statewise.plots.choice import plot_scores, plot_states, plot_weights
+from tests.summaries.studies import HISTORY, make_trials
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    mpl.use("agg")
+    design = build_design(make_trials({r"$\x$": 3}), HISTORY, tau=4)
+    yield ChoiceGLMHMM(2, n_starts=2).fit(design), design
+    pyplot.close("all")
+
+
+def shows(axes, values):
+    axes.figure.canvas.draw()
+    lines = (np.asarray(line.get_ydata(), float) for line in axes.lines)
+    return any(y[~np.isnan(y)].tolist() == pytest.approx(list(values)) for y in lines)
+
+
+def test_each_plot_shows_the_models_numbers(fitted):
+    model, design = fitted
+    assert shows(plot_weights(model), model.weights_[1])
+    centred = model.transition_weights_ - model.transition_weights_.mean(axis=0)
+    assert shows(plot_weights(model, transitions=True), centred[0, :1])
+    assert shows(plot_states(model, design, session=1), model.posterior(design)[120:241, 0])
+    scores = cross_validate(design, n_states=[2, 1], folds=3, n_starts=1)
+    assert shows(plot_scores(scores), scores["bits"].values[::-1])
+
+
+def test_a_model_of_arrays_is_drawn_on_the_axes_given():
+    _, axes = pyplot.subplots()
+    model = ChoiceGLMHMM.from_parameters(weights=[[1, 2], [3, 4]])
+    assert plot_weights(model, axes=axes) is axes
+    assert shows(axes, [3, 4])
+    with pytest.raises(InputError, match="fixed transitions"):
+        plot_weights(model, transitions=True)
+
+
+def test_mistakes_are_named(fitted):
+    with pytest.raises(InputError, match="from 0 to 2, not 3"):
+        plot_states(*fitted, session=3)
+    with pytest.raises(InputError, match="not fitted"):
+        plot_weights(ChoiceGLMHMM())

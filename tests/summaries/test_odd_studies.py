@@ -1,0 +1,89 @@
+"""Every figure makes sense, or says why it is missing, for studies unlike the paper's."""
+
+import io
+
+import pytest
+
+from statewise.findings import findings_in
+from statewise.plots.choice.figures import FIGURES
+from statewise.plots.choice.marks import states
+from statewise.plots.style import paper_style
+from statewise.report.choice_record import exclusions, fits_record
+from tests.summaries.studies import HISTORY, PLAIN, make_trials, summarise
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+
+AWKWARD = {"a/b": 2, "<b>": 2, r"$\x$": 2, "=1+1": 1}
+STUDIES = {
+    "three choices": (make_trials(AWKWARD, ("_up", r"$\y$", "{0}")), HISTORY, 2, (1, 4)),
+    "bare table": (make_trials({"only": 3}, roles=False), PLAIN, 2, ()),
+    "one state": (make_trials({"a": 2, "b": 2}), HISTORY, 1, ()),
+    "neutral states": (make_trials({"a": 1, "b": 1, "c": 1}, gain=0, length=20), HISTORY, 6, ()),
+}
+
+
+def drawn(study, folder):
+    """The study's summaries, and the section of each figure. Drawing finds bad labels."""
+    trials, inputs, n_states, priors = STUDIES[study]
+    summaries, record = summarise(trials, inputs, n_states, folder, priors)
+    sections = {"exclusions": exclusions(summaries.task), "fits": fits_record(record)}
+    with paper_style():
+        for name, arrange in FIGURES.items():
+            figure, sections[name] = arrange(summaries).draw(name)
+            figure.set_layout_engine("none")  # the slow part
+            figure.savefig(io.BytesIO(), format="raw", dpi=30)
+    return summaries, sections
+
+
+def test_three_choices_and_awkward_names(tmp_path):
+    summaries, sections = drawn("three choices", tmp_path)
+    assert [note for section in sections.values() for note in section.notes if "Left" in note] == [
+        "Left out, because no two states favour different choices: b (first switches)."
+    ]
+    behaviour = summaries.behaviour
+    assert behaviour["subject"].values.tolist() == list(AWKWARD)
+    assert behaviour["state_curve"].sum("choice").values == pytest.approx(1)
+    assert behaviour.sizes["level"] == 11
+    assert summaries.scores["subject_bits"].sel(subject="=1+1").isnull().all()
+    found = {finding.name: finding.value for finding in findings_in(behaviour)}
+    assert found["share_slower_disengaged"] == 1
+    assert "reward_weight_gap" in found  # by the input's declaration, whatever its name
+
+
+def test_a_bare_table_of_one_subject_says_what_it_lacks(tmp_path):
+    summaries, sections = drawn("bare table", tmp_path)
+    for figure, letter, reason in [
+        ("figure_1", "b", "no biased blocks"),
+        ("figure_3", "a", "no transition inputs"),
+        ("figure_3", "f", "uses τ"),
+        ("figure_4", "b", "no biased blocks"),
+        ("figure_7", "a", "no response times"),
+    ]:
+        assert any(reason in note and f" {letter} (" in note for note in sections[figure].notes)
+        assert f"({letter})" not in sections[figure].caption
+        assert sections[figure].figure == figure
+    assert summaries.behaviour["dwell_median"].sel(estimate="low").isnull().all()
+
+
+def test_one_state_has_choices_but_no_dynamics(tmp_path):
+    summaries, sections = drawn("one state", tmp_path)
+    assert [name for name, section in sections.items() if section.figure] == [
+        "figure_1",
+        "figure_2",
+        "figure_6",
+    ]
+    assert "the model has one state" in sections["figure_5"].notes[0]
+    assert not findings_in(summaries.behaviour)
+
+
+def test_neutral_states_of_subjects_with_one_session(tmp_path):
+    summaries, sections = drawn("neutral states", tmp_path)
+    names = summaries.behaviour["state"].values.tolist()
+    assert "State 6" in names
+    assert "no subject has a second session" in " ".join(sections["figure_6"].notes)
+    assert any("reported pooled model" in text for text in sections["fits"].warnings)
+
+    reported = summaries.behaviour.isel(state=[5, 2])
+    colours = dict(states(summaries.beside(reported).behaviour))
+    assert colours.items() >= dict(states(reported)).items()
+    assert len(set(colours.values())) == 6

@@ -1,0 +1,167 @@
+"""The summaries' numbers, on cases small enough to work by hand."""
+
+from dataclasses import replace
+from math import log, nan
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from scipy import special, stats
+
+from statewise import ChoiceGLMHMM, build_design
+from statewise.choice.summaries import intervals
+from statewise.choice.summaries.behaviour import describe
+from statewise.choice.summaries.comparison import beside
+from statewise.choice.summaries.decoded import Decoded
+from statewise.choice.summaries.engagement import stretched
+from statewise.choice.summaries.psychometric import stimulus_levels
+from statewise.choice.summaries.task import summarise_task
+from statewise.choice.trials import Trials
+from statewise.findings import findings_in
+
+NAMES = ["Engaged-L", "Biased-R"]
+# Subject a has two sessions of 8 and 4 trials, and b one of 4.
+STATE = np.array([0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0])
+BLOCK = np.array([nan, 0, 0, 1, 1, 1, 1, 0, 0, 0, 1, 1, 0, 0, 0, 0])
+SESSIONS = pd.DataFrame(
+    {"subject": list("aab"), "session": list("121"), "group": "", "n_trials": [8, 4, 4]}
+)
+TRIALS = Trials(
+    pd.DataFrame({"light": np.tile([-3.0, 3.0], 8)}),
+    SESSIONS,
+    ("left", "right"),
+    choice=STATE * 1.0,
+    answer=np.nan_to_num(BLOCK),
+    outcome=np.where(STATE, -1.0, 1.0),
+    block=BLOCK,
+)
+INPUTS = {
+    "covariates": {
+        "signal": {"column": "light", "scale": "sd"},
+        "start": {"bump": {"centre": 0, "half_width": 2}},
+        "won": {"role": "outcome", "lag": 1},
+    },
+    "choice_inputs": ["bias", "signal"],
+    "transition_inputs": ["start", "won"],
+}
+
+
+def cohort_of(V, order=(0, 1)):
+    """A model that stays with probability 0.9 and 0.75 at V = 0, and trials in known states."""
+    design, order = build_design(TRIALS, INPUTS), np.array(order)
+    model = ChoiceGLMHMM.from_parameters(
+        weights=[[-1, 4], [2, 0]], baseline=np.log([[9, 1], [1, 3]]), transition_weights=V
+    )
+    model.holding(model.parameters_, design.recipe).reorder(order, [NAMES[k] for k in order])
+    times = np.where((np.arange(16) < 12) == STATE, 2.0, 0.5)  # b is faster when disengaged
+    return Decoded(design, model, [model, model], np.ones(2), BLOCK, times)
+
+
+def described(V):
+    cohort = cohort_of(V)
+    vars(cohort)["posterior"] = np.eye(2)[STATE]
+    summary = describe(cohort)
+    return summary, {finding.name: finding.value for finding in findings_in(summary)}
+
+
+def test_findings_of_known_states():
+    summary, found = described(np.zeros((2, 2)))
+    assert found["matching_occupancy"] == pytest.approx(9 / 15)
+    # The block that spans two sessions is two blocks, and neither is ever matched.
+    assert summary["first_switch"].values.tolist() == [0, 1, 1]
+    assert summary["first_switch"].attrs["never"] == 2
+    assert found["first_switch_median"] == 1.5
+    assert [found[f"dwell_median_{name}"] for name in NAMES] == pytest.approx([10, 4])
+    assert [found[f"run_median_{name}"] for name in NAMES] == [4, 3]  # of 5, 3 and of 3, 4, 1
+    assert summary["slowing"].sel(estimate="value").values.tolist() == [1.5, -1.5]
+    assert found["share_slower_disengaged"] == 0.5
+    shares = summary["occupancy"].sel(estimate="value", state="Biased-R")
+    assert shares.values == pytest.approx([8 / 16, 4 / 9, 4 / 6])
+    assert summary["state_changes"].values.tolist() == [1]
+
+
+def test_curves_are_in_the_users_units():
+    summary, _ = described(np.zeros((2, 2)))
+    assert summary.attrs["stimulus"] == "signal"
+    assert summary["level"].values == pytest.approx([-3, 3])
+    right = summary.sel(choice="right")
+    assert right["state_curve"].values == pytest.approx(special.expit([[-5, 2], [3, 2]]))
+    assert right["observed_curve"].sel(estimate="value").values == pytest.approx([3 / 6, 4 / 6])
+
+
+def test_transition_summaries_follow_the_inputs():
+    V = np.array([[1.0, -0.5], [3.0, 1.5]])
+    summary, found = described(V)
+    assert found["reward_weight_gap"] == pytest.approx(2)
+    assert summary["warm_up_effect"].values == pytest.approx(np.array([[-1, 1], [-0.5, 0.5]]))
+    U = np.delete(build_design(TRIALS, INPUTS).data.U, [0, 8, 12], axis=0)
+    each = [special.softmax(np.log([[9, 1], [1, 3]]) + V @ u, axis=1) for u in U]
+    assert summary["transition_matrix"].values == pytest.approx(np.mean(each, axis=0))
+    by_reward = summary["disengaged_by_reward"].sel(estimate="value")
+    assert by_reward.values == pytest.approx([5 / 6, 1 / 7])
+
+
+def test_fixed_states_are_matched_before_they_are_compared():
+    V = np.zeros((2, 2))
+    summary = describe(beside(cohort_of(V), cohort_of(V, order=(1, 0))))
+    assert summary["agreement"].values == pytest.approx(np.eye(2))
+    assert summary["weights_fixed"].values == pytest.approx(summary["weights"].values)
+    assert summary["slowing_fixed"].equals(summary["slowing"])
+
+
+def test_a_neutral_state_is_engaged_if_it_follows_the_stimulus():
+    cohort = cohort_of(np.zeros((2, 2)))
+    model = ChoiceGLMHMM.from_parameters(weights=[[0, 4], [1, 3], [0, 1]])
+    model.state_names_[0] = "Engaged-L"
+    assert replace(cohort, pooled=model).engaged.tolist() == [True, True, False]
+
+
+def test_blocks_that_a_session_cuts_short_have_no_length():
+    task = summarise_task(TRIALS)
+    assert task["block_length"].values.tolist() == [2, 4, 2]
+    assert task["example_rewarded"].sel(choice="right").values.tolist() == [0, 0, 0, 0]
+
+
+def test_sessions_of_any_length_stretch_to_the_same_points():
+    points = stretched(np.array([1, 0, 1, 1, 1, 3, 0, 6.0]), np.array([1, 4, 3]), 2)
+    assert points == pytest.approx(np.array([[1, 1], [0.5, 1], [2, 4]]))
+
+
+def test_a_continuous_stimulus_is_binned_even_if_it_is_mostly_zero():
+    levels, level = stimulus_levels(np.arange(110.0))
+    assert np.ptp(np.bincount(level)) <= 2
+    assert len(levels) == 11
+    levels, _ = stimulus_levels(np.append(np.zeros(1000), np.arange(1.0, 22)))
+    assert levels.tolist() == [0, 11]
+
+
+def test_the_quick_quantile_bootstrap_equals_a_plain_one():
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(size=200)
+    plain = np.quantile(rng.choice(values, (5000, 200)), 0.9, axis=1, method="inverted_cdf")
+    quick = intervals.quantile_draws(values, 0.9, rng)
+    assert quick[0] == np.quantile(values, 0.9, method="inverted_cdf")
+    assert stats.ks_2samp(plain, quick[1:]).statistic < 0.03
+
+
+def test_wilsons_interval():
+    expected = stats.binomtest(3, 20).proportion_ci(method="wilson")
+    assert intervals.wilson(np.array(3.0), np.array(20.0)) == pytest.approx([0.15, *expected])
+
+
+def test_intervals_resample_whole_units():
+    assert intervals.pooled_median(np.array([1, 1, 1, 9]), np.array([0, 0, 0, 1]), 0).tolist() == [
+        1,
+        1,
+        9,
+    ]
+    scores = xr.Dataset(
+        {
+            "heldout": ("session", [log(2), log(2), nan]),
+            "n_responses": ("session", [30, 10, 500]),
+            "session_fold": ("session", [1, 2, 2]),
+        }
+    )
+    bits = intervals.over_folds(xr.DataArray([0.2, 0.6], dims="fold"), scores, 0, 0.95)
+    assert bits.values == pytest.approx([0.3, 0.2, 0.6])

@@ -37,11 +37,12 @@ def as_lengths(lengths: ArrayLike | None, n_rows: int) -> Ints:
     if n_rows == 0:
         raise InputError("The data have no rows.")
     values = as_finite([n_rows] if lengths is None else lengths, "lengths", ("sequence",))
-    if (values < 1).any() or (values % 1 != 0).any():
+    whole = values.clip(1, 2.0**53).astype(np.int64)
+    if (whole != values).any():
         raise InputError("lengths must be whole numbers of at least 1.")
     if values.sum() != n_rows:
         raise InputError(f"lengths add up to {values.sum():.0f}, but the data have {n_rows} rows.")
-    return values.astype(np.int64)
+    return whole
 
 
 def first_rows(lengths: Ints) -> Ints:

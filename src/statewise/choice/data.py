@@ -39,9 +39,9 @@ class ChoiceData:
         if y is None:
             raise InputError("y is needed beside the array X.")
         y = _one_a_trial(y, "y", n)
-        valid = np.isnan(y) | ((y >= 0) & (y < MAX_CHOICES) & (y == np.rint(y)))
-        if not valid.all():
-            trial = int(np.argmin(valid))
+        wrong = np.abs(np.rint(y.clip(0, MAX_CHOICES - 1)) - y) > 0
+        if wrong.any():
+            trial = int(np.argmax(wrong))
             raise InputError(
                 f"y must hold 0, 1, … (at most {MAX_CHOICES} choices) or NaN for no response, "
                 f"but is {y[trial]:g} at trial {trial}."
@@ -76,9 +76,8 @@ class ChoiceData:
         return made
 
     def columns(self) -> dict[str, Floats]:
-        """As the kernels read them, where 0 always means that nothing was observed."""
-        code = np.where(self.responded, self.y + 1, 0.0)
-        columns = {"X": self.X, "inputs": self.U, "choice": code[:, None]}
+        """As the kernels read them."""
+        columns = {"X": self.X, "inputs": self.U, "choice": self.y[:, None]}
         if self.response_time is not None and self.Z.shape[1]:
             logs = np.log(np.where(self.timed, self.response_time, 1.0))
             columns |= {"Z": self.Z, "time": np.column_stack([self.timed, logs])}
@@ -100,7 +99,7 @@ class ChoiceData:
 
 
 def _one_a_trial(values: ArrayLike, name: str, n_trials: int) -> Floats:
-    if np.ma.isMaskedArray(values):
+    if hasattr(values, "mask") and np.ma.isMaskedArray(values):
         values = np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
     array = as_floats(values, name)
     if array.shape != (n_trials,):
@@ -113,9 +112,7 @@ def _covariates(values: ArrayLike, name: str, n_trials: int | None) -> Floats:
     if array.ndim == 2 and array.shape[1] > MAX_COVARIATES:
         raise InputError(f"{name} has {array.shape[1]} columns; the limit is {MAX_COVARIATES}.")
     # One fast pass clears ordinary data. The slower ones find the place of a fault.
-    with np.errstate(over="ignore", invalid="ignore"):
-        ordinary = array.ndim == 2 and np.einsum("ij,ij->", array, array) < MAX_MAGNITUDE**2
-    if not ordinary:
+    if not (array.ndim == 2 and np.einsum("ij,ij->", array, array) < MAX_MAGNITUDE**2):
         as_finite(array, name, ("trial", "column"))
         raise InputError(f"{name} holds values near or beyond {MAX_MAGNITUDE:g}: rescale it.")
     if n_trials is not None and len(array) != n_trials:

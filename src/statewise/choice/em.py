@@ -22,6 +22,7 @@ from statewise.hmm.layout import LATER
 from statewise.hmm.scores import add_gradient
 from statewise.hmm.spaces import EXACT, Space
 from statewise.hmm.sweep import prepare, run_forward
+from statewise.hmm.workspace import Workspace
 from statewise.jit import kernel
 
 _MIN_TOLERANCE = 0.01  # nats; EM closes the gap only geometrically
@@ -47,13 +48,14 @@ def _expected_logs(
 class _ExpectedObjective:
     """Q, after an E-step at `flat`."""
 
-    def __init__(self, objective: LogPosterior, flat: Floats) -> None:
+    def __init__(self, objective: LogPosterior, flat: Floats, workspace: Workspace) -> None:
+        self.workspace = workspace
         self.objective, self.metric, self.refresh = objective, objective.metric, 1_000
         parameters, likelihood = objective.parameters(flat), objective.likelihood
         chain, emissions = parameters.chain(), ChoiceEmissions(parameters)
         self.made, self.smoothed = np.zeros(parameters.size), []
         for block in likelihood.blocks:
-            sweep = run_forward(chain, emissions, block, likelihood.workspace)
+            sweep = run_forward(chain, emissions, block, self.workspace)
             add_gradient(sweep.scores(parameters.size, 256, expected=False), self.made)
             self.smoothed.append(sweep.smoothed().copy())
 
@@ -64,7 +66,7 @@ class _ExpectedObjective:
         value = float(self.made[: len(linear)] @ linear)
         tally = Tally(parameters.size, likelihood.n_trials, information=False)
         for block, smoothed in zip(likelihood.blocks, self.smoothed, strict=True):
-            tried = (prepare(s, chain, emissions, block, likelihood.workspace) for s in EXACT)
+            tried = (prepare(s, chain, emissions, block, self.workspace) for s in EXACT)
             sweep = next(filter(None, tried))
             sweep.assume(smoothed)
             (values, log_scale), factors = sweep.likelihoods, sweep.factors
@@ -87,7 +89,7 @@ def expectation_maximisation(
 
     A small gain an iteration is not a reason to stop: EM can crawl far from the optimum.
     """
-    previous, passes = -math.inf, 0
+    previous, passes, workspace = -math.inf, 0, Workspace()
     while True:
         here, passes = objective(flat, rough=False, information=True), passes + 1
         remaining = here.gradient @ Curvature(objective, here).step(here.gradient) / 2
@@ -98,7 +100,7 @@ def expectation_maximisation(
             return Ascent(
                 flat, here, passes, stop or ("stalled" if passes < max_passes else "pass limit")
             )
-        expected = _ExpectedObjective(objective, flat)
+        expected = _ExpectedObjective(objective, flat, workspace)
         start = here._replace(value=expected(flat, rough=False, information=False).value)
         flat = maximise(expected, flat, 1e-3 * float(remaining), _M_STEP_PASSES, here=start).flat
         previous = here.value

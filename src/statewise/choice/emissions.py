@@ -27,11 +27,12 @@ from statewise.hmm.lanes import (
     store,
     where_equal,
 )
-from statewise.hmm.layout import Block, Workspace
+from statewise.hmm.layout import Block
 from statewise.hmm.scores import add_outer
 from statewise.hmm.spaces import Space
 from statewise.hmm.sweep import Likelihoods, Sweep, from_logs
 from statewise.hmm.transitions import dot
+from statewise.hmm.workspace import Workspace
 from statewise.jit import kernel
 
 
@@ -43,7 +44,7 @@ def _choices(
     steps, K, C, _ = slopes.shape
     extreme = nothing = fill(space, 0.0)
     for t in range(steps):
-        code = load(choice, t)  # 0 for no response, else the choice + 1
+        code = load(choice, t)  # NaN, which does not equal itself, for no response
         for k in range(K):
             first = (t * K + k) * C
             norm = chosen = one(space)
@@ -53,13 +54,13 @@ def _choices(
                 odds = from_log(space, logit)
                 store(slopes, first + c, odds)
                 norm += odds
-                chosen = where_equal(code, c + 2, odds, chosen)
+                chosen = where_equal(code, c + 1, odds, chosen)
             scale = one(space) / norm
-            store(likelihood, t * K + k, where_equal(code, 0, one(space), chosen * scale))
+            store(likelihood, t * K + k, where_equal(code, code, chosen * scale, one(space)))
             for c in range(C):
-                slope = where_equal(code, c + 2, fill(space, 1.0), nothing)
+                slope = where_equal(code, c + 1, fill(space, 1.0), nothing)
                 slope -= plain(load_as(space, slopes, first + c) * scale)
-                store(slopes, first + c, where_equal(code, 0, nothing, slope))
+                store(slopes, first + c, where_equal(code, code, slope, nothing))
     return largest(extreme)  # type: ignore[no-any-return]
 
 
@@ -119,7 +120,7 @@ class ChoiceEmissions:
         steps, (K, C, _) = block.steps(space), self.weights.shape
         likelihood = workspace.get("likelihood", space, steps, K)
         slopes = workspace.get("choice_slopes", space, steps, K, C)
-        observed = block.packed("X", space), block.packed("choice", space)
+        observed = block.packed("X", space), block.packed("choice", space, padding=math.nan)
         weights = np.ascontiguousarray(self.weights, space.dtype)
         if not _choices(space, *observed, weights, likelihood, slopes) <= 2 * space.max_logit:
             return None

@@ -1,6 +1,5 @@
 """The log-likelihood of a data set, with its gradient and an estimate of its curvature."""
 
-import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +9,11 @@ from statewise.choice.data import ChoiceData
 from statewise.choice.emissions import ChoiceEmissions
 from statewise.choice.parameters import Parameters
 from statewise.hmm.inference import Inference
-from statewise.hmm.layout import Workspace, blocks
+from statewise.hmm.layout import blocks
 from statewise.hmm.scores import add_gradient
 from statewise.hmm.spaces import EXACT, SINGLE
 from statewise.hmm.sweep import run_forward
+from statewise.hmm.workspace import borrowed_workspace
 
 _STRETCHES_A_PARAMETER = 10  # enough samples of the score for a well-conditioned covariance
 
@@ -56,28 +56,21 @@ class Likelihood:
         self.data = data
         self.n_trials = len(data.y)
         self.blocks = list(blocks(data.lengths, data.columns()))
-        self._local = threading.local()
-
-    @property
-    def workspace(self) -> Workspace:
-        if not hasattr(self._local, "workspace"):
-            self._local.workspace = Workspace()
-        return self._local.workspace  # type: ignore[no-any-return]
 
     def __call__(
         self, parameters: Parameters, *, rough: bool = False, information: bool = False
     ) -> Evaluation:
         """`rough` allows single precision."""
         chain, emissions = parameters.chain(), ChoiceEmissions(parameters)
-        size, workspace = parameters.size, self.workspace
+        size, spaces = parameters.size, (SINGLE, *EXACT) if rough else EXACT
         value, tally = 0.0, Tally(size, self.n_trials, information)
-        spaces = (SINGLE, *EXACT) if rough else EXACT
-        for block in self.blocks:
-            sweep = run_forward(chain, emissions, block, workspace, spaces)
-            value += sweep.log_likelihood()
-            scores = sweep.scores(size, tally.stretch)
-            emissions.add_scores(sweep, tally.stretch, scores)
-            tally.add(scores)
+        with borrowed_workspace() as workspace:
+            for block in self.blocks:
+                sweep = run_forward(chain, emissions, block, workspace, spaces)
+                value += sweep.log_likelihood()
+                scores = sweep.scores(size, tally.stretch)
+                emissions.add_scores(sweep, tally.stretch, scores)
+                tally.add(scores)
         return tally.result(value)
 
 

@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from statewise.arrays import Floats, Ints
-from statewise.hmm.layout import PADDING, Block, Workspace, blocks
+from statewise.hmm.layout import PADDING, Block, blocks
 from statewise.hmm.scores import add_gradient
 from statewise.hmm.spaces import Space
 from statewise.hmm.sweep import Emissions, Likelihoods, Sweep, from_logs, run_forward
 from statewise.hmm.transitions import Chain
+from statewise.hmm.workspace import Workspace, borrowed_workspace
 
 StateKind = Literal["predicted", "filtered", "smoothed"]
 
@@ -47,9 +48,9 @@ class Inference:
         return cls(chain, emissions, lengths, contiguous)
 
     def sweeps(self, *, viterbi: bool = False) -> Iterator[Sweep]:
-        workspace = Workspace()
-        for block in blocks(self.lengths, self.arrays):
-            yield run_forward(self.chain, self.emissions, block, workspace, viterbi=viterbi)
+        with borrowed_workspace() as workspace:
+            for block in blocks(self.lengths, self.arrays, workspace):
+                yield run_forward(self.chain, self.emissions, block, workspace, viterbi=viterbi)
 
     @property
     def n_rows(self) -> int:
@@ -92,7 +93,7 @@ class Inference:
 
     def viterbi(self) -> Ints:
         """(row,): the most probable path of states."""
-        path = np.empty(self.n_rows, np.int64)
+        path = np.empty(self.n_rows)
         for sweep in self.sweeps(viterbi=True):
             sweep.write_path(path[sweep.block.rows])
-        return path
+        return path.astype(np.int64)

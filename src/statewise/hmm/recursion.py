@@ -14,16 +14,16 @@ is stored, which is soon, as a chain forgets its past. A chain that never forget
 a lane. Either way the result is exact.
 """
 
-import numpy as np
-
-from statewise.arrays import Array, Ints
+from statewise.arrays import Array
 from statewise.hmm.lanes import (
+    Lanes,
     differ,
     fill,
     fill_as,
     load,
     load_as,
     log,
+    maximum,
     minimum,
     one,
     plain,
@@ -201,30 +201,47 @@ def smooth(space: Space, filtered: Array, future: Array, smoothed: Array) -> Non
             store(smoothed, row, plain(joint * scale))
 
 
+@inline
+def _best_origin(
+    space: Space, base: Array, drive: Array, row_scale: Array, best: Array, t: int, to: Lanes
+) -> Lanes:
+    """argmax_i best[t, i] A_t[i, to]. Where `to` is −1, no move follows."""
+    (_, R, K, _), now = drive.shape, min(t, len(drive) - 1)
+    top, origin = zero(space), fill(space, 0.0)
+    for i in range(K):
+        move, scale = one(space), load_as(space, row_scale, now * K + i)
+        for j in range(K):
+            driven = load_as(space, drive, (now * R + min(i, R - 1)) * K + j)
+            move = where_equal(to, j, scale * fill_as(space, base[i, j]) * driven, move)
+        higher = maximum(load_as(space, best, t * K + i) * move, top)
+        top, origin = higher, where_equal(higher, top, origin, fill(space, i))
+    return origin
+
+
 @kernel
 def trace_back(
-    in_logs: bool,
+    space: Space,
     position: Array,
     base: Array,
     drive: Array,
     row_scale: Array,
     best: Array,
-    path: Ints,
+    path: Array,
 ) -> None:
-    """Fill the Viterbi `path` (row,), given `best`: `filtered` from a maximising space."""
-    steps, K, R = len(position), len(base), drive.shape[1]
-    lane, t = divmod(len(path) - 1, steps)
-    j, after, after_lane, continues = 0, 0, 0, False
-    for row in range(len(path) - 1, -1, -1):
-        top, chosen = -np.inf, 0
-        for i in range(K):
-            score = best[t + 1, i, lane]
-            if continues:
-                a, b = row_scale[after, i, after_lane], drive[after, min(i, R - 1), j, after_lane]
-                score = score + a + b + base[i, j] if in_logs else score * a * b * base[i, j]
-            if score > top:
-                top, chosen = score, i
-        path[row] = j = chosen
-        after, after_lane = min(t, len(drive) - 1), lane
-        continues = position[t, 0, lane] == LATER
-        lane, t = (lane, t - 1) if t else (lane - 1, steps - 1)
+    """Fill the Viterbi `path` (step + 1, 1, lane), given `filtered` from a maximising space."""
+    steps, _, width = position.shape
+    for sweep in range(width):
+        changed = True
+        for t in range(steps if sweep == 0 else steps - 1, -1, -1):
+            to = fill(space, -1.0)
+            if t < steps:
+                to = where_equal(load(position, t), LATER, load(path, t + 1), to)
+            origin = _best_origin(space, base, drive, row_scale, best, t, to)
+            changed = sweep == 0 or differ(origin, load(path, t), 0.0)
+            store(path, t, origin)
+            if not changed:
+                break
+        if not changed:
+            break
+        for lane in range(width - 1):
+            path[steps, 0, lane] = path[0, 0, lane + 1]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Array, Floats, Ints
+from statewise.arrays import Array, Floats
 from statewise.hmm import recursion
 from statewise.hmm.lanes import (
     fill,
@@ -18,10 +18,11 @@ from statewise.hmm.lanes import (
     store,
     where_equal,
 )
-from statewise.hmm.layout import Block, Workspace, unpack
+from statewise.hmm.layout import Block, unpack
 from statewise.hmm.scores import chain_scores
 from statewise.hmm.spaces import EXACT, Space
 from statewise.hmm.transitions import Chain, Factors, factorise
+from statewise.hmm.workspace import Workspace
 from statewise.jit import kernel
 
 
@@ -169,12 +170,12 @@ class Sweep:
         scale = self.likelihoods.log_scale
         unpack(logs if scale is None else logs + scale, rows[:, None])
 
-    def write_path(self, path: Ints) -> None:
-        """Put the most probable path in `path` (row,), after `forward(viterbi=True)`."""
+    def write_path(self, rows: Floats) -> None:
+        """Put the most probable path in `rows` (row,), after `forward(viterbi=True)`."""
         position, _, base, drive, row_scale = self.factors
-        recursion.trace_back(
-            self.space.in_logs, position, base, drive, row_scale, self.filtered, path
-        )
+        path = self.workspace.get("result", self.space, self.steps + 1, 1)
+        recursion.trace_back(self.space, position, base, drive, row_scale, self.filtered, path)
+        unpack(path[1:], rows[:, None])
 
 
 def prepare(

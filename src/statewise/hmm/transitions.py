@@ -27,8 +27,9 @@ from statewise.hmm.lanes import (
     store,
     zero,
 )
-from statewise.hmm.layout import Block, Workspace
+from statewise.hmm.layout import Block
 from statewise.hmm.spaces import Space
+from statewise.hmm.workspace import Workspace
 from statewise.jit import inline, kernel
 
 
@@ -48,9 +49,9 @@ class Chain:
         self.n_states = len(initial_logits)
         weights = np.zeros((1, self.n_states, 0)) if weights is None else weights
         # Shifts that leave every probability as it is, and keep the exponentials in range.
-        shifted = initial_logits - initial_logits.max()
-        self.log_initial = shifted - np.log(np.exp(shifted).sum())
-        self.baseline = np.ascontiguousarray(baseline - baseline.max(axis=1, keepdims=True))
+        shifted = initial_logits - np.maximum.reduce(initial_logits)
+        self.log_initial = shifted - np.logaddexp.reduce(shifted)
+        self.baseline = np.ascontiguousarray(baseline - np.maximum.reduce(baseline, 1)[:, None])
         self.weights = np.ascontiguousarray(weights - weights[:, -1:])
         self._held: dict[Space, tuple[Array, Array, Array]] = {}
 

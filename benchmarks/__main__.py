@@ -1,4 +1,4 @@
-"""python -m benchmarks [library] [peers] [spikes] [studies]
+"""python -m benchmarks [library] [peers] [spikes] [studies] [prediction]
 
 Set STATEWISE_DATA for the cases on real data. Run nothing else meanwhile.
 """
@@ -10,7 +10,7 @@ from importlib import import_module
 
 from benchmarks.timing import DATA
 
-PARTS = ("library", "peers", "spikes", "studies")
+PARTS = ("library", "peers", "spikes", "studies", "prediction")
 
 warnings.simplefilter("ignore")
 if unknown := set(sys.argv[1:]) - set(PARTS):

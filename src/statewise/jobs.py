@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from statewise.errors import InputError
 
 log = logging.getLogger("statewise")
+REFUSAL = "\nError: "  # what the message about bad input follows, in a job's log
 
 
 def _peak_gigabytes() -> float:
@@ -32,7 +33,7 @@ def job(log_file: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        log.error("\nError: %s\n", error)
+        log.error("%s%s\n", REFUSAL, error)
         sys.exit(1)
     except Exception:
         log.exception("The job failed.")

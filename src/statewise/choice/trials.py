@@ -31,7 +31,7 @@ class Trials:
         choices: The choices' names.
         choice: The choice made, or NaN for no response.
         answer: The choice that would have been rewarded, or NaN where there is none.
-        outcome: +1 if rewarded and -1 if not.
+        outcome: +1 if rewarded and -1 if not, or NaN where that is not known.
         block: The choice that the current block favours, or NaN in an unbiased block.
         response_time: In seconds, or NaN.
         role_columns: Which of the user's columns hold each role, for "choice", "outcome" and

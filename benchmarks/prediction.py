@@ -1,0 +1,85 @@
+"""What partial pooling and the extended covariates gain on the IBL's mice. Nothing is timed."""
+
+import numpy as np
+import yaml
+
+from benchmarks.timing import DATA, ROOT, print_table
+from statewise import ChoiceGLMHMM, build_design, cross_validate, fit_subjects, read_trials
+from statewise.choice.scores import bits_interval
+from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
+from statewise.study import Study
+
+
+def _design(study, **inclusion):
+    choice = Study.parse(yaml.safe_load((ROOT / f"config/{study}.yaml").read_bytes())).choice
+    return build_design(
+        read_trials(DATA / "data/ibl", choice.table.plain() | inclusion), choice, tau=4
+    )
+
+
+def _pooling_gains(mice, chosen):
+    """Bits a trial over the pooled fit on the other sessions, and the poorly matched mice."""
+    train, pooled = mice.subset(chosen), ChoiceGLMHMM(4, n_starts=20)
+    pooled.fit(train)
+    tests = {s: mice.subset(np.setdiff1d(mice.sessions_of(s), chosen)) for s in mice.subjects}
+    n_bits = np.log(2) * sum(test.data.responded.sum() for test in tests.values())
+    for partial_pooling in (False, True):
+        own = fit_subjects(pooled, train, partial_pooling=partial_pooling, n_starts=5)
+        yield (
+            sum(own[s].log_likelihood(t) - pooled.log_likelihood(t) for s, t in tests.items())
+            / n_bits
+        )
+        weights = [model.parameters_.weights for model in (pooled, *own.values())]
+        yield sum(
+            resemblance(w, weights[0], train.data.X).min() < GOOD_RESEMBLANCE for w in weights[1:]
+        )
+
+
+def pooling():
+    mice, rows = _design("ibl"), []
+    sessions = [mice.sessions_of(subject) for subject in mice.subjects]
+    for label, size, draws in (
+        ("3", lambda s: 3, 5),
+        ("four fifths", lambda s: len(s) * 4 // 5, 1),
+    ):
+        results = []
+        for rng in map(np.random.default_rng, range(draws)):
+            chosen = np.concatenate([rng.choice(s, size(s), replace=False) for s in sessions])
+            results.append(list(_pooling_gains(mice, np.sort(chosen))))
+        unpooled, lost, partial, still_lost = np.transpose(results)
+        rows.append(
+            {
+                "Training sessions a mouse": label,
+                "Unpooled": f"{unpooled.mean():+.4f}",
+                "Partially pooled": f"{partial.mean():+.4f}",
+                "Poorly matched mice, unpooled": lost.astype(int).tolist(),
+                "Partially pooled ": still_lost.astype(int).tolist(),
+            }
+        )
+    print_table("Held-out bits a trial over the pooled model", rows)
+
+
+def extended():
+    rows = []
+    for label, inclusion in (
+        ("included", {}),
+        ("left out", {"min_sessions": 1, "max_sessions": 29}),
+    ):
+        designs = [_design(study, **inclusion) for study in ("ibl", "ibl-extended")]
+        paper, better = (cross_validate(d, [4], n_starts=20).squeeze("n_states") for d in designs)
+        gain = bits_interval(better["heldout"] - paper["heldout"], paper)
+        rows.append(
+            {
+                "Mice": f"{len(designs[0].subjects)} {label}",
+                "The paper's model": f"{paper['bits'].item():.4f}",
+                "Extended": f"{better['bits'].item():.4f}",
+                "Gain": "{:.4f} ({:.4f} to {:.4f})".format(*gain),
+            }
+        )
+    print_table("Held-out bits a trial, pooled, 4 states", rows)
+
+
+def main():
+    if DATA is not None:
+        pooling()
+        extended()

@@ -90,10 +90,11 @@ def test_every_job_asks_the_cluster_for_more_with_more_data(recorded, tmp_path):
         assert all(more > less for more, less in zip(large[rule], small[rule], strict=True)), rule
 
 
-def test_the_cluster_profile_names_real_rules_and_fixes_all_threads():
+def test_the_cluster_profile_names_real_rules_and_fixes_all_threads(recorded):
     text = "\n".join(file.read_text() for file in ROOT.glob("workflow/rules/*.smk"))
     rules = dict(re.findall(r"rule (?:\w+ as )?(\w+)(?: with)?:\n((?: +.*\n)+)", text))
-    assert {*SLURM["set-resources"], *SLURM["set-threads"], *SLURM["groups"]} <= rules.keys()
+    named = {*SLURM["set-resources"], *SLURM["set-threads"], *SLURM["groups"]}
+    assert named <= {*rules, *(job.split()[0] for job in recorded[1])}
     # Left to itself, a job would take its threads from the size of the node that it lands on.
     assert {name for name, body in rules.items() if "threads:" in body} <= {*SLURM["set-threads"]}
 

@@ -65,8 +65,8 @@ def test_a_killed_run_on_one_core_ends_in_the_same_numbers(finished, tmp_path):
         time.sleep(0.005)
     os.killpg(process.pid, signal.SIGKILL)
     process.wait()
-    done = {file: file.stat().st_mtime_ns for file in project.results.glob("*/*fixed.nc")}
-    assert done
+    done = {file: file.stat().st_mtime_ns for file in project.results.glob("*/*.nc")}
+    assert project.results / "pooled/K2_fixed.nc" in done
     (project.results / "pooled/K2_tau-4.nc").write_text("what a job could leave at worst")
 
     assert "--unlock" in project.run(*command, succeeds=False)

@@ -59,6 +59,12 @@ groups:
   spike_design: setup
   spike_kernels: setup
   build_design: designs
+  draw_choice_models: outputs
+  draw_choice_states: outputs
+  question_figures: outputs
+  spike_figures: outputs
+  write_findings: outputs
 group-components:
   setup: 4
   designs: 8
+  outputs: 5

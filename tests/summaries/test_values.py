@@ -10,11 +10,12 @@ import xarray as xr
 from scipy import special, stats
 
 from statewise import ChoiceGLMHMM, build_design
-from statewise.choice.summaries import intervals
+from statewise.choice.summaries import engagement, intervals
 from statewise.choice.summaries.behaviour import describe
 from statewise.choice.summaries.comparison import beside
 from statewise.choice.summaries.decoded import Decoded
 from statewise.choice.summaries.engagement import stretched
+from statewise.choice.summaries.parts import left_out
 from statewise.choice.summaries.psychometric import stimulus_levels
 from statewise.choice.summaries.task import summarise_task
 from statewise.choice.trials import Trials
@@ -65,7 +66,9 @@ def described(V):
     return summary, {finding.name: finding.value for finding in findings_in(summary)}
 
 
-def test_findings_of_known_states():
+def test_findings_of_known_states(monkeypatch):
+    assert "10 response times" in left_out(described(np.zeros((2, 2)))[0])["response_times"]
+    monkeypatch.setattr(engagement, "FEWEST_TIMES", 1)
     summary, found = described(np.zeros((2, 2)))
     assert found["matching_occupancy"] == pytest.approx(9 / 15)
     # The block that spans two sessions is two blocks, and neither is ever matched.
@@ -102,7 +105,8 @@ def test_transition_summaries_follow_the_inputs():
     assert by_reward.values == pytest.approx([5 / 6, 1 / 7])
 
 
-def test_fixed_states_are_matched_before_they_are_compared():
+def test_fixed_states_are_matched_before_they_are_compared(monkeypatch):
+    monkeypatch.setattr(engagement, "FEWEST_TIMES", 1)
     V = np.zeros((2, 2))
     summary = describe(beside(cohort_of(V), cohort_of(V, order=(1, 0))))
     assert summary["agreement"].values == pytest.approx(np.eye(2))

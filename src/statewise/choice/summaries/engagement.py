@@ -10,6 +10,7 @@ from statewise.choice.summaries.parts import Part, Unavailable
 from statewise.findings import Finding
 from statewise.parallel import seeded
 
+FEWEST_TIMES = 10  # fewer response times have no 90th percentile to speak of
 _POINTS = 100  # along a session
 _REWARD_BINS = 10
 _FEW_TRIALS = 20  # in one subject's bin, too few to show
@@ -23,8 +24,12 @@ def _slowing(cohort: Decoded, times: Floats) -> Floats:
         rows = cohort.rows(subject)
         rows = rows[timed[rows]]
         rng = seeded(cohort.seed, "response times", name)
-        slow, fast = (quantile_draws(times[rows[engaged[rows] == e]], 0.9, rng) for e in (0, 1))
-        result.append(estimate(slow - fast))
+        groups = times[rows[~engaged[rows]]], times[rows[engaged[rows]]]
+        if min(map(len, groups)) < FEWEST_TIMES:
+            result.append(np.full(3, np.nan))
+        else:
+            slow, fast = (quantile_draws(group, 0.9, rng) for group in groups)
+            result.append(estimate(slow - fast))
     return np.array(result)
 
 
@@ -37,7 +42,7 @@ def response_times(cohort: Decoded) -> Part:
         gaps["slowing_fixed"] = _slowing(fixed, times)
     known = gaps["slowing"][~np.isnan(gaps["slowing"][:, 0]), 0]
     if not len(known):
-        raise Unavailable("no subject has response times in both engaged and disengaged states")
+        raise Unavailable(f"no subject has {FEWEST_TIMES} response times both engaged and not")
     finding = Finding(
         "share_slower_disengaged",
         f"The share of {len(known)} subjects whose 90th-percentile response time is longer when "

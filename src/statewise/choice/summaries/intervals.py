@@ -69,8 +69,6 @@ def quantile_draws(values: Floats, share: float, rng: np.random.Generator) -> Fl
     The r-th smallest of n uniform draws is Beta(r, n − r + 1), so no resample need be made.
     """
     n = len(values)
-    if not n:
-        return np.full(1 + N_DRAWS, np.nan)
     rank = max(int(np.ceil(share * n)), 1)
     places = np.minimum(rng.beta(rank, n - rank + 1, N_DRAWS) * n, n - 1).astype(int)
     return np.asarray(np.sort(values)[np.append(rank - 1, places)])

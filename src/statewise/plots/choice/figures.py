@@ -38,7 +38,7 @@ class Summaries(NamedTuple):
 
     @property
     def subject(self) -> str:
-        return str(self.behaviour.attrs["example_subject"])
+        return f"subject {self.behaviour.attrs['example_subject']}"
 
     @property
     def sessions(self) -> list[xr.Dataset]:
@@ -121,7 +121,8 @@ def figure_2(s: Summaries) -> Sheet:
         "psychometric curves",
         "psychometric",
         "Each pooled state's choice probability, averaged over the real trials at each level of "
-        f"{s.behaviour.attrs['stimulus']} (in bins of equal counts, if it has over 15 values).",
+        f"{s.behaviour.attrs['stimulus']} (in bins of equal counts, if it has over 15 values). "
+        "The other inputs keep their real values, so any that go with it also shape the curves.",
         [s.drawn(model.state_curves, choice) for choice in shown],
     )
     d = Panel(
@@ -316,7 +317,7 @@ def figure_7(s: Summaries) -> Sheet:
         "response_times",
         "How much longer each subject's 90th-percentile response time is when its likeliest state "
         "is disengaged, with 95% intervals from 5,000 resamples of its trials. The model is not "
-        "fitted to response times.",
+        "fitted to response times. A subject needs 10 trials of each kind.",
         s.drawn(cohort.slowing),
         2,
     )

@@ -99,7 +99,7 @@ def subject_curve(axes: Axes, summary: xr.Dataset, choice: int) -> None:
     axes.plot(levels[seen], one["predicted_curve"][seen], color="k", label="Model")
     style: dict[str, Any] = {"ls": "", "marker": "^", "ms": 2.5, "color": marks.ACCENT, "zorder": 3}
     marks.with_bars(axes, levels, one["observed_curve"], label="Choices", **style)
-    axes.set_title(short(summary.attrs["example_subject"]))
+    axes.set_title(f"Subject {short(summary.attrs['example_subject'], 16)}")
     axes.legend(handlelength=1)
 
 

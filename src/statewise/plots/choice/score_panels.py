@@ -40,7 +40,13 @@ def scores_by_states(axes: Axes, scores: xr.Dataset) -> None:
         style = {"color": colour, "label": f"τ = {tau:g}", "marker": marks.pattern(n)["marker"]}
         with_bars(axes, counts + offset, bits.isel(tau=n), ls="", **style)
     _state_axis(axes, counts)
-    axes.legend(loc="lower right", ncols=1 + len(taus) // 7)
+    axes.legend(
+        loc="center left",
+        bbox_to_anchor=(1, 0.5),
+        ncols=1 + len(taus) // 10,
+        handlelength=1,
+        frameon=True,
+    )
 
 
 def gains_by_tau(axes: Axes, scores: xr.Dataset) -> None:

@@ -15,7 +15,7 @@ test: install
 
 lint: install
 	$(BIN)/ruff check
-	$(BIN)/ruff format --check
+	$(BIN)/ruff format --check --exclude '*.md'
 	$(BIN)/mypy
 	for study in config/*.yaml; do $(BIN)/snakemake --lint --configfile $$study || exit; done
 

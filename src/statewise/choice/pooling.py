@@ -122,8 +122,9 @@ def learn_population(
         first = _Expansions(data, pooled, np.tile(pooled.flat(), (len(data), 1)), usual)
         means, wide = first.learn_spread(members, usual)
         spread = wide * _predictive_factor(data, pooled, means, wide)
-        second = _Expansions(data, pooled, means, spread)
-        covariances = second.covariances(spread)
-        means, unshrunk = second.group_means(members, spread, covariances, _GROUP_SPREAD * wide)
+        second, anchor = _Expansions(data, pooled, means, spread), _GROUP_SPREAD * wide
+        means, _ = second.group_means(members, spread, second.covariances(spread), anchor)
+        # The second expansions lean on each group's mean, which no jackknife can undo.
+        _, unshrunk = first.group_means(members, wide, first.covariances(wide), anchor)
     priors = {name: Prior(mean, spread) for name, mean in zip(subjects, means, strict=True)}
     return Population(priors, dict(zip(subjects, unshrunk, strict=True)))

@@ -7,8 +7,9 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter, MaxNLocator
+from matplotlib.ticker import FormatStrFormatter
 
+from statewise.plots.choice.marks import categories, spoken, whole_ticks, zero_line
 from statewise.plots.questions.common import interval, lettered, panels, section
 from statewise.report.section import Section, Table
 
@@ -21,10 +22,10 @@ def _scores(axes: Axes, summary: xr.Dataset) -> str:
     names, (value, low, high) = summary["model"].values, summary["gain_over_lapse"].values.T
     colours = dict(zip(summary["candidate"].values, _COLOURS, strict=False))
     shades = [colours.get(name, "#555555") for name in names]
-    axes.axhline(0, color="black", lw=0.5, ls=":")
+    zero_line(axes)
     axes.vlines(range(len(names)), low, high, colors=shades)
     axes.scatter(range(len(names)), value, 12, shades)
-    axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
+    categories(axes, names)
     axes.set(ylabel="Held-out gain over lapse (bits/trial)")
     return "Pooled models on the same folds, with paired 95% bootstrap intervals over sessions."
 
@@ -49,7 +50,7 @@ def _psychometric(axes: Axes, summary: xr.Dataset) -> str:
             peak = float(curve.idxmax()), float(curve.max())
             axes.annotate(choice, peak, (0, 4), textcoords="offset points", ha="center")
     ylabel = f"p({choices[1] if len(choices) == 2 else 'choice'})"
-    axes.set(xlabel=summary.attrs["stimulus_name"], ylabel=ylabel, ylim=(-0.02, 1.02))
+    axes.set(xlabel=spoken(summary.attrs["stimulus_name"]), ylabel=ylabel, ylim=(-0.02, 1.02))
     return "Psychometric curves."
 
 
@@ -60,7 +61,7 @@ def _runs(name: str, of: str, axes: Axes, summary: xr.Dataset) -> str:
     axes.set(xlabel=f"Run of {of} (trials)", ylabel="Share of runs at least this long")
     axes.set(ylim=(_RAREST / 3, 1.3), yscale="log")
     axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    whole_ticks(axes)
     return f"Runs of {of}."
 
 
@@ -73,7 +74,7 @@ def _adaptation(axes: Axes, summary: xr.Dataset) -> str:
 
 
 def _calibration(axes: Axes, summary: xr.Dataset) -> str:
-    axes.axhline(0, color="black", lw=0.5, ls=":")
+    zero_line(axes)
     for candidate, colour in zip(summary["candidate"].values, _COLOURS, strict=False):
         predicted, observed, count = (
             summary[f"calibration_{part}"].sel(candidate=candidate).values

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from statewise.findings import Finding, findings_in
+from statewise.plots.choice.marks import zero_line
 from statewise.plots.style import PAGE_WIDTH, letter
 from statewise.report.section import Section, Table
 
@@ -58,7 +59,7 @@ def gains_by_subject(axes: Axes, gains: xr.DataArray, overall: Finding, over: st
     """Each subject's held-out gain in rising order, on the cohort's interval."""
     axes.axhspan(overall.low, overall.high, color=GREY, alpha=0.3, lw=0)
     axes.axhline(overall.value, color=GREY)
-    axes.axhline(0, color="black", lw=0.5, ls=":")
+    zero_line(axes)
     axes.plot(np.sort(gains.values), "o", color="black")
     axes.set(xticks=[], xlabel="Subjects", ylabel="Held-out gain (bits/trial)")
     return (

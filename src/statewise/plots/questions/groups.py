@@ -8,6 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from statewise.plots.choice.marks import categories
 from statewise.plots.questions.common import interval, left_out, panels, section
 from statewise.report.section import Section, Table
 
@@ -35,8 +36,8 @@ def _quantity(axes: Axes, one: xr.Dataset) -> None:
             state, 1, "*", transform=axes.get_xaxis_transform(), ha="center", va="top", size=10
         )
     axes.margins(y=0.12)
-    axes.set_xticks(states, one["state_name"].values, rotation=30, ha="right")
-    axes.set(title=textwrap.fill(str(one["quantity"].values[0]), 36), xlim=(-0.6, states[-1] + 0.6))
+    categories(axes, one["state_name"].values, room=28)
+    axes.set(title=textwrap.fill(str(one["quantity"].values[0]), 36))
 
 
 def _clearest(summary: xr.Dataset) -> Table:

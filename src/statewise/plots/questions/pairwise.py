@@ -5,6 +5,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from statewise.plots.choice.marks import categories, spoken
 from statewise.plots.questions.common import (
     found,
     gains_by_subject,
@@ -33,8 +34,8 @@ def _by_origin(axes: Axes, one: xr.Dataset) -> None:
         axes.errorbar(
             x, weights, errors, fmt="o", color=colour, elinewidth=0.7, label=f"From {name}"
         )
-    axes.set_xticks(states, names, rotation=30, ha="right")
-    axes.set(title=one["input"].item(), ylabel="Weight into the state")
+    categories(axes, names)
+    axes.set(title=spoken(one["input"].item()), ylabel="Weight into the state")
 
 
 def draw(summary: xr.Dataset) -> tuple[Figure, Section]:

@@ -7,6 +7,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from statewise.plots.choice.marks import zero_line
+from statewise.plots.choice.model_panels import state_matrix
 from statewise.plots.questions.common import (
     GREY,
     found,
@@ -24,7 +26,7 @@ _TRUTHS = {"fixed": "Fixed", "driven": "Input-driven"}
 
 def _gains(axes: Axes, summary: xr.Dataset) -> str:
     truths = [truth for truth in _TRUTHS if truth in summary["truth"]]
-    axes.axhline(0, color="black", lw=0.5, ls=":")
+    zero_line(axes)
     own = summary["bits"].sel(level="subject")
     gains = own.sel(model="driven") - own.sel(model="fixed")
     for place, truth in enumerate(truths):
@@ -49,6 +51,7 @@ def _scatter(axes: Axes, values: xr.DataArray) -> None:
     for k, state in enumerate(values["state"].values):
         true, fitted = values.isel(state=k).values.reshape(2, -1)
         axes.plot(true, fitted, "o", color=state_colour(k), ms=2, mew=0, alpha=0.8, label=state)
+    axes.locator_params(nbins=5)
     axes.axline((0, 0), slope=1, color="black", lw=0.5, ls=":")
 
 
@@ -69,16 +72,12 @@ def _deviations(part: str, name: str, axes: Axes, summary: xr.Dataset) -> str:
 
 
 def _confusion(source: str, axes: Axes, summary: xr.Dataset) -> str:
-    counts, names = summary["confusion"].sel(source=source).values, summary["state"].values
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    axes.imshow(shares, cmap="Greys", vmin=0, vmax=1, aspect="auto")
-    for (row, column), share in np.ndenumerate(shares if len(names) <= 6 else np.empty((0, 0))):
-        colour = "white" if share > 0.5 else "black"
-        axes.text(column, row, f"{share:.2f}", ha="center", va="center", color=colour, size=6)
-    axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
-    axes.set_yticks(range(len(names)), names)
-    title = f"{source.capitalize()} parameters: {np.trace(counts) / counts.sum():.1%}"
-    axes.set(xlabel="Decoded state", ylabel="True state", title=title)
+    counts = summary["confusion"].sel(source=source)
+    title = f"{source.capitalize()} parameters: {np.trace(counts) / float(counts.sum()):.1%}"
+    shares = counts / counts.sum("state").clip(1)
+    state_matrix(axes, shares, title, "True state", "Decoded state")
+    for label in axes.get_xticklabels():  # the panel is too narrow for level names
+        label.set(rotation=35, ha="right", rotation_mode="anchor")
     if source == "true":
         return "The same under the true parameters, which no fit can expect to beat."
     return "How often each true state is decoded as each state, and the overall accuracy."

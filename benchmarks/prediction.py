@@ -1,5 +1,7 @@
 """What partial pooling and the extended covariates gain on the IBL's mice. Nothing is timed."""
 
+from itertools import repeat
+
 import numpy as np
 import yaml
 
@@ -30,9 +32,9 @@ def _pooling_gains(mice, chosen):
             / n_bits
         )
         weights = [model.parameters_.weights for model in (pooled, *own.values())]
-        yield sum(
-            resemblance(w, weights[0], train.data.X).min() < GOOD_RESEMBLANCE for w in weights[1:]
-        )
+        stimuli = (train.subset(train.sessions_of(s)).data.X for s in own)
+        likeness = map(resemblance, weights[1:], repeat(weights[0]), stimuli)
+        yield sum(states.min() < GOOD_RESEMBLANCE for states in likeness)
 
 
 def pooling():

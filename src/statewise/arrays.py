@@ -14,7 +14,12 @@ Array = NDArray[Any]
 
 
 def as_floats(values: ArrayLike, name: str) -> Floats:
+    """Masked entries and pandas' missing values become NaN."""
     try:
+        if hasattr(values, "filled"):
+            values = values.astype(np.float64).filled(np.nan)  # type: ignore[union-attr]
+        elif hasattr(values, "isna"):
+            values = values.to_numpy(np.float64, na_value=np.nan)  # type: ignore[union-attr]
         return np.ascontiguousarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers: {error}") from None

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """The user's data or settings cannot be used. The message names the cause."""
 
 
+class NotFitted(InputError, AttributeError):
+    """A model was used before it had parameters."""
+
+
 class FitWarning(UserWarning):
     """A fit is finite but needs care: it did not converge, or it is not identified."""
 

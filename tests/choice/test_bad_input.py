@@ -1,7 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from statewise import ChoiceGLMHMM, InputError, cross_validate
+from statewise import ChoiceGLMHMM, FitWarning, InputError, cross_validate, fit_subjects, load
 from statewise.study import Study
 from tests.choice.conftest import TRUTH
 
@@ -21,6 +22,7 @@ def with_value(array, index, value):
         ({"X": X[:0], "y": Y[:0], "U": None}, "no rows"),
         ({"X": [["a"]] * 6}, "X must hold numbers"),
         ({"X": with_value(X, (3, 1), np.nan)}, "X must be finite, but is nan at trial 3, column 1"),
+        ({"X": np.ma.masked_equal(X, 4)}, "X must be finite, but is nan at trial 4"),
         ({"X": X * 1e200}, "X holds values near or beyond"),
         ({"X": np.ones((6, 501))}, "the limit is 500"),
         ({"U": with_value(U, 2, np.inf)}, "U must be finite, but is inf at trial 2"),
@@ -100,3 +102,21 @@ def test_a_misspelt_key_is_refused_with_the_nearest_one():
         InputError, match=r"choice.covariates.x: unknown key 'lags'. Did you mean 'lag'"
     ):
         Study.parse({"name": "a", "choice": choice})
+
+
+def test_tables_keep_their_column_names(mouse, tmp_path):
+    table, y = pd.DataFrame(mouse[0], columns=["s", "one"]), pd.Series(mouse[1]).astype("Int64")
+    ChoiceGLMHMM(1).fit(table, y).save(tmp_path / "fit.nc")
+    model = load(tmp_path / "fit.nc")
+    assert model.covariates_ == ["s", "one"]
+    with pytest.raises(InputError, match="X has the columns"):
+        model.posterior(table[["one", "s"]], y)
+    with pytest.raises(InputError, match="the data that the model was fitted to"):
+        model.standard_errors(table[:500], y[:500])
+
+
+def test_procedures_pass_on_their_fits_warnings(design, fitted):
+    with pytest.warns(FitWarning, match="With 2 states: The fit did not converge"):
+        cross_validate(design, 2, n_starts=1, max_passes=2)
+    with pytest.warns(FitWarning, match="Subject simulated-.: The fit did not converge"):
+        fit_subjects(fitted, design, partial_pooling=False, n_starts=1, max_passes=2)

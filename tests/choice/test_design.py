@@ -56,11 +56,11 @@ def test_the_papers_covariates_match_pandas(cohort, design):
         ({"column": "x", "gain": 0.5, "transform": "tanh"}, np.tanh(TABLE["x"] / 2)),
         ({"column": "x", "transform": "abs"}, [1, 2, 3, 4, 5, 6]),
         ({"column": "x", "transform": "sign"}, [1, -1, 1, 1, -1, 1]),
-        ({"column": "x", "transform": "square"}, [1, 4, 9, 16, 25, 36]),
+        ({"column": "x", "transform": "square", "scale": "none"}, [1, 4, 9, 16, 25, 36]),
         ({"column": "x", "transform": "log1p"}, np.sign(TABLE["x"]) * np.log([2, 3, 4, 5, 6, 7])),
         ({"column": "x", "filter": 3}, TABLE.groupby("session")["x"].ewm(span=3).mean()),
         ({"column": "x", "scale": "standard"}, (TABLE["x"] - 7 / 6) / TABLE["x"].std(ddof=0)),
-        ({"product": ["x", "gappy"], "missing": 10}, [1, -20, 3, 4, -5, 6]),
+        ({"product": ["x", "gappy"], "missing": 10, "scale": "none"}, [1, -20, 3, 4, -5, 6]),
         ({"time": "trial"}, [0, 1, 2, 3, 0, 1]),
         ({"constant": 2, "scale": "standard"}, [2] * 6),
         ({"role": "outcome", "lag": 1}, [0, 1, -1, -1, 0, -1]),
@@ -143,3 +143,54 @@ def test_a_level_that_the_model_never_met_is_refused():
     model = ChoiceGLMHMM(1).fit(built({"column": "drug", "categorical": True}))
     with pytest.raises(InputError, match="holds 'new', which the model has not met"):
         model.posterior(read_trials(TABLE.assign(drug="new"), ROLES))
+
+
+@pytest.fixture(scope="module")
+def lab(mouse):
+    X, y, _ = mouse
+    side = (X[:, 0] > 0).astype(int)
+    columns = {"subject": "m", "session": np.arange(len(y)) // 300, "choice": y, "side": side}
+    return pd.DataFrame(columns | {"s": X[:, 0], "correct": (y == side).astype(int)})
+
+
+def fit_to(table, stimulus, n_states=2, **roles):
+    inputs = {"covariates": {"v": stimulus}, "choice_inputs": ["v", "bias"]}
+    trials = read_trials(table, {"choices": [0, 1], **roles})
+    return ChoiceGLMHMM(n_states, n_starts=2).fit(build_design(trials, inputs))
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1e-4, 0), (1e5, 0), (20, 1000), (60, 1.7e9)])
+def test_a_covariates_units_do_not_change_the_fit(lab, gain, offset):
+    usual, changed = (
+        fit_to(t, {"column": "s"}) for t in (lab, lab.assign(s=lab["s"] * gain + offset))
+    )
+    assert changed.log_likelihood_ == pytest.approx(usual.log_likelihood_, abs=0.05)
+    assert changed.state_names_ == usual.state_names_
+
+
+def test_a_categorical_stimulus_names_the_states_as_a_numeric_one(lab):
+    levels = lab.assign(s=np.rint(2 * lab["s"]).clip(-3, 3))
+    assert fit_to(levels, {"column": "s", "categorical": True}).state_names_ == [
+        "Engaged",
+        "Biased-0",
+    ]
+
+
+def test_rounding_is_not_scaled_into_a_covariate():
+    assert_allclose(built({"constant": 0.1, "filter": 7, "scale": "sd"}).data.X, 0.1)
+
+
+def test_the_current_outcome_cannot_come_in_by_another_name(lab):
+    with pytest.raises(InputError, match="holds the outcome"):
+        fit_to(lab, {"column": "correct"}, answer="side")
+    with pytest.raises(InputError, match="holds the outcome"):
+        fit_to(lab.rename(columns={"correct": "is\xa0ok"}), {"column": "is ok"}, outcome="is  ok")
+    with pytest.raises(InputError, match=r"table\.answer"):  # rewards may be probabilistic
+        fit_to(lab, {"role": "answer"}, outcome="correct")
+    declared = read_trials(lab, {"choices": [0, 1], "outcome": "correct", "one_correct": True})
+    assert_array_equal(declared.answer, lab["side"])
+
+
+def test_a_column_called_bias_is_not_taken_for_the_constant(lab):
+    with pytest.raises(InputError, match="Say which you mean"):
+        fit_to(lab.assign(Bias=lab["side"]), {"column": "s"})

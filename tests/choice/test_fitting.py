@@ -89,6 +89,7 @@ def test_inputs_times_1000_reach_the_same_optimum(mouse):
     [
         (lambda X, y, U: (np.c_[X, X[:, 0]], y, U, 2), r"X\[0\], X\[2\] are constant, duplicated"),
         (lambda X, y, U: (X, y, np.c_[U, X[:, 1]], 2), r"U\[1\] are constant"),
+        (lambda X, y, U: (X, y, U + 1000, 2), r"U\[0\] are tiny or far from 0"),
         (lambda X, y, U: (X, X[:, 0] > 0, U, 2), "perfectly separable"),
         (
             lambda X, y, U: (X, np.random.default_rng(0).logistic(X[:, 0]) > 0, U, 5),

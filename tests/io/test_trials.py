@@ -81,7 +81,7 @@ def test_every_role(read):
 
 
 def test_any_two_of_choice_answer_and_outcome_give_the_third(read):
-    assert_array_equal(read(outcome="correct").answer, [nan, 0, 1, 0, 1])
+    assert_array_equal(read(outcome="correct", one_correct=True).answer, [nan, 0, 1, 0, 1])
     assert_array_equal(read(answer="side").outcome, [-1, -1, 1, 1, -1])
     assert_array_equal(read(choice=None, answer="side", outcome="correct").choice, read().choice)
 

@@ -76,7 +76,7 @@ def test_findings_of_known_states(monkeypatch):
     assert summary["first_switch"].attrs["never"] == 2
     assert found["first_switch_median"] == 1.5
     assert [found[f"dwell_median_{name}"] for name in NAMES] == pytest.approx([10, 4])
-    assert [found[f"run_median_{name}"] for name in NAMES] == [4, 3]  # of 5, 3 and of 3, 4, 1
+    assert [found[f"subject_run_median_{n}"] for n in NAMES] == [4, 3]  # of 5, 3 and of 3, 4, 1
     assert summary["slowing"].sel(estimate="value").values.tolist() == [1.5, -1.5]
     assert found["share_slower_disengaged"] == 0.5
     shares = summary["occupancy"].sel(estimate="value", state="Biased-R")

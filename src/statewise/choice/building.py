@@ -37,22 +37,23 @@ def build_design(
     if tau is not None and not tau >= 1:
         raise InputError(f"tau is a span, so it must be at least 1, not {tau}.")
     categorical = (c.column for c in declared.covariates.values() if c.categorical and c.column)
-    roles = trials.role_columns.items()
     recipe = Recipe(
         inputs=declared,
         tau=tau if declared.uses_tau else None,
         choices=list(trials.choices),
         timed=response_time,
         levels={column: _levels(trials, column) for column in categorical},
-        role_columns={name.strip().casefold(): role for role, names in roles for name in names},
+        role_columns=_role_columns(trials, declared),
     )
     design = follow_recipe(trials, recipe)
     scaling = {}
     for part in PARTS:
-        matrix = getattr(design.data, part)
+        matrix, declared_as = getattr(design.data, part), recipe.program.columns[part]
+        columns = np.ascontiguousarray(matrix.T)
+        has_constant = any(column[0] and not _varies(column) for column in columns)
         scaling[part] = [
-            _scaling(matrix[:, n], covariate.scale, part == "U" or (part == "Z" and n > 0))
-            for n, (_, covariate, _) in enumerate(recipe.program.columns[part])
+            _scaling(column, covariate.scale, part == "U" or (part == "Z" and n > 0), has_constant)
+            for n, (column, (_, covariate, _)) in enumerate(zip(columns, declared_as, strict=True))
         ]
         centre, scale = np.reshape(scaling[part], (-1, 2)).T
         matrix -= centre
@@ -60,12 +61,50 @@ def build_design(
     return replace(design, recipe=recipe.replaced(scaling=scaling))
 
 
-def _scaling(values: Floats, scale: str, centred: bool) -> tuple[float, float]:
-    values = np.ascontiguousarray(values)
-    varies = np.ptp(values) > 0
-    mean = float(values.mean() if varies else values[0])
-    centre = mean if centred or (scale == "standard" and varies) else 0.0
-    return centre, float(values.std()) if scale != "none" and varies else 1.0
+def _varies(values: Floats) -> bool:
+    """By more than rounding, which a filter adds even to a constant."""
+    low, high = values.min(), values.max()
+    return bool(high - low > 1e-12 * max(high, -low))
+
+
+def _scaling(values: Floats, scale: str, centred: bool, has_constant: bool) -> tuple[float, float]:
+    """The centre and the scale: see `Covariate.scale`."""
+    if not _varies(values):
+        return float(values[0]) if centred else 0.0, 1.0
+    mean, sd = float(values.mean()), float(values.std())
+    far_from_zero = scale != "none" and has_constant and abs(mean) > 5 * sd
+    centre = mean if centred or scale == "standard" or far_from_zero else 0.0
+    reach = max(values.max() - centre, centre - values.min())
+    return centre, 1.0 if scale == "none" or (scale == "auto" and 0.5 <= reach <= 20) else sd
+
+
+def _role_columns(trials: Trials, inputs: Inputs) -> dict[str, str]:
+    """Of the columns that `inputs` name, those that are not known before the choice."""
+    roles = {fold(name): role for role, names in trials.role_columns.items() for name in names}
+    columns = {fold(column): column for column in trials.table.columns}
+    found = {}
+    for name in inputs.columns():
+        if name == "bias" and name in columns and name not in inputs.covariates:
+            raise InputError(
+                f"The table has a column {columns['bias']!r}, and `bias` also stands for the "
+                "constant 1. Say which you mean: `bias: {constant: 1}` or `bias: {column: bias}`."
+            )
+        if fold(name) in roles:
+            found[name] = roles[fold(name)]
+        elif fold(name) in columns and _repeats(trials.table[columns[fold(name)]], trials.outcome):
+            found[name] = "outcome"
+    return found
+
+
+def _repeats(column: pd.Series, outcome: Floats | None) -> bool:
+    """Whether a column is the outcome in other codes, beyond any coincidence."""
+    if outcome is None:
+        return False
+    rewarded, unrewarded = (column[outcome == sign].head(1_000).dropna() for sign in (1, -1))
+    if min(len(rewarded), len(unrewarded)) < 10:
+        return False
+    codes = set(rewarded), set(unrewarded)
+    return len(codes[0]) == len(codes[1]) == 1 and codes[0] != codes[1]
 
 
 def follow_recipe(trials: Trials, recipe: Recipe) -> Design:

@@ -1,6 +1,6 @@
 """The arrays that the choice model is fitted to, checked once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,7 @@ class ChoiceData:
     lengths: Ints  # (session,)
     Z: Floats  # (trial, covariate): what the response time depends on; no columns if not modelled
     response_time: Floats | None = None  # (trial,): NaN and values ≤ 0 are left out
+    labels: dict[str, list[str]] = field(default_factory=dict)  # of columns, if X, U or Z had any
 
     @classmethod
     def checked(
@@ -32,6 +33,8 @@ class ChoiceData:
         response_time: ArrayLike | None = None,
         Z: ArrayLike | None = None,
     ) -> "ChoiceData":
+        headers = {k: getattr(v, "columns", None) for k, v in {"X": X, "U": U, "Z": Z}.items()}
+        labels = {k: list(map(str, names)) for k, names in headers.items() if names is not None}
         X = _covariates(X, "X", None)
         if X.shape[1] == 0:
             raise InputError("X must have at least one column.")
@@ -50,10 +53,10 @@ class ChoiceData:
         if response_time is None:
             if Z is not None:
                 raise InputError("Z is given without response_time.")
-            return cls(X, y, U, as_lengths(lengths, n), np.empty((n, 0)))
+            return cls(X, y, U, as_lengths(lengths, n), np.empty((n, 0)), None, labels)
         Z = np.ones((n, 1)) if Z is None else _covariates(Z, "Z", n)
         times = _one_a_trial(response_time, "response_time", n)
-        return cls(X, y, U, as_lengths(lengths, n), Z, times)
+        return cls(X, y, U, as_lengths(lengths, n), Z, times, labels)
 
     @cached_property
     def responded(self) -> Bools:
@@ -66,6 +69,18 @@ class ChoiceData:
         if times is None or not self.Z.shape[1]:
             return np.zeros(len(self.y), bool)
         return self.responded & np.isfinite(times) & (times > 0)
+
+    @cached_property
+    def answered_X(self) -> Floats:
+        """The rows of X that have a response."""
+        return self.X if self.responded.all() else self.X.compress(self.responded, axis=0)
+
+    @cached_property
+    def mean_squares(self) -> list[Floats]:
+        """Of each column of X, U and Z where it counts, or 1 if that is 0."""
+        matrices = self.answered_X, self.U, self.Z[self.timed]
+        squares = (np.einsum("ij,ij->j", m, m) / max(len(m), 1) for m in matrices)
+        return [np.where(values > 1e-200, values, 1.0) for values in squares]
 
     def choices_made(self) -> Ints:
         """The distinct choices. Fewer than two cannot be fitted, and are refused."""
@@ -99,8 +114,6 @@ class ChoiceData:
 
 
 def _one_a_trial(values: ArrayLike, name: str, n_trials: int) -> Floats:
-    if hasattr(values, "mask") and np.ma.isMaskedArray(values):
-        values = np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
     array = as_floats(values, name)
     if array.shape != (n_trials,):
         raise InputError(f"{name} must have shape ({n_trials},) to match X, not {array.shape}.")

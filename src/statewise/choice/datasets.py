@@ -115,6 +115,7 @@ def models_dataset(
         "model_settings": json.dumps(first.settings() | {"n_jobs": 1}),
         "reference_choice": first.choices_[0],
         "recipe": first.recipe_.model_dump_json() if first.recipe_ else "",
+        "column_labels": json.dumps(first.labels_),
         "simulated": int(first.simulated_),
     }
     return xr.Dataset(
@@ -148,8 +149,24 @@ def model_from(dataset: xr.Dataset, **labels: Any) -> ChoiceGLMHMM:
     model.state_names_ = dataset["state_name"].values.tolist()
     model.occupancy_ = dataset["occupancy"].values
     model.warnings_ = dataset["warnings"].item().splitlines()
+    model.labels_ = json.loads(dataset.attrs["column_labels"])
     model.simulated_ = bool(dataset.attrs["simulated"])
     return model
+
+
+def fit_warnings(fits: xr.Dataset) -> list[str]:
+    """Each distinct warning of cross-validated fits, with the fits that it concerns."""
+    places: dict[str, list[str]] = {}
+    warnings = fits["warnings"]
+    for index in np.argwhere(warnings.values != ""):
+        one = warnings[tuple(index)]
+        place = " ".join(f"{dim} {one[dim].item()}" for dim in warnings.dims)
+        for message in one.item().splitlines():
+            places.setdefault(message, []).append(place)
+    return [
+        f"{message} ({', '.join(where[:3])}{f' and {len(where) - 3} more' * (len(where) > 3)})"
+        for message, where in places.items()
+    ]
 
 
 def session_labels(design: Design) -> Variables:

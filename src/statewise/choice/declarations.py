@@ -60,8 +60,10 @@ class Covariate(Settings):
     filter: Span | Literal["tau"] | None = None
     """The span of an exponential moving average within the session, as in pandas'
     `ewm(span=...).mean()`. `tau` takes the span that the study searches over."""
-    scale: Literal["none", "sd", "standard"] = "none"
-    """`sd` divides by the cohort's standard deviation; `standard` centres it as well."""
+    scale: Literal["auto", "none", "sd", "standard"] = "auto"
+    """`sd` divides by the cohort's standard deviation; `standard` centres it as well. `auto` is
+    `sd` if the values reach under 0.5 or over 20, where the prior would not suit their units.
+    Beside a constant, `auto` and `sd` also centre values that lie over 5 deviations from 0."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -120,6 +122,14 @@ class Inputs(Settings):
         for name in names:
             visit(name, ())
         return found
+
+    def columns(self) -> list[str]:
+        """Every name that stands for a column, and `bias` if it is used but not declared."""
+        declared = self.covariates.values()
+        used = [*self.choice_inputs, *self.transition_inputs, *self.response_time_inputs]
+        used += [name for covariate in declared for name in covariate.operands]
+        undeclared = [name for name in used if name not in self.covariates]
+        return [*undeclared, *(covariate.column for covariate in declared if covariate.column)]
 
     def _filter_by_tau(self, names: list[str]) -> bool:
         return any(covariate.filter == "tau" for covariate in self.needed_for(names).values())

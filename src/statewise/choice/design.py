@@ -7,7 +7,7 @@ import numpy as np
 from statewise.arrays import Array, Floats, Ints
 from statewise.choice.data import ChoiceData
 from statewise.choice.recipe import PARTS, Recipe, Source
-from statewise.errors import InputError
+from statewise.errors import InputError, suggest
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +36,10 @@ class Design:
         return list(dict.fromkeys(self.subject.tolist()))
 
     def sessions_of(self, subject: str) -> Ints:
-        return np.flatnonzero(self.subject == subject)
+        sessions = np.flatnonzero(self.subject == subject)
+        if not len(sessions):
+            raise InputError(f"There is no subject {subject!r}. {suggest(subject, self.subjects)}")
+        return sessions
 
     def subset(self, sessions: Ints) -> "Design":
         """The sessions at these positions, with the same scaling."""
@@ -112,3 +115,8 @@ class Design:
             f"  choice inputs: {', '.join(self.recipe.names('X'))}\n"
             f"  transition inputs: {', '.join(self.recipe.names('U')) or 'none'}>"
         )
+
+
+def require_design(given: object) -> None:
+    if not isinstance(given, Design):
+        raise InputError(f"This takes what build_design returns, not {type(given).__name__}.")

@@ -26,6 +26,15 @@ def _redundant(matrix: Floats, names: Sequence[str], beside_constant: bool) -> l
     return [name for name, flagged in zip(names, involved, strict=True) if flagged]
 
 
+def _badly_scaled(matrix: Floats, names: Sequence[str]) -> list[str]:
+    columns = np.ascontiguousarray(matrix[:: max(1, len(matrix) // 2_000) | 1].T)
+    if not columns.size:
+        return []
+    sd, mean, peak = columns.std(axis=1), np.abs(columns.mean(axis=1)), np.abs(columns).max(axis=1)
+    flags = (sd > 1e-12 * peak) & ((peak < 0.1) | (mean > 20 * sd))
+    return [name for name, flagged in zip(names, flags, strict=True) if flagged]
+
+
 def _separates(weights: Floats, X: Floats, y: Floats) -> bool:
     """Whether some state's most probable choice is right on all but the trials at its boundary."""
     return all(
@@ -49,9 +58,16 @@ def diagnose(
             f"The fit did not converge ({fit.best.stop}; gradient norm "
             f"{fit.best.gradient_norm:.3g} after {fit.best.passes} passes)."
         )
-    X, y = data.X, data.y
-    if not data.responded.all():
-        X, y = X.compress(data.responded, axis=0), y[data.responded]
+    X, y = data.answered_X, data.y[data.responded]
+    if not len(y):
+        yield "There are no responses, so the fit is only the prior."
+    elif unsuited := _badly_scaled(X, names[0]) + _badly_scaled(
+        data.U[: len(data.U) * (K > 1)], names[1]
+    ):
+        yield (
+            f"The inputs {', '.join(unsuited)} are tiny or far from 0, so the prior holds their "
+            "weights back. Centre and scale them."
+        )
     for part, columns in (
         ("choice", _redundant(X, names[0], False)),
         ("transition", _redundant(data.U, names[1], True) if K > 1 else []),

@@ -22,8 +22,8 @@ from statewise.choice.parameters import MIN_SPREAD, Parameters, Prior, from_arra
 from statewise.choice.prediction import choice_log_likelihoods, predict_choices
 from statewise.choice.recipe import Recipe
 from statewise.choice.simulation import Simulation, simulate
-from statewise.choice.states import describe_states, match_by_choices
-from statewise.errors import FitWarning, InputError, suggest
+from statewise.choice.states import Traits, describe_states, match_by_choices
+from statewise.errors import FitWarning, InputError, NotFitted, suggest
 from statewise.hmm.inference import Inference
 from statewise.parallel import seeded, single_threaded_blas
 
@@ -133,6 +133,7 @@ class ChoiceGLMHMM:
         self.errors_: Parameters | None = None
         self.warnings_: list[str] = []
         self.simulated_ = False
+        self.labels_: dict[str, list[str]] = {}
         return self
 
     def default_prior(self, like: Parameters) -> Prior:
@@ -212,16 +213,14 @@ class ChoiceGLMHMM:
     ) -> None:
         self.holding(found.parameters, recipe)
         self.starts_, self.best_ = found.starts, found.best
-        self.prior_ = prior or self.prior_
+        self.prior_, self.labels_ = prior or self.prior_, data.labels
         with single_threaded_blas():
             self.occupancy_ = inference(self.parameters_, data).occupancy()
             names = self.covariates_, self.inputs_
             self.warnings_ = list(diagnose(found, data, self.occupancy_, names, glm))
             if prior is None:
-                past_choice = recipe.past_choice if recipe else None
-                self.reorder(
-                    *describe_states(self.parameters_.weights, data, self.choices_, past_choice)
-                )
+                traits = Traits.of(self.parameters_.weights, data, recipe)
+                self.reorder(*describe_states(traits, self.choices_))
 
     def reorder(self, order: Ints, names: list[str]) -> Self:
         """Make state order[k] the k-th, and call it names[k]."""
@@ -242,7 +241,18 @@ class ChoiceGLMHMM:
         return replace(self, **changes)
 
     def settings(self) -> dict[str, Any]:
-        return {f.name: np.asarray(getattr(self, f.name)).item() for f in fields(self)}
+        return {name: np.asarray(value).item() for name, value in self.get_params().items()}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """For scikit-learn's `clone`."""
+        return {f.name: getattr(self, f.name) for f in fields(self)}
+
+    if not TYPE_CHECKING:  # or the type checker would accept any misspelt attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if name.endswith("_") and name[0] != "_" and "parameters_" not in vars(self):
+                raise NotFitted("The model is not fitted: call fit, or use from_parameters.")
+            raise AttributeError(f"A ChoiceGLMHMM has no attribute {name!r}.")
 
     # What was fitted
 
@@ -285,7 +295,7 @@ class ChoiceGLMHMM:
     def column_names(self, part: Literal["X", "U", "Z"]) -> list[str]:
         if self.recipe_:
             return self.recipe_.names(part)
-        return [f"{part}[{n}]" for n in range(self._widths()[part])]
+        return self.labels_.get(part) or [f"{part}[{n}]" for n in range(self._widths()[part])]
 
     @property
     def covariates_(self) -> list[str]:
@@ -312,8 +322,6 @@ class ChoiceGLMHMM:
     def _matching(
         self, X: Given, y: ArrayLike | None, arrays: dict[str, Any]
     ) -> Design | ChoiceData:
-        if "parameters_" not in vars(self):
-            raise InputError("The model is not fitted: call fit, or make it with from_parameters.")
         given = _as_data(X, y, arrays, self.recipe_)
         if isinstance(given, Design) and self.recipe_:
             return given.as_made_by(self.recipe_)
@@ -322,6 +330,8 @@ class ChoiceGLMHMM:
             if (width := getattr(data, part).shape[1]) != needed:
                 name = "response_time with Z" if part == "Z" else part
                 raise InputError(f"{name} has {width} columns, but the model takes {needed}.")
+            if data.labels.get(part, own := self.labels_.get(part)) != own and own:
+                raise InputError(f"{part} has the columns {data.labels[part]}, not {own}.")
         if (most := np.fmax.reduce(data.y)) >= len(self.choices_):
             raise InputError(f"y holds {most:g}, but the model has {len(self.choices_)} choices.")
         return given
@@ -388,7 +398,10 @@ class ChoiceGLMHMM:
         """
         from statewise.choice.datasets import parameters_dataset
 
-        objective = LogPosterior(self._data(X, y, arrays), self.parameters_, self.prior_)
+        data = self._data(X, y, arrays)
+        if abs(inference(self.parameters_, data).log_likelihood() - self.log_likelihood_) > 0.1:
+            raise InputError("Standard errors need the data that the model was fitted to.")
+        objective = LogPosterior(data, self.parameters_, self.prior_)
         self.errors_ = objective.standard_errors(self.parameters_)
         return parameters_dataset(self, self.errors_)
 

@@ -9,7 +9,7 @@ from statewise.arrays import Floats
 from statewise.choice.data import ChoiceData
 from statewise.choice.likelihood import Evaluation, Likelihood
 from statewise.choice.parameters import Constraint, Parameters, Prior
-from statewise.errors import FitWarning
+from statewise.errors import FitWarning, InputError
 from statewise.parallel import single_threaded_blas
 
 _MOVE_WEIGHT = 4.0  # transitions are rare events, so their logits get shorter steps
@@ -17,13 +17,8 @@ _MOVE_WEIGHT = 4.0  # transitions are rare events, so their logits get shorter s
 
 def mean_squares(data: ChoiceData, like: Parameters) -> Parameters:
     """For each parameter, the mean square of the covariate that it multiplies."""
-    every = max(1, len(data.y) // 4096)
-    rows = np.flatnonzero(data.responded)[::every]
     result = like.filled(1.0)
-    targets = result.weights, result.transition_weights, result.timing[..., :-1]
-    for target, sample in zip(targets, (data.X[rows], data.U[::every], data.Z[rows]), strict=True):
-        squares = np.einsum("ij,ij->j", sample, sample) / max(len(sample), 1)
-        target[:] = np.where(squares > 1e-200, squares, 1.0)
+    result.weights[:], result.transition_weights[:], result.timing[..., :-1] = data.mean_squares
     return result
 
 
@@ -87,6 +82,8 @@ class LogPosterior:
         self, at: Parameters, contrasts: Callable[[Parameters], Parameters] = Parameters.centred
     ) -> Parameters:
         """Of `contrasts(at)`, a linear function. They are NaN if `at` is not a maximum."""
+        if not np.isfinite(at.flat()).all():
+            raise InputError("A probability of exactly 0 has no standard error.")
         with single_threaded_blas():
             try:
                 factor = np.linalg.cholesky(self.negative_hessian(at.flat()))

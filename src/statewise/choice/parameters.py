@@ -106,6 +106,8 @@ def from_arrays(
                 f"Give response_time_weights with a response_time_spread above {MIN_SPREAD}."
             )
         timing = np.column_stack([timing, np.log(spread - MIN_SPREAD)])
+    if baseline is not None:  # the log of a probability of 0
+        baseline = np.where((B := as_floats(baseline, "baseline")) == -np.inf, -1e300, B)
     with np.errstate(divide="ignore"):
         return Parameters(
             np.log(pi),

@@ -1,15 +1,17 @@
 """Fits to the whole cohort: on all sessions, and on each fold's training sessions."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
 
-from statewise.choice.datasets import model_from, models_dataset
-from statewise.choice.design import Design
+from statewise.choice.datasets import fit_warnings, model_from, models_dataset
+from statewise.choice.design import Design, require_design
 from statewise.choice.folds import Folds, with_scores
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.scores import ALL, heldout_bits, preferred_states, score_grid
+from statewise.errors import FitWarning, InputError
 from statewise.parallel import thread_map
 
 
@@ -53,9 +55,16 @@ def cross_validate(
         `bits` (n_states,), the held-out score in bits a trial over a coin; `fold_bits`, the same
         for each fold; `heldout` (n_states, session) in nats; and the `preferred` number.
     """
+    require_design(design)
+    n_states = sorted(set(np.atleast_1d(n_states).tolist()))
+    if not n_states:
+        raise InputError("n_states must list at least one number of states.")
     models = {(K,): ChoiceGLMHMM(K, **settings) for K in n_states}  # type: ignore[arg-type]
     split = Folds(design, folds, next(iter(models.values())).seed)
     fits = {key: fit_pooled(model, design, split) for key, model in models.items()}
+    for (K,), one in fits.items():
+        for message in fit_warnings(one):
+            warnings.warn(f"With {K} states: {message}", FitWarning, stacklevel=2)
     scores = score_grid(fits, {"n_states": n_states})
     return scores.assign(
         bits=heldout_bits(scores),

@@ -25,6 +25,7 @@ from statewise.choice.parameters import Parameters, Prior
 from statewise.parallel import single_threaded_blas
 
 _USUAL_SPREAD = 0.4  # in logits: where the spread starts, and what a tiny cohort falls back to
+_USUAL_SHARE = 0.3  # of a choice weight, which adds to that: large weights vary more
 _USUAL_WEIGHT = 2  # in subjects
 _GROUP_SPREAD = 3.0  # in subjects' spreads: a weak pull of each group's mean to the pooled fit
 _EM_STEPS = 12
@@ -118,6 +119,8 @@ def learn_population(
     """
     data, members = list(subjects.values()), np.array([groups[name] for name in subjects])
     usual = _USUAL_SPREAD / np.sqrt(np.mean([mean_squares(d, pooled).flat() for d in data], axis=0))
+    large = pooled.filled(0)._replace(weights=_USUAL_SHARE * pooled.weights)
+    usual = np.hypot(usual, large.flat())
     with single_threaded_blas():
         first = _Expansions(data, pooled, np.tile(pooled.flat(), (len(data), 1)), usual)
         means, wide = first.learn_spread(members, usual)

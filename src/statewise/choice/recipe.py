@@ -10,7 +10,7 @@ from pydantic import Field
 
 from statewise.choice import interpreter as op
 from statewise.choice.declarations import Covariate, Inputs
-from statewise.choice.limits import MAX_COVARIATES
+from statewise.choice.limits import MAX_COVARIATES, MAX_OPERATIONS
 from statewise.errors import InputError, suggest
 from statewise.settings import Settings
 
@@ -43,7 +43,7 @@ class Recipe(Settings):
     levels: dict[str, list[str]] = Field(default_factory=dict)
     """The values of each categorical column; the first is the reference."""
     role_columns: dict[str, str] = Field(default_factory=dict)
-    """The role of each column that is not known before the choice, by its name in lower case."""
+    """The role of each column that is not known before the choice."""
     scaling: dict[str, list[tuple[float, float]]] = Field(default_factory=dict)
     """The centre and scale of each column of X, U and Z."""
 
@@ -76,10 +76,19 @@ class Recipe(Settings):
         return {name: term.reads for name, _, term in self.program.columns[part]}
 
     @property
-    def past_choice(self) -> int | None:
-        """The column of X that is the previous choice."""
+    def stimulus(self) -> list[int]:
+        """The columns of X that the first choice input makes, constants apart."""
+        declared = [covariate for _, covariate, _ in self.program.columns["X"]]
+        first = next((covariate for covariate in declared if covariate.constant is None), None)
+        return [n for n, covariate in enumerate(declared) if covariate == first]
+
+    @property
+    def past_choice(self) -> list[int]:
+        """The columns of X that are the previous choice."""
         declared = (covariate for _, covariate, _ in self.program.columns["X"])
-        return next((n for n, c in enumerate(declared) if (c.role, c.lag) == ("choice", 1)), None)
+        return [
+            n for n, c in enumerate(declared) if (c.role, c.lag, c.filter) == ("choice", 1, None)
+        ]
 
 
 class Program:
@@ -111,6 +120,8 @@ class Program:
         return columns
 
     def _emit(self, operation: int, *operands: Term, constants: tuple[float, ...] = ()) -> Term:
+        if len(self.steps) > MAX_OPERATIONS:
+            raise InputError(f"The covariates take over {MAX_OPERATIONS:,} operations a trial.")
         late = operation != op.DELAY and any(term.late for term in operands)
         late |= operation in (op.CHOICE, op.OUTCOME)
         values = [len(self.steps), *(term.value for term in operands), 0, 0]
@@ -155,7 +166,7 @@ class Program:
         return terms
 
     def _column(self, name: str, column: str, covariate: Covariate) -> list[Term]:
-        role = self.recipe.role_columns.get(column.strip().casefold())
+        role = self.recipe.role_columns.get(column)
         if role in ("choice", "outcome"):
             raise InputError(
                 f"Covariate {name!r} reads column {column!r}, which holds the {role}. Declare it "

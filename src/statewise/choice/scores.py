@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy.special import stdtrit
 
 from statewise.parallel import seeded
 
@@ -72,11 +73,15 @@ def score_grid(
 
 
 def preferred_states(heldout: xr.DataArray) -> int:
-    """The fewest states that the best model does not beat by two paired standard errors.
+    """The fewest states that the best model does not beat in a paired t-test at 5%.
 
     `heldout` is (n_states, session). The highest score alone would often add a state to noise.
     """
     best = heldout.isel(n_states=heldout.sum("session").argmax("n_states"))
     gaps = best - heldout
     error = gaps.std("session", ddof=1) * math.sqrt(heldout.sizes["session"])
-    return int(heldout["n_states"][gaps.sum("session") <= 2 * error].min())
+    return int(
+        heldout["n_states"][
+            gaps.sum("session") <= stdtrit(heldout.sizes["session"] - 1, 0.975) * error
+        ].min()
+    )

@@ -150,7 +150,7 @@ def extended(start: Parameters, like: Parameters) -> Parameters:
         moves = np.repeat(moves, len(like.transition_weights), axis=0)
     result = Parameters(
         np.maximum(start.initial_logits, start.initial_logits.max() - 20),  # log 0 is no start
-        start.baseline,
+        np.maximum(start.baseline, start.baseline.max(axis=1, keepdims=True) - 40),
         moves,
         start.weights,
         start.timing if start.timing.size else like.timing,

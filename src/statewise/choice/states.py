@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Ints
+from statewise.arrays import Bools, Floats, Ints
 from statewise.choice.data import ChoiceData
 from statewise.choice.emissions import choice_probabilities
 from statewise.choice.parameters import Parameters
+from statewise.choice.recipe import Recipe
 
 GOOD_RESEMBLANCE = 0.5
 _ENGAGED_SHARE = 0.5  # of the largest stimulus effect, for a state to count as engaged
@@ -69,49 +71,64 @@ def resemblance(weights: Floats, reference: Floats, X: Floats) -> Floats:
     return result
 
 
-def describe_states(
-    weights: Floats,
-    data: ChoiceData,
-    choices: Sequence[str],
-    past_choice: int | None = None,
-) -> tuple[Ints, list[str]]:
+class Traits(NamedTuple):
+    """What sets states apart, each (state,). Effects are standard deviations of logits.
+
+    A state is *engaged* if the stimulus moves it at least half as much as it moves any state.
+    Its *bias* is the lead, in logits, of the choice that it favours at the mean covariates.
+    """
+
+    stimulus: Floats
+    past_choice: Floats
+    engaged: Bools
+    favoured: Ints
+    bias: Floats
+
+    @classmethod
+    def of(cls, weights: Floats, data: ChoiceData, recipe: Recipe | None) -> "Traits":
+        """With no recipe, the stimulus is the first column of X that varies."""
+        rows = np.flatnonzero(data.responded)[:: max(1, len(data.y) // 5_000) | 1]
+        X = data.X[rows] if len(rows) else data.X
+        weights = np.concatenate([np.zeros_like(weights[:, :1]), weights], axis=1)
+        mean = X.mean(axis=0)
+
+        def effect(columns: list[int]) -> Floats:
+            """On the log odds of the pair of choices that these columns move most."""
+            centred, own = X[:, columns] - mean[columns], weights[:, :, columns]
+            products = own @ (centred.T @ centred / len(X)) @ own.transpose(0, 2, 1)
+            squares = np.einsum("kcc->kc", products)
+            variances = squares[:, None] + squares[:, :, None] - 2 * products
+            return np.sqrt(variances.max(axis=(1, 2)))  # type: ignore[no-any-return]
+
+        stimulus = effect(recipe.stimulus if recipe else [int(np.argmax(np.ptp(X, axis=0) > 0))])
+        past_choice, logits = effect(recipe.past_choice if recipe else []), weights @ mean
+        engaged = stimulus >= max(_ENGAGED_SHARE * stimulus.max(), _CLEAR_EFFECT)
+        return cls(stimulus, past_choice, engaged, logits.argmax(axis=1), np.ptp(logits, axis=1))
+
+    @property
+    def biased(self) -> Bools:
+        return self.bias > _CLEAR_EFFECT
+
+
+def describe_states(traits: Traits, choices: Sequence[str]) -> tuple[Ints, list[str]]:
     """The canonical order of the states, and their names in that order.
 
-    A state is *engaged* if the stimulus (the first column of X that varies) moves its logits at
-    least half as much as in the state where it moves them most. Its *bias* is the choice that it
-    favours at the mean covariates. Engaged states come first, and each kind is sorted by bias.
-
-    Args:
-        weights: (state, choice − 1, covariate).
-        data: For the covariates' means and spreads.
-        choices: The choices' names.
-        past_choice: The column of X that holds the previous choice, if any.
+    Engaged states come first, and each kind is sorted by the choice that it favours.
     """
-    K, X = len(weights), data.X[np.flatnonzero(data.responded)[:: max(1, len(data.y) // 5_000)]]
-    X = X if len(X) else data.X
-    weights = np.concatenate([np.zeros_like(weights[:, :1]), weights], axis=1)
-    effects = np.ptp(weights, axis=1) * X.std(axis=0)  # (state, covariate)
-    stimulus = effects[:, np.argmax(np.ptp(X, axis=0) > 0)]
-    engaged = stimulus >= max(_ENGAGED_SHARE * stimulus.max(), _CLEAR_EFFECT)
-    logits = weights @ X.mean(axis=0)  # (state, choice)
-    favoured, bias = logits.argmax(axis=1), np.ptp(logits, axis=1)
+    stimulus, past_choice, engaged, favoured, bias = traits
     sides = {"left": "L", "right": "R"}
     labels = [sides.get(choice.lower(), choice) for choice in choices]
-
     names = []
-    for k in range(K):
-        side = labels[favoured[k]]
+    for k, choice in enumerate(favoured):
         if engaged[k]:
-            names.append(f"Engaged-{side}" if engaged.sum() > 1 else "Engaged")
-        elif past_choice is not None and effects[k, past_choice] > max(bias[k], _CLEAR_EFFECT):
+            names.append(f"Engaged-{labels[choice]}" if engaged.sum() > 1 else "Engaged")
+        elif past_choice[k] > max(bias[k], _CLEAR_EFFECT):
             names.append("Past-choice")
         else:
-            names.append(f"Biased-{side}" if bias[k] > _CLEAR_EFFECT else "")
+            names.append(f"Biased-{labels[choice]}" if traits.biased[k] else "")
     # Where several states earn one name, the clearest case keeps it.
-    clarity = np.where(engaged, stimulus, bias)
-    keepers = {names[k]: k for k in np.argsort(clarity)}
+    keepers = {names[k]: k for k in np.argsort(np.where(engaged, stimulus, bias))}
     names = [name if keepers[name] == k else "" for k, name in enumerate(names)]
-    kinds = ["Engaged", "Biased", "Past", ""]
-    kind = [kinds.index(name.split("-")[0]) for name in names]
-    order = np.lexsort((-stimulus, favoured, kind))
+    kind = [["Engaged", "Biased", "Past", ""].index(name.split("-")[0]) for name in names]
+    order = np.lexsort((-stimulus, favoured, np.array(kind)))
     return order, [names[k] or f"State {place + 1}" for place, k in enumerate(order)]

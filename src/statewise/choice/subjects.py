@@ -1,18 +1,23 @@
 """Fits to each subject, around the cohort's fit to the same fold."""
 
+import warnings
 from itertools import product
 
 import numpy as np
 import xarray as xr
 
 from statewise.choice.datasets import model_from, models_dataset, parameter_variables
-from statewise.choice.design import Design
+from statewise.choice.design import Design, require_design
 from statewise.choice.folds import Folds, with_scores
 from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.parameters import Prior
 from statewise.choice.pooling import Population, learn_population
 from statewise.choice.scores import ALL
 from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
+from statewise.errors import FitWarning
 from statewise.parallel import thread_map
+
+_NARROWINGS = (1, 0.7, 0.5, 0.25, 0.1)  # of a subject's prior, until its states keep their identity
 
 
 def _population(pooled: ChoiceGLMHMM, design: Design) -> Population:
@@ -33,10 +38,15 @@ def _fit_subject(
     if population is None:
         fitted.estimate(design, around=pooled.parameters_, keys=(subject, *keys))
         return fitted.align(pooled, design.data.X)
-    prior = population.priors[subject]
-    fitted.estimate(
-        design, around=pooled.parameters_.like(prior.mean), prior=prior, keys=(subject, *keys)
-    )
+    mean, spread = population.priors[subject]
+    centre = pooled.parameters_.like(mean)
+    # A state that drifts into another role would make its name, and any comparison, meaningless.
+    for narrowing in _NARROWINGS:
+        prior = Prior(mean, spread * narrowing)
+        fitted.estimate(design, around=centre, prior=prior, keys=(subject, *keys))
+        likeness = resemblance(fitted.parameters_.weights, centre.weights, design.data.X)
+        if likeness.min() >= GOOD_RESEMBLANCE:
+            break
     return fitted.reorder(np.arange(model.n_states), pooled.state_names_)
 
 
@@ -48,6 +58,7 @@ def fit_subjects(
     With `partial_pooling` each subject's prior is centred on its group's mean. `settings`
     replace those of `pooled`.
     """
+    require_design(design)
     model, names = pooled.unfitted(**settings), design.subjects
     design = design.as_made_by(pooled.recipe_) if pooled.recipe_ else design
     population = _population(pooled, design) if partial_pooling and len(names) > 1 else None
@@ -55,7 +66,11 @@ def fit_subjects(
     def fit_one(name: str) -> ChoiceGLMHMM:
         return _fit_subject(model, pooled, design.subset(design.sessions_of(name)), population)
 
-    return dict(zip(names, thread_map(fit_one, names, model.n_jobs), strict=True))
+    models = dict(zip(names, thread_map(fit_one, names, model.n_jobs), strict=True))
+    for name, fitted in models.items():
+        for message in fitted.warnings_:
+            warnings.warn(f"Subject {name}: {message}", FitWarning, stacklevel=2)
+    return models
 
 
 def cross_validate_subjects(

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from statewise.arrays import Array, Bools, Floats, Ints, first_rows
-from statewise.hmm.layout import aligned_empty
 from statewise.hmm.spaces import DOUBLE, SINGLE, Space
+from statewise.hmm.workspace import aligned_empty
 from statewise.parallel import thread_map
 from statewise.spikes.design import SpikeDesign, ranges
 from statewise.spikes.folded import FOLDED

@@ -10,7 +10,7 @@ import xarray as xr
 
 from statewise.arrays import Floats, Ints
 from statewise.choice.data import ChoiceData
-from statewise.choice.datasets import model_from
+from statewise.choice.datasets import fit_warnings, model_from
 from statewise.choice.design import Design
 from statewise.choice.likelihood import inference
 from statewise.choice.parameters import Parameters
@@ -28,7 +28,6 @@ from statewise.choice.starts import blank, extended
 from statewise.choice.states import match_by_choices
 from statewise.choice.subjects import cross_validate_subjects
 from statewise.findings import Finding
-from statewise.io.choice_fits import fit_warnings
 from statewise.parallel import seeded
 
 _TRUTHS = {"driven": "input-driven", "fixed": "fixed"}

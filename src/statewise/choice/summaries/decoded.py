@@ -10,9 +10,8 @@ from statewise.arrays import Array, Bools, Floats, Ints, first_rows
 from statewise.choice.datasets import model_from
 from statewise.choice.design import Design
 from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.states import Traits
 from statewise.choice.summaries.parts import Unavailable
-
-_CLEAR_BIAS = 0.25  # in logits, as when the states were named
 
 
 def runs(labels: Array, lengths: Ints) -> tuple[Ints, Ints]:
@@ -121,9 +120,8 @@ class Decoded:
         return next((n for n, column in enumerate(self.design.data.X.T) if np.ptp(column)), 0)
 
     @cached_property
-    def _weights(self) -> Floats:
-        """(state, choice, covariate), with the first choice's zeros."""
-        return np.pad(self.pooled.parameters_.weights, ((0, 0), (1, 0), (0, 0)))
+    def _traits(self) -> Traits:
+        return Traits.of(self.pooled.parameters_.weights, self.design.data, self.design.recipe)
 
     @cached_property
     def _neutral(self) -> Bools:
@@ -131,10 +129,8 @@ class Decoded:
 
     @cached_property
     def engaged(self) -> Bools:
-        """(state,): named so, or with a neutral name and as sensitive as such a state must be."""
-        named = np.array([name.startswith("Engaged") for name in self.names])
-        effect = np.ptp(self._weights[:, :, self.stimulus], axis=1)
-        return np.asarray(named | (self._neutral & named.any() & (effect >= effect.max() / 2)))
+        """(state,): in the pooled fit, whether or not the state kept that name."""
+        return self._traits.engaged
 
     def need_engagement(self) -> Bools:
         self.need_states()
@@ -149,10 +145,8 @@ class Decoded:
 
         A name such as "Biased-L" has a side, and a neutral one if the state leans clearly.
         """
-        logits = self._weights @ self.design.data.X.mean(axis=0)
         named = np.array([name.startswith(("Engaged-", "Biased-")) for name in self.names])
-        clear = self._neutral & (np.ptp(logits, axis=1) > _CLEAR_BIAS)
-        return np.where(named | clear, logits.argmax(axis=1), -1)
+        return np.where(named | (self._neutral & self._traits.biased), self._traits.favoured, -1)
 
     def need_inputs(self) -> None:
         self.need_states()

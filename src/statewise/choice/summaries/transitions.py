@@ -59,20 +59,20 @@ def dwell_times(cohort: Decoded) -> Part:
 def run_lengths(cohort: Decoded) -> Part:
     """Runs of the most probable state. A session's end ends a run."""
     K = cohort.need_states()
-    starts, lengths = runs(cohort.state, cohort.design.data.lengths)
-    state, subject = cohort.state[starts], cohort.subject[starts]
-    seen, place = np.unique(lengths, return_inverse=True)
+    pooled, findings = cohort.pooled.posterior(cohort.design).argmax(axis=1), []
+    for prefix, fit, path in (
+        ("", "the pooled fit", pooled),
+        ("subject_", "own fits", cohort.state),
+    ):
+        starts, lengths = runs(path, cohort.design.data.lengths)
+        state, subject = path[starts], cohort.subject[starts]
+        meaning = f"Median run of the most probable state under {fit}, in trials; {OVER_SUBJECTS}"
+        for k, name in enumerate(cohort.names):
+            median = pooled_median(lengths[state == k], subject[state == k], cohort.seed)
+            findings.append(Finding(f"{prefix}run_median_{name}", meaning, *median))
+    seen, place = np.unique(lengths, return_inverse=True)  # of the subjects' own fits
     counts = tally((place, state), (len(seen), K))
     at_least = ratio(counts[::-1].cumsum(axis=0)[::-1], counts.sum(axis=0))
-    meaning = f"Median run of the most probable state, in trials; {OVER_SUBJECTS}"
-    findings = [
-        Finding(
-            f"run_median_{name}",
-            meaning,
-            *pooled_median(lengths[state == k], subject[state == k], cohort.seed),
-        )
-        for k, name in enumerate(cohort.names)
-    ]
     variables = {"run_survival": (("run_length", "state"), at_least)}
     return xr.Dataset(variables, {"run_length": seen}), findings
 

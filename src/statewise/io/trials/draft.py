@@ -173,8 +173,16 @@ class _Draft:
         )
         values = self.choices(choice, answer if outcome else None)
         signed = stimulus and self.is_numeric(stimulus) and self.table[stimulus].min() < 0
-        if choice and outcome and len(values) == 2:
-            answer = None  # it follows from those two, with no sign to guess
+        if (
+            choice
+            and outcome
+            and len(values) == 2
+            and not (answer and self.has_words_among(answer, values))
+        ):
+            answer = None  # it can follow from those two, with no sign to guess
+            self.comment(
+                "If exactly one choice is rewarded on each trial, add `one_correct: true`.", 2
+            )
         if answer and self.has_words_among(answer, values):
             self.add(2, "answer", answer, assumes=f"{answer!r} is the rewarded choice.")
         elif answer:

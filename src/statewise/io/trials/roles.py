@@ -87,7 +87,7 @@ def read_feedback(
             f"{settings.outcome.column!r} gives no outcome. If such trials were not rewarded, "
             "add `null` to `outcome.unrewarded`."
         )
-    if answer is None and len(settings.choices) == 2:
+    if answer is None and settings.one_correct:
         answer = np.where(outcome > 0, choice, 1 - choice)
     return answer, np.nan_to_num(outcome, nan=-1.0)
 

@@ -140,7 +140,10 @@ class TableSettings(Settings):
     no_response: Values = Field(default_factory=list)
     """Values that mean no response, as an empty cell does; `outcome`'s if `choice` is `null`."""
     answer: Annotated[SideColumn, BeforeValidator(_column_alone)] | None = None
-    """The choice that would have been rewarded. With two choices, `outcome` gives it too."""
+    """The choice that would have been rewarded."""
+    one_correct: bool = False
+    """Exactly one of two choices is rewarded on each trial, so `outcome` gives the answer. Not
+    for probabilistic rewards, where that would pass the choice off as a stimulus."""
     outcome: Annotated[OutcomeColumn, BeforeValidator(_column_alone)] | None = None
     """Whether the trial was rewarded; by default, whether the choice was the `answer`."""
     block: Annotated[SideColumn, BeforeValidator(_column_alone)] | None = None
@@ -192,6 +195,8 @@ class TableSettings(Settings):
                 raise ValueError(f"`{key}.positive` needs two choices; use `{key}.values`.")
         if self.choice is None and not (self.answer and self.outcome and len(self.choices) == 2):
             raise ValueError("`choice: null` needs `answer`, `outcome` and two `choices`.")
+        if self.one_correct and not (self.outcome and len(self.choices) == 2):
+            raise ValueError("`one_correct` needs `outcome` and two `choices`.")
         if self.required_blocks and self.block is None:
             raise ValueError("`required_blocks` needs a `block` column.")
         if self.min_sessions > (self.max_sessions or self.min_sessions):

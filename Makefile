@@ -17,7 +17,8 @@ lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check --exclude '*.md'
 	$(BIN)/mypy
-	for study in config/*.yaml; do $(BIN)/snakemake --lint --configfile $$study || exit; done
+	for study in config ibl insula; do \
+		$(BIN)/snakemake --lint --configfile config/$$study.yaml || exit; done
 
 test-slurm: install
 	tests/slurm/run $(ARGS)

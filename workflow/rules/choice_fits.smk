@@ -1,52 +1,7 @@
-"""From trials to designs, to cross-validated fits of the cohort and of each subject.
-
-A fit's file is named after its K and its transitions: `fixed`, `tau-4`, or `driven` where no
-covariate uses τ. A fit depends on no other point of the grid, so adding one reruns no other.
-"""
+"""From trials to designs, to cross-validated fits of the cohort and of each subject."""
 
 
-CHOICE = STUDY.choice
-STATE_GRID = CHOICE.state_grid
-TAU_GRID = [f"tau-{tau:.12g}" for tau in CHOICE.tau_grid]
-DRIVEN_GRID = TAU_GRID or ["driven" if CHOICE.transition_inputs else "fixed"]
-
-# The reported model. Files named `auto` are copies of those that cross-validation prefers.
-K = CHOICE.n_states
-if len(DRIVEN_GRID) == 1:
-    TRANSITIONS = DRIVEN_GRID[0]
-else:
-    TRANSITIONS = "tau-auto" if CHOICE.tau == "auto" else f"tau-{CHOICE.tau:.12g}"
-
-SELECTION = f"{OUT}/summaries/selection.nc"
-COMPILED = f"{OUT}/designs/kernels_compiled"
-FIT_THREADS = max(1, (workflow.resource_settings.cores or 1) // 4)  # jobs scale better than threads
-
-
-wildcard_constraints:
-    n_states=r"\d+",
-    transitions=r"fixed|driven|tau-[\d.e+]+",
-
-
-def design_file(transitions=TRANSITIONS):
-    return f"{OUT}/designs/{transitions}.nc"
-
-
-def pooled_file(n_states=K, transitions=TRANSITIONS):
-    """One state has no transitions, so it is fitted only once."""
-    return f"{OUT}/pooled/K{n_states}_{'fixed' if str(n_states) == '1' else transitions}.nc"
-
-
-def subjects_file(n_states=K, transitions=TRANSITIONS):
-    return pooled_file(n_states, transitions).replace(f"{OUT}/pooled/", f"{OUT}/subjects/")
-
-
-def fit_settings(n_starts):
-    """`ChoiceGLMHMM`'s arguments but for K, with the number of folds."""
-    return {"model": CHOICE.model_options(n_starts, STUDY.seed), "folds": CHOICE.folds, "seed": STUDY.seed}
-
-
-def declared_inputs(wildcards):
-    return CHOICE.only_inputs(transitions=wildcards.transitions != "fixed", response_time=False).plain()
+include: "choice_names.smk"
 
 
 TARGETS += [f"{OUT}/model.nc"]
@@ -144,8 +99,21 @@ rule fit_subjects:
         "../scripts/fit_subjects.py"
 
 
-def alias_rule(name, aliases):
-    """A rule that copies, to each alias, the one of its candidates that the selection chose."""
+# Each alias is a copy of the candidate that the selection chose. Candidates are keyed by (K, τ),
+# where None suits any.
+ALIASES = {}
+if TRANSITIONS == "tau-auto":
+    TAUS = dict(zip(CHOICE.tau_grid, TAU_GRID))
+    ALIASES["copy_preferred_tau"] = {design_file(): {(None, tau): design_file(label) for tau, label in TAUS.items()}} | {
+        pooled_file(k): {(None, tau): pooled_file(k, label) for tau, label in TAUS.items()} for k in STATE_GRID[1:]
+    }
+if K == "auto":
+    ALIASES["copy_preferred_states"] = {
+        file("auto", transitions): {(k, None): file(k, transitions) for k in STATE_GRID}
+        for file, transitions in [(pooled_file, TRANSITIONS), (pooled_file, "fixed"), (subjects_file, TRANSITIONS)]
+    }
+
+for name, aliases in ALIASES.items():
 
     rule:
         name:
@@ -167,34 +135,17 @@ def alias_rule(name, aliases):
             "../scripts/copy_preferred.py"
 
 
-# Candidates are keyed by (K, τ), where None suits any.
-if TRANSITIONS == "tau-auto":
-    TAUS = dict(zip(CHOICE.tau_grid, TAU_GRID))
-    alias_rule(
-        "copy_preferred_tau",
-        {design_file(): {(None, tau): design_file(label) for tau, label in TAUS.items()}}
-        | {pooled_file(k): {(None, tau): pooled_file(k, label) for tau, label in TAUS.items()} for k in STATE_GRID[1:]},
-    )
-if K == "auto":
-    alias_rule(
-        "copy_preferred_states",
-        {
-            file("auto", transitions): {(k, None): file(k, transitions) for k in STATE_GRID}
-            for file, transitions in [(pooled_file, TRANSITIONS), (pooled_file, "fixed"), (subjects_file, TRANSITIONS)]
-        },
-    )
+if K == "auto" and TRANSITIONS != "fixed":
 
-    if TRANSITIONS != "fixed":
-
-        use rule fit_subjects as fit_preferred_fixed with:
-            input:
-                design=design_file("fixed"),
-                pooled=pooled_file("auto", "fixed"),
-            output:
-                subjects_file("auto", "fixed"),
-            log:
-                f"{OUT}/logs/subjects_Kauto_fixed.log",
-            priority: 30
+    use rule fit_subjects as fit_preferred_fixed with:
+        input:
+            design=design_file("fixed"),
+            pooled=pooled_file("auto", "fixed"),
+        output:
+            subjects_file("auto", "fixed"),
+        log:
+            f"{OUT}/logs/subjects_Kauto_fixed.log",
+        priority: 30
 
 
 rule score_subjects:

@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(workflow.basedir)
 if (ROOT / "src").is_dir():  # a checkout runs its own library, also in a rule's conda environment
     sys.path.insert(0, str(ROOT / "src"))
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")]))
+    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")])))
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")  # NFS and Lustre refuse the locks
 
 from statewise.errors import InputError
@@ -30,7 +30,7 @@ except InputError as error:
 
 OUT = f"results/{STUDY.name}"
 ENVIRONMENT = str(ROOT / "envs/statewise.yaml")
-os.environ["STATEWISE_PINS"] = str(ROOT / "envs/requirements.txt")  # which that file installs
+os.environ.update(STATEWISE_PINS=str(ROOT / "envs/requirements.txt"))  # which that file installs
 
 # Each stage adds to these lists.
 TARGETS = []  # what `rule all` asks for

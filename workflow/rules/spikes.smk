@@ -50,10 +50,6 @@ SUMMARIES += [f"{OUT}/summaries/spike_{name}.nc" for name in SPIKE_TOPICS]
 SECTIONS += [files[-1] for files in SPIKE_FIGURES.values()]
 
 
-def spike_parts(stage):
-    return [f"{SPIKE_FITS}/{stage}/{job + 1}_of_{SPIKE_JOBS[stage]}.nc" for job in range(SPIKE_JOBS[stage])]
-
-
 wildcard_constraints:
     spike_job=r"\d+",
     spike_jobs=r"\d+",
@@ -208,7 +204,7 @@ rule spike_summaries:
     input:
         design=SPIKE_DESIGN,
         fits=[f"{SPIKE_FITS}/fits/{count}_states.nc" for count in SPIKES.state_counts],
-        **{stage: spike_parts(stage) for stage in SPIKE_JOBS},
+        **{stage: [f"{SPIKE_FITS}/{stage}/{job + 1}_of_{n}.nc" for job in range(n)] for stage, n in SPIKE_JOBS.items()},
     output:
         **{name: f"{OUT}/summaries/spike_{name}.nc" for name in SPIKE_TOPICS},
     params:

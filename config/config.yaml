@@ -1,7 +1,7 @@
 # The demo: simulated data, offline. It runs when no other study is named.
 name: demo
 title: The statewise demo
-description: Simulated mice on the IBL's biased-block task. No animal was recorded.
+description: Simulated mice on the IBL's biased-block task, and simulated neurons. No animal was recorded.
 
 choice:
   simulate: {subjects: 6, sessions: 10, trials: 600}
@@ -23,3 +23,16 @@ choice:
   tau: 4
   pooled_starts: 10
   subject_starts: 5
+
+spikes:
+  source:
+    simulate: {neurons: 12, trials: 20, trial_duration: 15, states: 2}
+  design:
+    events: [{name: cue, by: side}]
+  n_states: 2
+  compare_states: [3]
+  held_out: {first: 10}
+  ablations: [random_start, no_penalty, large_noise, newton_large_noise]
+  ablation_iterations: 30
+  figures: {group_by: side}
+  jobs: 1

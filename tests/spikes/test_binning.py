@@ -165,3 +165,40 @@ def test_a_design_survives_its_file(recording, tmp_path):
         assert same(loaded, design)
         assert loaded.regressors == design.regressors
         pd.testing.assert_frame_equal(loaded.trials, design.trials, check_index_type=False)
+
+
+def steady(**columns):
+    """Twenty trials of 5 s, during which eight neurons fire steadily."""
+    rng, starts = np.random.default_rng(0), 1.0 + 10 * np.arange(20)
+    trials = pd.DataFrame({"start": starts, "stop": starts + 5}, index=range(1, 21))
+    trials = trials.assign(**{name: starts + delay for name, delay in columns.items()})
+    times = rng.uniform(0, 205, 13_000)
+    return Recording(times, rng.integers(0, 8, len(times)), tuple("abcdefgh"), trials)
+
+
+def test_a_pause_in_the_recording_is_not_silence():
+    recording = steady()
+    kept = (recording.times < 60) | (recording.times > 140)
+    with pytest.raises(InputError, match="row 7: no neuron fires in this trial, or in 7 others"):
+        bin_recording(replace(recording, times=recording.times[kept], units=recording.units[kept]))
+
+
+def test_a_placeholder_or_a_namesake_is_not_an_event():
+    recording, press = steady(press=2), {"events": [{"name": "press"}]}
+    with pytest.raises(InputError, match=r"both a column of .* and a recorded event"):
+        bin_recording(replace(recording, events={"press": np.array([4.0])}), press)
+    recording.trials.loc[6, "press"] = 0
+    with pytest.raises(InputError, match=r"row 6: 'press' is 0 s.*leave the cell empty"):
+        bin_recording(recording, press)
+
+
+def test_a_bump_that_training_barely_reaches_does_not_ruin_a_held_out_trial():
+    rng = np.random.default_rng(1)
+    recording = steady(reward=np.where(np.arange(20) == 7, 3, rng.uniform(4.25, 4.6, 20)))
+    evoked = (recording.trials["reward"].values + rng.uniform(0.05, 0.4, (40, 20))).ravel()
+    units = np.r_[recording.units, rng.integers(0, 8, len(evoked))]
+    recording = replace(recording, times=np.r_[recording.times, evoked], units=units)
+    train, test = bin_recording(recording, {"events": [{"name": "reward"}]}).split(
+        np.arange(20) == 7
+    )
+    assert SpikeGLMHMM(1).fit(train).predict(test).max() < 5

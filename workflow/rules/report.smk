@@ -2,6 +2,7 @@
 
 from importlib.resources import files as package_files
 
+UNSHOWN = {"spikes": {"source": {"download": {"url"}}}}  # an address may hold a token
 PICTURES = [file for file in TARGETS if file.endswith(".png")]
 TARGETS += [f"{OUT}/findings.csv", f"{OUT}/report.html"]
 
@@ -39,6 +40,6 @@ rule write_report:
     params:
         code=code("write_report.py"),
         template=code_hash(package_files("statewise.report") / "page.html"),
-        study=lambda wildcards: STUDY.model_dump(mode="json", exclude_none=True),
+        study=lambda wildcards: STUDY.model_dump(mode="json", exclude_none=True, exclude=UNSHOWN),
     script:
         "../scripts/write_report.py"

@@ -80,7 +80,7 @@ rule spike_design:
         code=code("spike_design.py"),
         recording=lambda _: SPIKE_RECORDING,
         files=lambda _: [stamp(file) for file in SPIKE_FILES if not file.startswith(f"{OUT}/download/") and Path(file).exists()],
-        source=SPIKES.source.plain(),
+        source=SPIKES.source.plain() | {"download": None},  # an address may hold a token
         design=SPIKES.design.plain(),
         seed=None if SPIKE_RECORDING else STUDY.seed,
     log:

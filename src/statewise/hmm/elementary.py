@@ -78,13 +78,11 @@ def _format(x: Vector) -> tuple[int, int]:
 
 
 def _polynomial(x: Vector, coefficients: list[float]) -> Vector:
-    """Σ c[n] xⁿ by Estrin's scheme, whose chain of dependent steps is short."""
-    terms = [x.like(c) for c in coefficients]
-    while len(terms) > 1:
-        pairs = [terms[n : n + 2] for n in range(0, len(terms), 2)]
-        terms = [pair[0] + x * pair[1] if len(pair) == 2 else pair[0] for pair in pairs]
-        x = x * x
-    return terms[0]
+    """Σ c[n] xⁿ by Horner's rule. Shorter chains of steps would spill AVX2's registers."""
+    result = x.like(coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        result = result * x + coefficient
+    return result
 
 
 def exp(x: Vector) -> Vector:

@@ -229,6 +229,11 @@ def _epochs(
             f"{epoch.stop!r} must be a time, not a duration."
         )
     clocks.check_trials(starts, stops, times, span)
+    if (silent := clocks.silent_trials(starts, stops, times)).any():
+        raise InputError(
+            f"{where}, row {trials.index[silent][0]}: no neuron fires in this trial, or in "
+            f"{silent.sum() - 1} others. If the recording was paused, delete those trials."
+        )
     if cut := np.sum((starts < span[0]) | (stops > span[1])):
         notes.append(f"{cut} trials reach beyond the recorded spikes and were cut to them.")
         starts = starts + width * np.where(starts < span[0], (times[0] - starts) // width, 0)
@@ -287,14 +292,26 @@ def _event_times(
     n_lags: int,
 ) -> tuple[Floats, Ints]:
     """An event's times, from a trial column or else the event table, and the trial of each."""
-    if fold(name) in map(fold, trials.columns):
-        times = numbers(trials, name, recording.trials_source) / recording.task_clock
-        margin = np.maximum(grid.lengths, n_lags) * grid.width
-        clocks.check_events(
-            name, times, grid.starts - margin, grid.starts + 2 * margin, "its trial"
-        )
-        return times[np.isfinite(times)], np.flatnonzero(np.isfinite(times))
     found = [times for key, times in recording.events.items() if fold(key) == fold(name)]
+    if fold(name) in map(fold, trials.columns):
+        where = recording.trials_source
+        times = numbers(trials, name, where) / recording.task_clock
+        own = times[np.isfinite(times)]
+        if found and not np.isin(own.round(6), np.concatenate(found).round(6)).all():
+            raise InputError(
+                f"{name!r} is both a column of {where} and a recorded event with other times. "
+                "Rename one of them."
+            )
+        margin = np.maximum(grid.lengths, n_lags) * grid.width
+        bounds = grid.starts - margin, grid.starts + 2 * margin
+        astray = clocks.check_events(name, times, *bounds, "its trial")
+        # A placeholder such as 0 or -1 lies before its trial; a true event may come long after.
+        if (early := astray & (times < grid.starts)).any():
+            raise InputError(
+                f"{where}, row {trials.index[early][0]}: {name!r} is {times[early][0]:.6g} s, long "
+                "before its trial. If the event did not happen, leave the cell empty."
+            )
+        return own, np.flatnonzero(np.isfinite(times))
     if not found:
         known = suggest(name, [*recording.events, *map(str, trials.columns)])
         raise InputError(f"{name!r} is neither a trial column nor a recorded event. {known}")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from statewise.arrays import Floats, Ints
+from statewise.arrays import Bools, Floats, Ints
 from statewise.errors import InputError
 
 SPIKE_ADVICE = "Set `spikes.source.spike_clock` to 1000 or to the sampling rate."
@@ -48,11 +48,20 @@ def check_trials(starts: Floats, stops: Floats, times: Floats, span: tuple[float
         raise InputError(f"{extents}: the two do not seem to be in the same unit. {TASK_ADVICE}")
 
 
-def check_events(name: str, times: Floats, earliest: Floats, latest: Floats, place: str) -> None:
-    """Refuse an event of which most `times` are not between `earliest` and `latest`."""
+def silent_trials(starts: Floats, stops: Floats, times: Floats) -> Bools:
+    """Trials with no spike at all, where the others' rate makes that all but impossible."""
+    counts = np.searchsorted(times, stops) - np.searchsorted(times, starts)
+    durations, active = stops - starts, counts > 0
+    rate = np.quantile(counts[active] / durations[active], 0.1) if active.any() else 0.0
+    return np.asarray(~active & (rate * durations > 20))
+
+
+def check_events(name: str, times: Floats, earliest: Floats, latest: Floats, place: str) -> Bools:
+    """Which `times` are not between `earliest` and `latest`. If most are not, it is refused."""
     astray = (times < earliest) | (times > latest)
     if 2 * astray.sum() > np.isfinite(times).sum():
         raise InputError(
             f"Most times of the event {name!r}, such as {times[astray][0]:.6g} s, lie far outside "
             f"{place}. Times must count from the recording's start, not the trial's. {TASK_ADVICE}"
         )
+    return astray

@@ -12,6 +12,7 @@ from statewise.spikes.settings import Fitting
 from statewise.spikes.solver import TrustRegion, plain_newton, ridge_terms
 
 CONVERGED, OUT_OF_ITERATIONS, NON_FINITE = "converged", "iteration limit", "non-finite weights"
+FAILED_STEP = "a step lowered the objective, and was undone"
 TRACES = ("log_likelihood", "penalised_log_likelihood", "squared_change", "nonfinite_share")
 
 _FLOOR = 1e-12  # of a probability, so that no state is ruled out for trials not yet seen
@@ -121,9 +122,10 @@ def run_em(
             if not new.objective > point.objective:
                 new, streak = None, 0
         new = new or e_step(update)
-        if not newton and not new.objective > point.objective:  # only rounding is left
+        if not newton and not new.objective > point.objective:
             if not rough:
-                reason = CONVERGED
+                only_rounding = point.objective - new.objective < 1e-9 * abs(point.objective)
+                reason = CONVERGED if only_rounding else FAILED_STEP
                 break
             rough = False
             continue

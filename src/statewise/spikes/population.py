@@ -166,6 +166,11 @@ class Population:
         variance = np.where(square - mean**2 > 1e-11 * square, square - mean**2, 0)
         mean, sd = mean + self._centres, np.sqrt(variance * n / max(n - 1, 1))
         mean[:, 0], sd[:, 0] = 0, 1
+        # A bump that training barely reaches would get a huge raw weight, and ruin a trial that
+        # does reach it. So no bump is scaled up far beyond the others of its kernel.
+        for kernel in range(len(self.design.kernels)):
+            bumps = sd[:, self.design.columns(kernel)]
+            bumps[:] = np.maximum(bumps, bumps.max(axis=1, keepdims=True) / 4) * (bumps > 0)
         return Scaling(mean, sd)
 
     def _place(self, n_states: int) -> Ints:

@@ -117,8 +117,13 @@ def validation(design: SpikeDesign, model: SpikeGLMHMM, parts: Sequence[xr.Datas
         f"of {1000 * design.bin_width:g} ms, "
         f"and each neuron has {len(design.regressors)} regressors."
     )
+    n_scored = scores.sizes["trial"]
+    scored = (
+        f"The held-out scores are of {n_scored} of the {len(design.lengths)} trials, each "
+        f"under a fit to the other {n_scored - 1}; `held_out` sets which."
+    )
     summary.attrs = {
-        "notes": json.dumps([kept, *design.notes]),
+        "notes": json.dumps([kept, scored, *design.notes]),
         "warnings": json.dumps(_unconverged(scores, "that leave a trial out")),
     }
     return with_findings(summary, findings)

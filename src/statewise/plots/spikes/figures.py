@@ -174,8 +174,10 @@ def ablations(summary: xr.Dataset) -> tuple[Figure, Section]:
     return figure, Section(
         title="Spikes: what each part of the method does",
         caption=(
-            "Each variant changes one thing, and runs EM without momentum from the same random "
-            "draws. a: The final standardised weights, intercepts aside; the line marks 10. "
+            "Each variant changes one thing, but for Newton with large noise, which changes both. "
+            "Plain Newton takes up to 50 steps in each M-step, and the trust region one. All run "
+            "EM without momentum from the same random draws. "
+            "a: The final standardised weights, intercepts aside; the line marks 10. "
             "b: Training log-likelihood, which is higher without a penalty whether or not the "
             "model is better. c: A run stops (×) at its first non-finite weight."
         ),

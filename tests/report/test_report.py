@@ -138,3 +138,8 @@ def test_unconverged_fits_optima_and_poor_matches_are_reported():
     assert "6 of 9 fits did not converge" in warnings
     assert "Only 1 of 4 starts" in warnings
     assert "poorly in b." in warnings
+
+
+def test_findings_from_simulated_data_say_so():
+    rows = [findings_table([summary(Finding("n", "", 2), simulated=s)], {}) for s in (0, 1)]
+    assert [[row.finding.name for row in table] for table in rows] == [["n"], ["simulated", "n"]]

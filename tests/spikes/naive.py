@@ -8,6 +8,9 @@ from scipy.special import logsumexp
 def standardised(design, neuron):
     X = design.matrix(neuron)
     mean, sd = X[design.scored].mean(axis=0), X[design.scored].std(axis=0, ddof=1)
+    for kernel in range(len(design.kernels)):
+        bumps = sd[design.columns(kernel)]
+        bumps[bumps > 1e-12] = np.maximum(bumps, bumps.max() / 4)[bumps > 1e-12]
     Z = (X - mean) / np.where(sd > 1e-12, sd, np.inf)
     Z[:, 0] = 1
     return Z

@@ -46,6 +46,7 @@ elif SPIKES.source.simulate is None:
     sys.exit("The spike study needs a recording: set `recording` in its config, or add --config recording=PATH.")
 
 TARGETS += [file for files in SPIKE_FIGURES.values() for file in files]
+TARGETS += [f"{SPIKE_FITS}/figures_checked"]
 SUMMARIES += [f"{OUT}/summaries/spike_{name}.nc" for name in SPIKE_TOPICS]
 SECTIONS += [files[-1] for files in SPIKE_FIGURES.values()]
 
@@ -90,6 +91,23 @@ rule spike_design:
         ENVIRONMENT
     script:
         "../scripts/spike_design.py"
+
+
+rule spike_check_figures:
+    """A misspelt column in the figures' settings stops the run now, not after every fit."""
+    input:
+        SPIKE_DESIGN,
+    output:
+        touch(f"{SPIKE_FITS}/figures_checked"),
+    params:
+        figures=SPIKES.figures.plain(),
+    log:
+        f"{OUT}/logs/spike_check_figures.log",
+    priority: 50
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/spike_check_figures.py"
 
 
 rule spike_glm:
@@ -193,7 +211,7 @@ rule spike_ablations:
         },
     log:
         f"{OUT}/logs/spike_ablations_{{spike_job}}_of_{{spike_jobs}}.log",
-    priority: 10
+    priority: 42  # a variant that struggles is the longest job of all
     conda:
         ENVIRONMENT
     script:

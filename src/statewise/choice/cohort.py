@@ -70,10 +70,13 @@ def simulate_cohort(settings: CohortSettings, seed: int = 0) -> Trials:
         contrastRight=np.where(answer == 1, contrast, np.nan),
         probabilityLeft=left,
     )
-    responds = np.where(rng.random(len(left)) < 0.004, np.nan, 0.0)
+    # A stand-in mouse that is mostly right sets the inputs' centres, and the missed trials.
+    rewarded = np.where(rng.random(len(left)) < 0.8, 1.0, -1.0)
+    stand_in = np.where(rewarded > 0, answer, 1 - answer)
+    stand_in[rng.random(len(left)) < 0.004] = np.nan
     block = np.where(left == 0.5, np.nan, left < 0.5)
     task = Trials(
-        table, sessions, ("left", "right"), responds, answer, responds, block, simulated=True
+        table, sessions, ("left", "right"), stand_in, answer, rewarded, block, simulated=True
     )
 
     design, typical, runs = build_design(task, _INPUTS), _typical_mouse(), []

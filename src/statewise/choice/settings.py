@@ -28,7 +28,7 @@ class CohortSettings(Settings):
 class ChoiceStudy(Inputs):
     """Where the trials come from, which models to fit, and which analyses to run."""
 
-    table: TableSettings = Field(default_factory=lambda: TableSettings.parse({"format": "ibl"}))
+    table: TableSettings = Field(default_factory=TableSettings)
     """How to read the files that `trials` names."""
     download: DownloadSettings | None = None
     """Download the trials from the IBL, unless `trials` is set."""
@@ -76,6 +76,12 @@ class ChoiceStudy(Inputs):
     """Compare with transition weights for each pair of states."""
     response_time: bool = False
     """Compare with a model that also explains the response time."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _downloads_are_the_ibls(cls, given: Any) -> Any:
+        downloads = isinstance(given, dict) and given.get("download") is not None
+        return {"table": {"format": "ibl"}} | given if downloads else given
 
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> Self:

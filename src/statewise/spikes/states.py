@@ -185,15 +185,24 @@ def _example(
     }
 
 
+def arrange(design: SpikeDesign, figures: Figures) -> tuple[str | None, Floats, dict[str, Bools]]:
+    """The event to align on, its time in each trial, and the groups. It checks `figures`."""
+    source = figures.align or (design.kernels[0].source if design.kernels else None)
+    anchors = _anchors(design, source)
+    if not np.isfinite(anchors).any():
+        source, anchors = None, design.starts
+    if figures.example_trial > len(anchors):
+        raise InputError(f"spikes.figures.example_trial: there are only {len(anchors)} trials.")
+    if figures.sort_by is not None:
+        numbers(design.trials, figures.sort_by, _WHERE)
+    return source, anchors, _groups(design, figures.group_by, np.isfinite(anchors))
+
+
 def describe(design: SpikeDesign, model: SpikeGLMHMM, figures: Figures) -> xr.Dataset:
     """All that the figure of the states shows. States count from 1; NaN is outside every trial."""
-    source = figures.align or (design.kernels[0].source if design.kernels else None)
-    anchors, width, example = _anchors(design, source), design.bin_width, figures.example_trial - 1
-    if not (shown := np.isfinite(anchors)).any():
-        source, anchors, shown = None, design.starts, np.ones_like(shown)
-    if example >= len(anchors):
-        raise InputError(f"spikes.figures.example_trial: there are only {len(anchors)} trials.")
-    posterior, groups = model.posterior(design), _groups(design, figures.group_by, shown)
+    source, anchors, groups = arrange(design, figures)
+    shown, width, example = np.isfinite(anchors), design.bin_width, figures.example_trial - 1
+    posterior = model.posterior(design)
     mean_count = design.counts[:, model.positions_in(design)].mean(axis=1)
     seconds = width * np.maximum(posterior.sum(axis=0), 1e-12)
     dwell = width / np.maximum(1 - np.diag(model.transitions_), 1e-12)

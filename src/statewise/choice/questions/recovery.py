@@ -220,4 +220,4 @@ def summarise_recovery(*synthetic_fits: xr.Dataset) -> xr.Dataset:
             findings.append(Finding(f"recovery_state_accuracy{suffix}", meaning, accuracy))
     else:
         notes.append("The model has one state, so there are no states to recover.")
-    return answer(summary, True, findings, notes)
+    return answer(summary, True, findings, notes).assign_attrs(synthetic=1)

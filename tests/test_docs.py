@@ -4,13 +4,15 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
 from docs.write_config import PAGE, config_reference
-from statewise import build_design
+from statewise import build_design, load
 from statewise.choice.cohort import simulate_cohort
 from statewise.choice.settings import CohortSettings
+from statewise.spikes.simulation import simulate_recording
 from statewise.study import Study
 
 ROOT = Path(__file__).parents[1]
@@ -36,11 +38,25 @@ def test_the_python_examples_run(cohort, tmp_path, monkeypatch):
     )
     table.to_csv("trials.csv", index=False)
     names = {}
-    for example in examples("docs/library.md", "python") + examples("README.md", "python"):
+    for example in examples("docs/library.md", "python"):
         exec(example, names)
     assert names["scores"]["preferred"] > 1
     assert list(names["by_subject"]) == ["simulated-1", "simulated-2"]
     assert names["model"].converged_
+    exec(examples("docs/questions.md", "python")[0], names)
+    assert names["fits"].sizes["state"] == 3
+
+
+def test_the_spike_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    recording, _ = simulate_recording({"neurons": 5, "trials": 10, "trial_duration": 8}, 0)
+    pd.DataFrame({"unit": recording.units, "time": recording.times}).to_csv(
+        "spikes.csv", index=False
+    )
+    recording.trials.to_csv("trials.csv", index=False)
+    names = {}
+    exec(examples("docs/spikes.md", "python")[0], names)
+    assert load("fit.nc").posterior(names["design"]).shape == (len(names["states"]), 3)
 
 
 def test_the_example_covariates_build(cohort):

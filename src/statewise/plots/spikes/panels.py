@@ -127,9 +127,10 @@ def shortfall(axes: Axes, summary: xr.Dataset, styles: Mapping[str, dict[str, st
     traces = summary["trace"].sel(quantity="log_likelihood")
     for variant, style in styles.items():
         below = (traces.max() - traces.sel(variant=variant)).dropna("iteration") + 1
+        below = below.clip(max=1e9)  # a failed run would otherwise flatten all the others
         axes.plot(below["iteration"], below, marker="x" if len(below) < 3 else "", **style)  # type: ignore[arg-type]
     _log_scale(axes)
-    _iterations(axes, "Nats below the best + 1")
+    _iterations(axes, "Nats below the best + 1 (cut at 10⁹)")
 
 
 def nonfinite(axes: Axes, summary: xr.Dataset, styles: Mapping[str, dict[str, str]]) -> None:

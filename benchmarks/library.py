@@ -73,7 +73,7 @@ def tables(folder: Path, subjects: int, sessions: int) -> dict[str, str]:
         "cross-validate K = 1…3": partial(cross_validate, design, (1, 2, 3)),
         "save": partial(model.save, folder / "model.nc"),
         "load": partial(load, folder / "model.nc"),
-        "a figure": lambda: plot_weights(model).savefig(folder / "weights.png"),
+        "a figure": lambda: plot_weights(model).figure.savefig(folder / "weights.png"),
     }
     times = {task: duration(fastest(action, 0.2)[0]) for task, action in tasks.items()}
     return {"Trials": f"{len(table):,}"} | times

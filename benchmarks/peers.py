@@ -44,8 +44,8 @@ def _theirs(peer: str, case: Case, tasks: list[str]) -> dict[str, Any]:
 
 
 def _fit(case: Case, **settings: Any) -> float:
-    """The peers' priors are all but flat, so ours is too."""
-    return fit_from_start(case, prior_sd=100, **settings).log_likelihood_
+    """With the default prior, which costs some training likelihood; the peers have next to none."""
+    return fit_from_start(case, **settings).log_likelihood_
 
 
 def _cell(seconds: float, log_likelihood: Any) -> str:

@@ -29,7 +29,7 @@ def test_each_plot_shows_the_models_numbers(fitted):
     assert shows(plot_weights(model, transitions=True), centred[0, :1])
     assert shows(plot_states(model, design, session=1), model.posterior(design)[120:241, 0])
     scores = cross_validate(design, n_states=[2, 1], folds=3, n_starts=1)
-    assert shows(plot_scores(scores), scores["bits"].values[::-1])
+    assert shows(plot_scores(scores), scores["bits"].sortby("n_states").values)
 
 
 def test_a_model_of_arrays_is_drawn_on_the_axes_given():

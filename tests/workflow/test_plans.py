@@ -49,7 +49,8 @@ def test_the_reports_template_reruns_only_the_report(recorded, tmp_path):
 
 def test_the_recursion_reruns_every_fit_but_reads_no_data_again(recorded, tmp_path):
     plan = plan_after("hmm/recursion.py", recorded, tmp_path)
-    fits = recorded[1].writing("pooled", "subjects", "synthetic", "spikes") - {"spike_design"}
+    fits = recorded[1].writing("pooled", "subjects", "synthetic", "spikes")
+    fits -= {"spike_design", "spike_check_figures"}
     assert fits < plan.keys()
     assert "read_trials" not in plan
 

@@ -11,7 +11,7 @@ from statewise.choice.data import ChoiceData
 from statewise.choice.design import Design
 from statewise.choice.interpreter import NO_CODE, Code, after_choice, before_choice
 from statewise.choice.parameters import MIN_SPREAD, Parameters
-from statewise.hmm.sampling import draw, draw_state
+from statewise.hmm.sampling import Sampler, draw, draw_state
 from statewise.jit import kernel
 
 
@@ -26,9 +26,7 @@ class Simulation(NamedTuple):
 
 @kernel
 def _simulate(
-    log_initial: Floats,
-    baseline: Floats,
-    transition_weights: Floats,
+    sampler: Sampler,
     weights: Floats,
     code: Code,
     columns: Floats,
@@ -47,13 +45,11 @@ def _simulate(
     """Overwrite the responses in `y`. With `code`, overwrite X, U, Z and `outcome` too."""
     (_, C, D), closed_loop, t = weights.shape, len(code.instructions) > 0, 0
     for length in lengths:
-        state = -1
+        state = len(weights)
         for trial in range(length):
             if closed_loop:
                 before_choice(code, columns, t, trial, memory, X, U, Z)
-            states[t] = state = draw_state(
-                log_initial, baseline, transition_weights, state, U, t, uniform[t, 0], scratch
-            )
+            states[t] = state = draw_state(sampler, state, U, t, uniform[t, 0], scratch)
             if not math.isnan(y[t]):
                 scratch[0] = 0.0
                 for c in range(C):
@@ -90,7 +86,7 @@ def simulate(
         )
     n, chain = len(data.y), parameters.chain()
     y, states = data.y.copy(), np.empty(n, np.int64)
-    model = chain.log_initial, chain.baseline, chain.weights, parameters.weights.copy()
+    model = Sampler.of(chain), parameters.weights.copy()
     memory = np.zeros((len(code.instructions), 3))
     scratch = np.empty(parameters.n_states + parameters.weights.shape[1])
     uniform = rng.random((n, 2))

@@ -129,8 +129,8 @@ def scaling() -> None:
 
 def main() -> None:
     with one_core(), tempfile.TemporaryDirectory() as folder:
+        scaling()  # first, since a child's peak memory starts from this process's
         yardstick()
         arrays()
         print_table("Tables", [tables(Path(folder), *size) for size in ((1, 5), (20, 80))])
         start_up()
-        scaling()

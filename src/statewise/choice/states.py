@@ -121,7 +121,8 @@ def describe_states(traits: Traits, choices: Sequence[str]) -> tuple[Ints, list[
     names = []
     for k, choice in enumerate(favoured):
         if engaged[k]:
-            names.append(f"Engaged-{labels[choice]}" if engaged.sum() > 1 else "Engaged")
+            has_side = engaged.sum() > 1 and traits.biased[k]
+            names.append(f"Engaged-{labels[choice]}" if has_side else "Engaged")
         elif past_choice[k] > max(bias[k], _CLEAR_EFFECT):
             names.append("Past-choice")
         else:

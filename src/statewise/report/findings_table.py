@@ -17,14 +17,19 @@ class Row(NamedTuple):
     published: str  # "" if there is no published value
 
 
+def simulated_sources(summaries: Iterable[xr.Dataset]) -> list[bool]:
+    """Whether each summary's data are simulated. Synthetic recovery is labelled on its own."""
+    described = (one.attrs for one in summaries if "synthetic" not in one.attrs)
+    return [bool(attrs["simulated"]) for attrs in described if "simulated" in attrs]
+
+
 def findings_table(
     summaries: Iterable[xr.Dataset], published: Mapping[str, float | str]
 ) -> list[Row]:
     """The summaries' findings in order, then the published values that none of them answers."""
     summaries = list(summaries)
     found = [row for one in summaries if "finding_name" in one for row in findings_in(one)]
-    # Synthetic recovery simulates even in a study of real data, and its rows say so themselves.
-    if any(one.attrs.get("simulated") and "synthetic" not in one.attrs for one in summaries):
+    if any(simulated_sources(summaries)):
         found.insert(0, Finding("simulated", "The study's data, or some of them, are simulated", 1))
     names = {finding.name for finding in found}
     found += [

@@ -13,7 +13,7 @@ import xarray as xr
 import yaml
 
 from statewise.io.store import PathLike, replacing
-from statewise.report.findings_table import findings_table
+from statewise.report.findings_table import findings_table, simulated_sources
 from statewise.report.section import Section
 from statewise.version import __version__
 
@@ -76,7 +76,7 @@ def write_report(
     environment.filters |= {"readable": readable, "embedded": embedded}
     page = environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         study=study,
-        simulated=[bool(one.attrs["simulated"]) for one in summaries if "simulated" in one.attrs],
+        simulated=simulated_sources(summaries),
         automatic=any(one.attrs.get("chosen_automatically") for one in summaries),
         headlines=first,
         others=[row for row in rows if row.finding.name not in names],

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from statewise.arrays import Floats, Ints, as_finite
+from statewise.arrays import Floats, Ints, as_floats
 from statewise.choice import starts
+from statewise.choice.arguments import arrays_of, as_given, is_labelled
 from statewise.choice.data import ChoiceData
 from statewise.choice.design import Design
 from statewise.choice.diagnosis import diagnose
@@ -154,9 +155,8 @@ class ChoiceGLMHMM:
         self.__post_init__()
         if start is not None and not hasattr(start, "parameters_"):
             raise InputError("start is not fitted: fit it, or make it with from_parameters.")
-        given = _as_data(X, y, arrays, None if start is None else start.recipe_)
-        data = given.data if isinstance(given, Design) else given
-        made = data.choices_made()
+        given = as_given(X, y, arrays, None if start is None else start.recipe_)
+        made = arrays_of(given).choices_made()
         if not isinstance(given, Design) and start is None and len(made) <= made[-1]:
             raise InputError(f"y must number its choices 0, 1, …, but holds {made.tolist()}.")
         self.estimate(given, around=None if start is None else start.parameters_)
@@ -322,10 +322,10 @@ class ChoiceGLMHMM:
     def _matching(
         self, X: Given, y: ArrayLike | None, arrays: dict[str, Any]
     ) -> Design | ChoiceData:
-        given = _as_data(X, y, arrays, self.recipe_)
+        given = as_given(X, y, arrays, self.recipe_)
         if isinstance(given, Design) and self.recipe_:
             return given.as_made_by(self.recipe_)
-        data = given.data if isinstance(given, Design) else given
+        data = arrays_of(given)
         for part, needed in self._widths().items():
             if (width := getattr(data, part).shape[1]) != needed:
                 name = "response_time with Z" if part == "Z" else part
@@ -337,8 +337,7 @@ class ChoiceGLMHMM:
         return given
 
     def _data(self, X: Given, y: ArrayLike | None, arrays: dict[str, Any]) -> ChoiceData:
-        given = self._matching(X, y, arrays)
-        return given.data if isinstance(given, Design) else given
+        return arrays_of(self._matching(X, y, arrays))
 
     def _infer(self, X: Given, y: ArrayLike | None, arrays: dict[str, Any]) -> Inference:
         data = self._data(X, y, arrays)
@@ -383,8 +382,8 @@ class ChoiceGLMHMM:
 
         Of `y`, which is optional, only the trials with no response are used: they stay so.
         """
-        if not isinstance(X, Design) and not hasattr(X, "role_columns"):
-            n_trials = len(as_finite(X, "X", ("trial", "column"))) if y is None else len(y)  # type: ignore[arg-type]
+        if not is_labelled(X):
+            n_trials = len(as_floats(X, "X")) if y is None else len(y)  # type: ignore[arg-type]
             y = np.zeros(n_trials) if y is None else y
             if self.parameters_.timing.size:
                 arrays = {"response_time": np.ones(n_trials)} | arrays
@@ -439,25 +438,6 @@ class ChoiceGLMHMM:
             f"ChoiceGLMHMM({settings}): {status if self.starts_ else 'given parameters'}\n"
             f"Weights against choice {self.choices_[0]!r}:\n{table.round(2)}"
         )
-
-
-def _as_data(
-    X: Any, y: ArrayLike | None, arrays: dict[str, Any], recipe: Recipe | None
-) -> Design | ChoiceData:
-    for key in arrays:
-        if key not in (known := ("U", "lengths", "response_time", "Z")):
-            raise TypeError(f"Unexpected argument {key!r}. {suggest(key, known)}")
-    if not isinstance(X, Design) and not hasattr(X, "role_columns"):
-        return ChoiceData.checked(X, y, **arrays)
-    if y is not None or any(value is not None for value in arrays.values()):
-        raise InputError("A design or trial table holds y, U and lengths itself: pass it alone.")
-    if isinstance(X, Design):
-        return X
-    if recipe is None:
-        raise InputError("The model has no declared covariates: pass build_design(trials, ...).")
-    from statewise.choice.building import follow_recipe
-
-    return follow_recipe(X, recipe)
 
 
 def _require(model: ChoiceGLMHMM, name: str, kinds: Any, least: float, most: float) -> None:

@@ -16,7 +16,7 @@ from statewise.choice.summaries.scores import Scores, summarise_scores
 from statewise.choice.summaries.task import summarise_task
 from statewise.choice.trials import Trials
 from statewise.io.store import load_dataset, save_dataset
-from statewise.plots.choice.figures import Summaries
+from statewise.plots.choice.summaries import Summaries
 
 HISTORY = {
     "covariates": {

@@ -1,23 +1,43 @@
 """The look that all figures share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
+from string import ascii_lowercase
+from typing import Literal
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 from statewise.io.store import PathLike, replacing
 
 PAGE_WIDTH = 7.2  # inches: two journal columns
 
-# Okabe and Ito's colour-blind-safe set, then three of Paul Tol's.
-_COLOURS = "#0072B2 #D55E00 #56B4E9 #E69F00 #009E73 #CC79A7 #555555 #332288 #999933 #882255"
+# Colour-blind-safe, from the sets of Okabe and Ito and of Paul Tol. The two that resemble the
+# first two come last.
+_COLOURS = "#0072B2 #D55E00 #009E73 #CC79A7 #555555 #999933 #332288 #882255 #56B4E9 #E69F00"
 STATE_COLOURS = tuple(_COLOURS.split(" "))
+_PALER = dict(zip(STATE_COLOURS[:2], STATE_COLOURS[-2:], strict=True))
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def state_colour(state: int) -> str:
     return STATE_COLOURS[state % len(STATE_COLOURS)]
+
+
+def state_colours(names: Sequence[str], beside: Sequence[str] = ()) -> list[str]:
+    """A colour for each state. Biased-L takes a paler shade of Engaged-L's, and so on.
+
+    States that are also among those `beside` keep the colours that they have there.
+    """
+    colours: dict[str, str] = {}
+    for name in dict.fromkeys([*beside, *names]):
+        paler = _PALER.get(colours.get(name.replace("Biased-", "Engaged-", 1), ""))
+        free = (c for c in (paler, *STATE_COLOURS) if c and c not in colours.values())
+        colours[name] = next(free, state_colour(len(colours)))
+    return [colours[name] for name in names]
 
 
 def paper_style() -> AbstractContextManager[None]:
@@ -26,6 +46,7 @@ def paper_style() -> AbstractContextManager[None]:
         {
             "font.size": 7,
             "axes.titlesize": 7.5,
+            "axes.titley": 1.0,  # placing a title automatically measures every tick again
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.linewidth": 0.6,
@@ -49,12 +70,43 @@ def letter(axes: Axes, label: str) -> None:
     axes.annotate(label, (0, 1), (-26, 5), fontsize=9, weight="bold", **place)  # type: ignore[arg-type]
 
 
+def letter_in_order(all_axes: Iterable[Axes]) -> None:
+    for axes, label in zip(all_axes, ascii_lowercase, strict=False):
+        letter(axes, label)
+
+
+class _PlainLogFormatter(LogFormatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        if not super().__call__(x, pos):  # it labels ticks between decades only on a short axis
+            return ""
+        assert self.axis is not None
+        low, high = self.axis.get_view_interval()
+        if low > 1e-5 and high < 1e5:
+            return f"{x:,.5f}".rstrip("0").rstrip(".")
+        factor, exponent = f"{x:.0e}".split("e")
+        return f"{factor}·" * (factor != "1") + "10" + str(int(exponent)).translate(_SUPERSCRIPT)
+
+
+def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
+    """Matplotlib's own labels for this scale need mathtext, which the style turns off."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_formatter(_PlainLogFormatter())
+    axis.set_minor_formatter(_PlainLogFormatter())
+
+
 def save_figure(figure: Figure, paths: Iterable[PathLike], *, simulated: bool) -> None:
     """Write `figure` to each path, in the format of its suffix."""
     if simulated:
         figure.suptitle("Simulated data", x=0.995, ha="right", color="#B2182B", weight="bold")
-    for path in paths:
-        with replacing(path) as temporary:
-            undated = {"CreationDate": None} if temporary.suffix == ".pdf" else None
-            figure.savefig(temporary, metadata=undated)
-        figure.set_layout_engine("none")  # the layout is the slow part, and is the same for all
+    FigureCanvasAgg(figure)  # laid out with the PNG's renderer, text is measured only once
+    figure.set_dpi(mpl.rcParams["savefig.dpi"])
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    # While a figure has a layout engine, even "none", `savefig` draws it twice.
+    with mpl.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+        figure.set_layout_engine(None)
+        for path in paths:
+            with replacing(path) as temporary:
+                undated = {"CreationDate": None} if temporary.suffix == ".pdf" else None
+                figure.savefig(temporary, metadata=undated)

@@ -6,16 +6,10 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
-from matplotlib.ticker import NullFormatter
 
 from statewise.plots.choice import marks
 from statewise.plots.choice.marks import ACCENT, GREY, PALE, by_state, labels, short, with_bars
-
-
-def _plain_log(axis: Any) -> None:
-    """Numbers as plain text, since the style reads no label as mathematics."""
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter(NullFormatter())
+from statewise.plots.style import log_scale
 
 
 def _decades(values: Any) -> tuple[float, float]:
@@ -71,17 +65,17 @@ def dwell_times(axes: Axes, summary: xr.Dataset) -> None:
         axes.plot(k + _jitter(len(values), 0.5), values, "o", mew=0, **style)
     medians = summary["dwell_median"].T
     with_bars(axes, np.arange(medians.shape[1]), medians, color="k", ls="", marker="_", ms=14)
-    axes.set(ylabel="Expected dwell (trials)", yscale="log", ylim=_decades(summary["dwell"].values))
-    _plain_log(axes.yaxis)
+    log_scale(axes, "y")
+    axes.set(ylabel="Expected dwell (trials)", ylim=_decades(summary["dwell"].values))
 
 
 def run_lengths(axes: Axes, summary: xr.Dataset) -> None:
     lengths = summary["run_length"].values
     for values, style in by_state(summary["run_survival"]):
         axes.plot(lengths, values, **style)
-    axes.set(xlabel="Run length (trials)", xscale="log", xlim=_decades(lengths))
+    log_scale(axes, "x")
+    axes.set(xlabel="Run length (trials)", xlim=_decades(lengths))
     axes.set(ylabel="Share at least as long", ylim=(0, 1.02))
-    _plain_log(axes.xaxis)
 
 
 def slowing(axes: Axes, summary: xr.Dataset) -> None:
@@ -128,4 +122,4 @@ def certainty(axes: Axes, summary: xr.Dataset) -> None:
     axes.plot(edges[[0, -1]], edges[[0, -1]], color="k", ls="--", lw=0.7)
     axes.set(xlabel="P(likeliest state), fixed", ylabel="P(likeliest state), input-driven")
     bar = axes.figure.colorbar(mesh, axes.inset_axes((1.03, 0, 0.04, 1)), label="Trials")
-    _plain_log(bar.ax.yaxis)
+    log_scale(bar.ax, "y")

@@ -1,7 +1,7 @@
 """Colours, labels and marks that several panels share."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, pairwise
+from itertools import pairwise
 from textwrap import wrap
 from typing import Any
 
@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from statewise.arrays import Array
-from statewise.plots.style import state_colour
+from statewise.plots.style import state_colours
 
 # What is not a state is drawn in none of the states' colours.
 GREY, PALE, ACCENT = "#707070", "#C4C4C4", "#7B3294"
@@ -44,16 +44,15 @@ def spoken(name: str) -> str:
 
 def coloured_like(summary: xr.Dataset, reported: Sequence[str]) -> xr.Dataset:
     """Give states the colours of their `reported` namesakes, and the others unused ones."""
-    unused = count(len(reported))
-    slots = [reported.index(n) if n in reported else next(unused) for n in labels(summary["state"])]
-    return summary.assign_coords(slot=("state", slots))
+    colours = state_colours(labels(summary["state"]), beside=reported)
+    return summary.assign_coords(colour=("state", colours))
 
 
 def states(summary: xr.Dataset | xr.DataArray) -> list[tuple[str, str]]:
     """Each state's name and colour."""
-    slots = summary["slot"].values if "slot" in summary.coords else count()
-    named = zip(labels(summary["state"]), slots, strict=False)
-    return [(name, state_colour(slot)) for name, slot in named]
+    names = labels(summary["state"])
+    colours = labels(summary["colour"]) if "colour" in summary.coords else state_colours(names)
+    return list(zip(names, colours, strict=True))
 
 
 def by_state(values: xr.DataArray) -> Iterator[tuple[Array, dict[str, Any]]]:
@@ -122,7 +121,7 @@ def categories(axes: Axes, names: Iterable[str], room: int = 0) -> Array:
     return places
 
 
-def log_axis(axes: Axes, values: Array, label: str) -> None:
+def search_axis(axes: Axes, values: Array, label: str) -> None:
     """A logarithmic x axis, with ticks at the values that were tried."""
     axes.set(xscale="log", xlabel=label)
     ticks = values[:: 1 + len(values) // 9]

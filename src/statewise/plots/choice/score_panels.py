@@ -55,7 +55,7 @@ def gains_by_tau(axes: Axes, scores: xr.Dataset) -> None:
     for n, (K, colour) in enumerate(zip(counts, _shades(len(counts)), strict=True)):
         style = {"color": colour, "label": f"{K} states", "marker": marks.pattern(n)["marker"]}
         with_bars(axes, taus, gains.isel(n_states=n), **style)
-    marks.log_axis(axes, taus, "Filter span τ (trials)")
+    marks.search_axis(axes, taus, "Filter span τ (trials)")
     marks.zero_line(axes)
     axes.set_ylabel("Gain over fixed (bits/trial)")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), ncols=1 + len(counts) // 10)
@@ -74,6 +74,6 @@ def subject_scores(axes: Axes, scores: xr.Dataset, shown: int) -> None:
 def prior_scores(axes: Axes, scores: xr.Dataset) -> None:
     widths = scores["prior_sd"].values
     with_bars(axes, widths, scores["prior_bits_less_best"], color="k")
-    marks.log_axis(axes, widths, "Prior width σ")
+    marks.search_axis(axes, widths, "Prior width σ")
     marks.zero_line(axes)
     axes.set_ylabel("Score less the best (bits/trial)")

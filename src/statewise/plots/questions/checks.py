@@ -7,13 +7,13 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter
 
 from statewise.plots.choice.marks import categories, spoken, whole_ticks, zero_line
 from statewise.plots.questions.common import interval, lettered, panels, section
+from statewise.plots.style import log_scale
 from statewise.report.section import Section, Table
 
-_COLOURS = ("#999933", "#AA4499", "#117733")  # GLM, lapse, GLM-HMM: none is a common state's
+_COLOURS = ("#999933", "#AA4499", "#117733")  # GLM, lapse, GLM-HMM
 _RAREST = 3e-4  # the share of runs below which a curve is mostly noise
 _FEW = 30  # predictions: a bin with fewer is not drawn
 
@@ -59,8 +59,8 @@ def _runs(name: str, of: str, axes: Axes, summary: xr.Dataset) -> str:
     shown = summary.isel(run_length=slice(max(int((observed >= _RAREST).sum()), 3)))
     _against_data(axes, shown, name, "run_length")
     axes.set(xlabel=f"Run of {of} (trials)", ylabel="Share of runs at least this long")
-    axes.set(ylim=(_RAREST / 3, 1.3), yscale="log")
-    axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
+    log_scale(axes, "y")
+    axes.set_ylim(_RAREST / 3, 1.3)
     whole_ticks(axes)
     return f"Runs of {of}."
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from statewise.findings import Finding, findings_in
 from statewise.plots.choice.marks import zero_line
-from statewise.plots.style import PAGE_WIDTH, letter
+from statewise.plots.style import PAGE_WIDTH, letter_in_order
 from statewise.report.section import Section, Table
 
 GREY = "#999999"
@@ -27,9 +27,8 @@ def panels(n: int, columns: int = 3, height: float = 2.0) -> tuple[Figure, list[
 
 def lettered(all_axes: Sequence[Axes], captions: Iterable[str]) -> str:
     """Letter the panels, and join their captions."""
-    for axes, label in zip(all_axes, ascii_lowercase, strict=False):
-        letter(axes, label)
-    return " ".join(f"{a}: {text}" for a, text in zip(ascii_lowercase, captions, strict=False))
+    letter_in_order(all_axes)
+    return " ".join(f"({a}) {text}" for a, text in zip(ascii_lowercase, captions, strict=False))
 
 
 def section(title: str, summary: xr.Dataset, caption: str, *tables: Table) -> Section:

@@ -5,7 +5,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from statewise.plots.choice.marks import categories, spoken
+from statewise.plots.choice.marks import categories, labels, spoken
 from statewise.plots.questions.common import (
     found,
     gains_by_subject,
@@ -14,7 +14,7 @@ from statewise.plots.questions.common import (
     panels,
     section,
 )
-from statewise.plots.style import state_colour
+from statewise.plots.style import state_colours
 from statewise.report.section import Section
 
 _TITLE = "Does a transition depend on its origin?"
@@ -22,15 +22,14 @@ _MAX_INPUTS = 14
 
 
 def _by_origin(axes: Axes, one: xr.Dataset) -> None:
-    names, states = one["state"].values, np.arange(one.sizes["state"])
+    names, states = labels(one["state"]), np.arange(one.sizes["state"])
     axes.hlines(one["shared_weights"], states - 0.4, states + 0.4, color="black", lw=0.9)
-    for origin, name in enumerate(names):
+    for origin, (name, colour) in enumerate(zip(names, state_colours(names), strict=True)):
         others = states[states != origin]
         x = others + 0.7 * (origin - (origin > others) + 0.5) / len(others) - 0.35
         weights, errors = (
             one[part].values[origin, others] for part in ("pairwise_weights", "error")
         )
-        colour = state_colour(origin)
         axes.errorbar(
             x, weights, errors, fmt="o", color=colour, elinewidth=0.7, label=f"From {name}"
         )

@@ -7,7 +7,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from statewise.plots.choice.marks import zero_line
+from statewise.plots.choice.marks import by_state, zero_line
 from statewise.plots.choice.model_panels import state_matrix
 from statewise.plots.questions.common import (
     GREY,
@@ -17,7 +17,6 @@ from statewise.plots.questions.common import (
     panels,
     section,
 )
-from statewise.plots.style import state_colour
 from statewise.report.section import Section, Table
 
 _TITLE = "Recovery from simulated data"
@@ -48,9 +47,9 @@ def _gains(axes: Axes, summary: xr.Dataset) -> str:
 
 
 def _scatter(axes: Axes, values: xr.DataArray) -> None:
-    for k, state in enumerate(values["state"].values):
-        true, fitted = values.isel(state=k).values.reshape(2, -1)
-        axes.plot(true, fitted, "o", color=state_colour(k), ms=2, mew=0, alpha=0.8, label=state)
+    for own, style in by_state(values):
+        true, fitted = own.reshape(2, -1)
+        axes.plot(true, fitted, "o", ms=2, mew=0, alpha=0.8, **style)
     axes.locator_params(nbins=5)
     axes.axline((0, 0), slope=1, color="black", lw=0.5, ls=":")
 

@@ -2,7 +2,6 @@
 
 import xarray as xr
 from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter, NullFormatter
 
 from statewise.plots.questions.common import (
     found,
@@ -12,7 +11,7 @@ from statewise.plots.questions.common import (
     panels,
     section,
 )
-from statewise.plots.style import state_colour
+from statewise.plots.style import log_scale, state_colour
 from statewise.report.section import Section, Table
 
 _TITLE = "Response times as a second output"
@@ -33,9 +32,8 @@ def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
         numbers = [one["occupancy"], *one["response_time_weights"], one["response_time_spread"]]
         numbers += list(one["weights"].values.ravel())
         rows.append([state, *(f"{float(number):.2f}" for number in numbers)])
-    b.set(xscale="log", xlabel="Response time (s)", ylabel="Density per decade", ylim=(0, None))
-    b.xaxis.set_major_formatter(FormatStrFormatter("%g"))
-    b.xaxis.set_minor_formatter(NullFormatter())
+    log_scale(b, "x")
+    b.set(xlabel="Response time (s)", ylabel="Density per decade", ylim=(0, None))
     b.legend()
     times = "The times, shared among the states by their posterior, and each state's log-normal."
     caption = lettered([a, b], [gains, times]) + (

@@ -1,8 +1,7 @@
 """Each figure arranges panels, and describes itself for the report."""
 
 import json
-from collections.abc import Callable, Iterable
-from string import ascii_lowercase
+from collections.abc import Callable
 
 import xarray as xr
 from matplotlib.axes import Axes
@@ -10,7 +9,7 @@ from matplotlib.figure import Figure
 
 from statewise.findings import findings_in
 from statewise.plots.spikes import panels
-from statewise.plots.style import PAGE_WIDTH, STATE_COLOURS, letter
+from statewise.plots.style import PAGE_WIDTH, STATE_COLOURS, letter_in_order
 from statewise.report.section import Section, Table
 
 _VARIANTS = {
@@ -23,11 +22,6 @@ _VARIANTS = {
     "newton_large_noise": "Plain Newton, authors' noise",
     "staged_start": "Staged start",
 }
-
-
-def _letters(all_axes: Iterable[Axes]) -> None:
-    for axes, label in zip(all_axes, ascii_lowercase, strict=False):
-        letter(axes, label)
 
 
 def _table(title: str, columns: dict[str, tuple[xr.DataArray, str]]) -> Table:
@@ -47,7 +41,7 @@ def validation(summary: xr.Dataset) -> tuple[Figure, Section]:
     panels.held_out(d, summary["bits_per_s"], "Held-out gain (bits/s)")
     panels.held_out(e, summary["bits_per_spike"], "Held-out gain (bits/spike)")
     panels.correlation(f, summary["kernel_correlation"], "Without the intercept")
-    _letters(grid.flat)
+    letter_in_order(grid.flat)
     found = {finding.name: finding.value for finding in findings_in(summary)}
     verdicts = [
         f"The model scores {abs(margin := found[f'{name}_margin_bits_per_s']):.3g} bits/s "
@@ -57,8 +51,8 @@ def validation(summary: xr.Dataset) -> tuple[Figure, Section]:
     return figure, Section(
         title="Spikes: convergence and held-out trials",
         caption=(
-            "a, b: The best start's EM iterations. c, f: Correlation between two states' weights, "
-            f"averaged over neurons. d, e: Gain over constant rates on each of "
+            "(a, b) The best start's EM iterations. (c, f) Correlation between two states' "
+            "weights, averaged over neurons. (d, e) Gain over constant rates on each of "
             f"{summary.sizes['trial']} trials, left out in turn, with the mean and SD. The shuffle "
             "permutes the bins of each training trial. "
             "Only a lead over the one-state GLM shows that states help. " + " ".join(verdicts)
@@ -74,7 +68,7 @@ def selection(summary: xr.Dataset) -> tuple[Figure, Section]:
     panels.fold_scores(a, summary)
     panels.criteria(b, summary)
     panels.convergence_by_count(c, summary)
-    _letters(row)
+    letter_in_order(row)
     columns = {
         "States": (summary["n_states"], "d"),
         "Held-out bits/s": (summary["pooled_bits_per_s"], ".2f"),
@@ -85,9 +79,9 @@ def selection(summary: xr.Dataset) -> tuple[Figure, Section]:
     return figure, Section(
         title="Spikes: how many states",
         caption=(
-            f"a: Gain over constant rates in each of {summary.sizes['fold']} folds of whole trials "
-            "(grey) and over all of them (black). b: AIC and BIC count every weight in full, "
-            "although the penalty shrinks them. c: The best start for each count."
+            f"(a) Gain over constant rates in each of {summary.sizes['fold']} folds of whole "
+            "trials (grey) and over all of them (black). (b) AIC and BIC count every weight in "
+            "full, although the penalty shrinks them. (c) The best start for each count."
         ),
         warnings=json.loads(summary.attrs["warnings"]),
         tables=[_table("State counts", columns)],
@@ -118,7 +112,7 @@ def states(summary: xr.Dataset) -> tuple[Figure, Section]:
             above = rest[column] if group and panel is panels.event_kernels else None
             rest.append(figure.add_subplot(cells[1 + group, column], sharey=above))
             panel(rest[-1], summary, group)
-    _letters([*first, *rest])
+    letter_in_order([*first, *rest])
     test = "signed-rank" if summary.sizes["state"] == 2 else "Friedman"
     table = {
         "State": (summary["state"], "d"),
@@ -129,9 +123,9 @@ def states(summary: xr.Dataset) -> tuple[Figure, Section]:
     return figure, Section(
         title="Spikes: the states",
         caption=(
-            "a: The states' posterior on one trial. "
+            "(a) The states' posterior on one trial. "
             + (
-                "b: The spike-history kernel (mean ± SEM over neurons); dots mark lags at which "
+                "(b) The spike-history kernel (mean ± SEM over neurons); dots mark lags at which "
                 f"the states differ ({test} test across neurons, Holm-corrected p < 0.05). "
             )
             * history
@@ -161,7 +155,7 @@ def ablations(summary: xr.Dataset) -> tuple[Figure, Section]:
     panels.shortfall(b, summary, styles)
     panels.nonfinite(c, summary, styles)
     figure.legend(*a.get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    _letters(row)
+    letter_in_order(row)
     columns = {
         "Variant": (xr.DataArray([style["label"] for style in styles.values()]), ""),
         "Ended": (summary["stop_reason"], ""),
@@ -177,9 +171,9 @@ def ablations(summary: xr.Dataset) -> tuple[Figure, Section]:
             "Each variant changes one thing, but for Newton with large noise, which changes both. "
             "Plain Newton takes up to 50 steps in each M-step, and the trust region one. All run "
             "EM without momentum from the same random draws. "
-            "a: The final standardised weights, intercepts aside; the line marks 10. "
-            "b: Training log-likelihood, which is higher without a penalty whether or not the "
-            "model is better. c: A run stops (×) at its first non-finite weight."
+            "(a) The final standardised weights, intercepts aside; the line marks 10. "
+            "(b) Training log-likelihood, which is higher without a penalty whether or not the "
+            "model is better. (c) A run stops (×) at its first non-finite weight."
         ),
         tables=[_table("Variants", columns)],
     )

@@ -7,22 +7,12 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
-from statewise.plots.style import state_colour
+from statewise.plots.style import log_scale, state_colour
 
 GREY = "#666666"
 MODELS = {"shuffled": "Shuffled", "one_state": "One state", "real": "Model"}
-
-
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-def _log_scale(axes: Axes) -> None:
-    """Matplotlib's own labels need mathtext, which the style turns off."""
-    axes.set_yscale("log")
-    axes.yaxis.set_major_formatter(lambda y, _: "10" + f"{np.log10(y):.0f}".translate(_SUPERSCRIPT))
-    axes.yaxis.set_minor_formatter(NullFormatter())
 
 
 def _iterations(axes: Axes, label: str) -> None:
@@ -46,7 +36,7 @@ def convergence(axes: Axes, summary: xr.Dataset) -> None:
 
 def parameter_change(axes: Axes, summary: xr.Dataset) -> None:
     _from_first(axes, summary["trace"].sel(quantity="squared_change"), color="k")
-    _log_scale(axes)
+    log_scale(axes, "y")
     _iterations(axes, "Squared parameter change")
 
 
@@ -119,7 +109,7 @@ def weight_sizes(axes: Axes, summary: xr.Dataset, styles: Mapping[str, dict[str,
     axes.axvline(1, color="k", lw=0.5, ls=":")
     axes.set(xlabel="log₁₀ |weight|", ylabel="Density")
     if summary["density"].any():
-        _log_scale(axes)
+        log_scale(axes, "y")
 
 
 def shortfall(axes: Axes, summary: xr.Dataset, styles: Mapping[str, dict[str, str]]) -> None:
@@ -129,7 +119,7 @@ def shortfall(axes: Axes, summary: xr.Dataset, styles: Mapping[str, dict[str, st
         below = (traces.max() - traces.sel(variant=variant)).dropna("iteration") + 1
         below = below.clip(max=1e9)  # a failed run would otherwise flatten all the others
         axes.plot(below["iteration"], below, marker="x" if len(below) < 3 else "", **style)  # type: ignore[arg-type]
-    _log_scale(axes)
+    log_scale(axes, "y")
     _iterations(axes, "Nats below the best + 1 (cut at 10⁹)")
 
 

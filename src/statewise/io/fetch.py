@@ -1,6 +1,5 @@
 """Downloads that resume, are checked, and are never left half written."""
 
-import hashlib
 import os
 import time
 from pathlib import Path
@@ -10,6 +9,7 @@ import requests
 from tqdm import tqdm
 
 from statewise.errors import InputError
+from statewise.io.store import checksum
 
 TIMEOUT = 60.0  # seconds of silence
 WAITS = (1.0, 4.0, 15.0)  # seconds before each retry
@@ -66,11 +66,7 @@ def fetch(
 
 
 def _matches(file: Path, checksums: dict[str, str]) -> bool:
-    for kind, expected in checksums.items():
-        with file.open("rb") as stream:
-            if hashlib.file_digest(stream, kind).hexdigest() != expected.lower():
-                return False
-    return True
+    return all(checksum(file, kind) == expected.lower() for kind, expected in checksums.items())
 
 
 def _append(url: str, partial: Path, name: str, auth: tuple[str, str] | None) -> int:

@@ -5,7 +5,6 @@ accepts a corrupt file.
 """
 
 import csv
-import hashlib
 import os
 import re
 import time
@@ -21,7 +20,7 @@ import requests
 
 from statewise.errors import InputError, suggest
 from statewise.io.fetch import WAITS, DownloadError, fetch
-from statewise.io.store import PathLike, replacing
+from statewise.io.store import PathLike, checksum, replacing
 from statewise.io.trials.settings import DownloadSettings
 from statewise.jobs import log
 
@@ -65,7 +64,7 @@ def download_ibl(settings: DownloadSettings | Mapping[str, Any], manifest: PathL
     for number, entry in enumerate(entries):
         log.info("Table %d of %d: %s", number + 1, len(entries), entry.subject)
         _fetch_table(entry, folder, sources)
-        entries[number] = entry._replace(md5=_md5(entry.local(folder)))
+        entries[number] = entry._replace(md5=checksum(entry.local(folder), "md5"))
     with (
         replacing(manifest) as temporary,
         temporary.open("w", newline="", encoding="utf-8") as file,
@@ -80,17 +79,12 @@ def downloaded_tables(manifest: PathLike) -> list[Path]:
         entries = [Entry._make(row) for row in list(csv.reader(file))[1:]]
     tables = [entry.local(Path(manifest).parent) for entry in entries]
     for entry, table in zip(entries, tables, strict=True):
-        if not table.is_file() or _md5(table) != entry.md5:
+        if not table.is_file() or checksum(table, "md5") != entry.md5:
             raise InputError(
                 f"{table} is missing or has changed since it was downloaded. Delete {manifest} "
                 "and run again: only such tables are fetched anew."
             )
     return tables
-
-
-def _md5(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "md5").hexdigest()
 
 
 def _login_help(url: str) -> str:

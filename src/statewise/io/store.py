@@ -32,9 +32,9 @@ def replacing(path: PathLike) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def checksum(path: PathLike) -> str:
+def checksum(path: PathLike, kind: str = "sha256") -> str:
     with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, kind).hexdigest()
 
 
 def save_dataset(

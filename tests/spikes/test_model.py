@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from statewise import SpikeGLMHMM, load
 from statewise.errors import FitWarning, InputError
 from statewise.spikes.binning import bin_recording, from_counts
-from statewise.spikes.poisson import HESSIAN
+from statewise.spikes.poisson import HESSIAN, VALUE
 from statewise.spikes.population import Population
 from statewise.spikes.ridge import PENALTIES, _held_out_bins, choose_penalties
 from statewise.spikes.simulation import simulate_recording
+from statewise.spikes.solver import TrustRegion
 from tests.spikes import naive
 from tests.spikes.conftest import CUE
 
@@ -60,6 +61,10 @@ def test_the_kernel_matches_dense_matrices(lengths, n_states, rate, keep, flags,
         loss = version.loss(version.weigh(posterior), weights, np.full((2, n_states), HESSIAN), out)
         assert loss[1, 0] == pytest.approx(share @ (np.exp(eta) - y * eta), rel=1e-4, abs=1e-4)
         np.testing.assert_allclose(out[1, 0], dense, atol=1e-4 * (1 + np.abs(dense).max()))
+        alone = version.loss(version.weigh(posterior), weights, np.full((2, n_states), VALUE))
+        np.testing.assert_allclose(alone, loss, rtol=1e-5, atol=1e-4)
+        total = version.expected_totals(posterior, weights)[1, 0]
+        assert total == pytest.approx(share @ np.exp(eta), rel=1e-4)
 
 
 def test_log_likelihood_and_a_full_m_step_match_the_obvious_code(design, model):
@@ -184,6 +189,33 @@ def test_predictions_use_earlier_spikes_only(design, model):
     assert not np.allclose(before[101], after[101])
     assert not np.allclose(model.filtered_states(design)[100], model.filtered_states(changed)[100])
     np.testing.assert_allclose(before.sum(axis=0), design.totals(), rtol=0.05)
+
+
+def test_predictions_match_dense_matrices_also_in_unscored_bins(design, model):
+    design = replace(design, scored=np.arange(design.n_bins) % 100 < 60)
+    states = model.predicted_states(design)
+    for neuron, predicted in enumerate(model.predict(design).T):
+        rates = np.exp(design.matrix(neuron) @ model.raw_weights_[neuron].T)
+        np.testing.assert_allclose(predicted, (states * rates).sum(axis=1), rtol=1e-10)
+
+
+def test_a_rejected_step_does_not_compute_the_same_hessian_again(design, monkeypatch):
+    population, points = Population(design, np.arange(1)), []
+
+    def spy(posterior, weights, orders, derivatives):
+        points.append((orders.item(), weights.tobytes()))
+        return Population.loss(population, posterior, weights, orders, derivatives)
+
+    monkeypatch.setattr(population, "loss", spy)
+    solver, start = TrustRegion(population, 1, np.ones(1)), np.zeros((1, 1, 16))
+    start[..., 0] = -100  # so far below that the radius grows until a step overshoots
+    solver.begin(np.ones((design.n_bins, 1)), start)
+    found = solver.minimise(1e-9)
+    hessians = [weights for order, weights in points if order == HESSIAN]
+    assert len(set(hessians)) == len(hessians)
+    Z, y = naive.standardised(design, 0), design.counts.toarray()[:, 0]
+    best = naive.ridge_regression(Z, y, np.ones(design.n_bins), 1.0)
+    np.testing.assert_allclose(found[0, 0], best, atol=1e-4)
 
 
 def test_simulated_spikes_follow_the_model(design, model):

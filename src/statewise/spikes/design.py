@@ -132,12 +132,6 @@ class SpikeDesign:
         parts = np.ones(self.n_bins), self.events.toarray(), self.own_history(neuron), self.scalars
         return np.column_stack(parts)
 
-    def drive(self, weights: Floats) -> Floats:
-        """(bin, state): the log rate without its history, for raw (state, regressor) weights."""
-        history = self.history_columns
-        events = self.events @ weights[:, 1 : history.start].T
-        return np.asarray(weights[:, 0] + events + self.scalars @ weights[:, history.stop :].T)
-
     def take(self, trials: ArrayLike) -> Self:
         """The trials at the given positions, or where a mask is true, in time order."""
         kept = np.unique(np.arange(len(self.lengths))[np.asarray(trials)])

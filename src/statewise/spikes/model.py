@@ -3,6 +3,7 @@
 import json
 import os
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -182,12 +183,11 @@ class SpikeGLMHMM:
 
     def predict(self, design: SpikeDesign) -> Floats:
         """(bin, neuron): expected counts, from earlier spikes only."""
-        states, expected = self.predicted_states(design), []
-        for neuron, weights in zip(self.positions_in(design), self.raw_weights_, strict=True):
-            history = design.own_history(neuron) @ weights[:, design.history_columns].T
-            rates = np.exp(np.minimum(design.drive(weights) + history, 600))
-            expected.append(np.einsum("tk,tk->t", states, rates))
-        return np.column_stack(expected)
+        population = self.population(design)
+        states = infer(population, self.parameters).states("predicted")
+        if not design.scored.all():
+            population = self.population(replace(design, scored=np.ones(design.n_bins, bool)))
+        return population.expected_counts(states, self.weights_)
 
     def simulate(self, design: SpikeDesign, seed: int = 0) -> tuple[SpikeDesign, Ints]:
         """New spikes of the model's neurons for the design's events, and the (bin,) states."""

@@ -12,8 +12,15 @@ from statewise.hmm.spaces import DOUBLE, SINGLE, Space
 from statewise.hmm.workspace import aligned_empty
 from statewise.parallel import thread_map
 from statewise.spikes.design import SpikeDesign, ranges
-from statewise.spikes.folded import FOLDED
-from statewise.spikes.poisson import HESSIAN, LOG_LIKELIHOOD, MAX_LOG_RATE, sweep
+from statewise.spikes.intrinsics import FOLDED
+from statewise.spikes.poisson import (
+    EXPECTED_COUNT,
+    EXPECTED_TOTAL,
+    HESSIAN,
+    LOG_LIKELIHOOD,
+    MAX_LOG_RATE,
+    sweep,
+)
 
 
 class Tiles(NamedTuple):
@@ -23,9 +30,9 @@ class Tiles(NamedTuple):
     entry_bounds: Array  # (tile + 1,)
     entry_columns: Array  # (entry,): a regressor that is not zero in the tile
     entry_values: Floats  # (entry, lane)
-    taps: Floats  # (a spike's lane, tap, lane): what it adds to the count and history regressors
-    tap_rows: Ints  # (tap,): tiles ahead × (1 + bumps) + which of those
-    n_lags: int
+    # (1 + bump, lag): what a spike adds to the count and to each history regressor. Lags run from
+    # 1 − width, and end with a tile's width of zeros.
+    filters: Floats
     history_columns: Array
 
 
@@ -50,9 +57,7 @@ class Posterior(NamedTuple):
     """Weights of the bins in each state's loss."""
 
     bins: Floats  # (tile, state, lane)
-    # (tile, state + 2): whether the tile counts for a state; for any state; and whether its
-    # spikes reach one that does.
-    live: Bools
+    live: Bools  # (tile, state + 1): whether the tile counts for each state, and for any
 
 
 def _lanes(space: Space, *shape: int) -> Array:
@@ -61,19 +66,17 @@ def _lanes(space: Space, *shape: int) -> Array:
     return array
 
 
-def _taps(space: Space, bumps: Floats) -> tuple[Floats, Ints]:
-    """`Tiles.taps` and `tap_rows` for the history's (lag, bump) basis."""
+def _filters(space: Space, bumps: Floats) -> Floats:
+    """`Tiles.filters` for the history's (lag, bump) basis."""
     (n_lags, n_bumps), width = bumps.shape, space.width
-    reach = 1 + -(-n_lags // width)
-    response = np.zeros((width, reach * width, 1 + n_bumps))
-    for lane in range(width):
-        response[lane, lane, 0] = 1
-        response[lane, lane + 1 : lane + 1 + n_lags, 1:] = bumps
-    tiled = response.reshape(width, reach, width, -1).swapaxes(2, 3).reshape(width, -1, width)
-    rows = np.flatnonzero(tiled.any(axis=(0, 2)))
-    taps = _lanes(space, width, len(rows))
-    taps[:] = tiled[:, rows]
-    return taps, rows
+    filters = np.zeros((1 + n_bumps, n_lags + 2 * width), space.dtype)
+    filters[0, width - 1] = 1
+    filters[1:, width : width + n_lags] = bumps.T
+    return filters
+
+
+def _live(by_state: Bools) -> Bools:
+    return np.column_stack([by_state, by_state.any(axis=1)])
 
 
 def _tile(space: Space, design: SpikeDesign, centres: Floats) -> tuple[Tiles, Ints]:
@@ -85,7 +88,7 @@ def _tile(space: Space, design: SpikeDesign, centres: Floats) -> tuple[Tiles, In
     lead_in = -(-n_lags // width)
     per_trial = lead_in + -(-design.lengths // width)
     row_slots = ranges(width * (first_rows(per_trial) + lead_in) - n_lags, design.lengths + n_lags)
-    # The spare tiles at the end take in the last spikes' taps.
+    # The spare tiles at the end take in the last spikes' reach.
     slots, n_tiles = row_slots[design.spike_rows], int(per_trial.sum()) + lead_in
 
     events = sparse.coo_array(design.events)
@@ -105,7 +108,7 @@ def _tile(space: Space, design: SpikeDesign, centres: Floats) -> tuple[Tiles, In
     # Unsigned, so that the kernel need not allow for negative indices.
     bounds, columns = np.r_[0, entry[:, -1] + 1].astype("u4"), np.nonzero(present)[1].astype("u4")
     own = np.arange(history.start, history.stop, dtype="u4")
-    return Tiles(repeats, bounds, columns, values, *_taps(space, bumps), len(bumps), own), row_slots
+    return Tiles(repeats, bounds, columns, values, _filters(space, bumps), own), row_slots
 
 
 class Population:
@@ -133,7 +136,6 @@ class Population:
         self._slots, self._n_tiles = row_slots[design.spike_rows], len(self._tiles.repeats)
         self._scored_tiles = np.zeros(self._n_tiles, bool)
         self._scored_tiles[self._slots[design.scored] // self.space.width] = True
-        self._reach = -(-self._tiles.n_lags // self.space.width)
         spikes = design.spikes
         spikes.sum_duplicates()
         bounds = np.column_stack([spikes.indptr[neurons], spikes.indptr[neurons + 1]])
@@ -192,12 +194,7 @@ class Population:
         floor = np.sqrt(np.finfo(self.space.dtype).tiny)
         bins.reshape(-1)[self._place(n_states)] = posterior * (posterior > floor)
         bins[-1] = 0
-        return Posterior(bins, self._live(bins @ np.ones(self.space.width, self.space.dtype) > 0))
-
-    def _live(self, by_state: Bools) -> Bools:
-        anywhere = by_state.any(axis=1)
-        ahead = np.convolve(anywhere, np.ones(self._reach + 1))[self._reach :] > 0
-        return np.column_stack([by_state, anywhere, ahead])
+        return Posterior(bins, _live(bins @ np.ones(self.space.width, self.space.dtype) > 0))
 
     def log_likelihoods(self, weights: Floats) -> Floats:
         """(bin, state): Σ_neurons yη − e^η, which leaves out log y!, and 0 in unscored bins."""
@@ -206,10 +203,22 @@ class Population:
         for tiles in self._shares(self._n_tiles):
             mine = np.zeros((self._n_tiles, K), bool)
             mine[tiles] = self._scored_tiles[tiles, None]
-            parts.append((slice(0, N), Posterior(bins, self._live(mine))))
-        orders = np.full((N, K), LOG_LIKELIHOOD)
-        self._sweep(parts, weights, orders, np.empty((N, K)), np.empty((N, K, 0, 0)))
+            parts.append((slice(0, N), Posterior(bins, _live(mine))))
+        self._sweep(parts, weights, np.full((N, K), LOG_LIKELIHOOD))
         return bins.take(self._place(K))
+
+    def expected_counts(self, probabilities: Floats, weights: Floats) -> Floats:
+        """(bin, neuron): Σ_states p e^η for (bin, state) probabilities, and 0 in unscored bins."""
+        N, K, _ = weights.shape
+        expected = _lanes(self.space, N, self._n_tiles)
+        parts = self._by_neuron(self.weigh(probabilities))
+        self._sweep(parts, weights, np.full((N, K), EXPECTED_COUNT), expected=expected)
+        return expected.reshape(N, -1).take(self._slots, axis=1).T
+
+    def expected_totals(self, probabilities: Floats, weights: Floats) -> Floats:
+        """(neuron, state): Σ_bins p e^η for (bin, state) probabilities."""
+        orders = np.full(weights.shape[:2], EXPECTED_TOTAL)
+        return self._sweep(self._by_neuron(self.weigh(probabilities)), weights, orders)
 
     def loss(
         self, posterior: Posterior, weights: Floats, orders: Ints, derivatives: Floats | None = None
@@ -219,12 +228,10 @@ class Population:
         As far as `orders` asks, `derivatives` (neuron, state, 1 + regressor, regressor) gets
         the gradient in its first row and the Hessian in the rest.
         """
-        N, K, _ = weights.shape
-        values = np.zeros((N, K))
-        derivatives = np.empty((N, K, 0, 0)) if derivatives is None else derivatives
-        parts = [(neurons, posterior) for neurons in self._shares(N, 4)]
-        self._sweep(parts, weights, orders, values, derivatives)
-        return values
+        return self._sweep(self._by_neuron(posterior), weights, orders, derivatives)
+
+    def _by_neuron(self, posterior: Posterior) -> list[tuple[slice, Posterior]]:
+        return [(neurons, posterior) for neurons in self._shares(len(self.neurons), 4)]
 
     def _shares(self, size: int, each: int = 1) -> list[slice]:
         """Split work among threads in a way that leaves the order of every sum as it is."""
@@ -236,32 +243,35 @@ class Population:
         parts: list[tuple[slice, Posterior]],
         weights: Floats,
         orders: Array,
-        values: Floats,
-        derivatives: Floats,
-    ) -> None:
-        (_, K, D), cap = weights.shape, MAX_LOG_RATE[self.space.dtype.name]
-        raw = self._centred.raw(weights).astype(self.space.dtype)
-        problem = orders.astype(np.int64), raw, self._centred.mean
-        per_neuron = [np.ascontiguousarray(a) for a in (*problem, self._centred.scale)]
+        derivatives: Floats | None = None,
+        expected: Floats | None = None,
+    ) -> Floats:
+        """Run the kernel on each part's neurons, and return its `values`."""
+        (N, K, D), space = weights.shape, self.space
+        raw = self._centred.raw(weights).astype(space.dtype)
+        problem = orders.astype(np.int64), raw, self._centred.mean, self._centred.scale
+        per_neuron = [np.ascontiguousarray(array) for array in problem]
+        results = (
+            np.zeros((N, K)),
+            np.empty((N, K, 0, 0)) if derivatives is None else derivatives,
+            _lanes(space, N, 0) if expected is None else expected,
+        )
         n_sums = 1 + D * (1 + D * bool((orders == HESSIAN).any()))
-        ring_rows = (self._reach + 1) * (1 + len(self._tiles.history_columns))
 
         def run(part: tuple[slice, Posterior]) -> None:
             neurons, posterior = part
-            scratch = (
-                *(
-                    _lanes(self.space, 2 ** ring_rows.bit_length()),
-                    _lanes(self.space, D),
-                    np.empty(D, "u4"),
-                    _lanes(self.space, K, 2),
-                ),
-                aligned_empty((K * n_sums, FOLDED), DOUBLE.dtype),
-            )
             arguments: tuple[Any, ...] = (
-                *(self.space, *self._tiles, self._bounds[neurons], *self._spikes, cap),
+                *(space, *self._tiles, self._bounds[neurons], *self._spikes),
+                MAX_LOG_RATE[space.dtype.name],
                 *(array[neurons] for array in per_neuron),
-                *(posterior.live, posterior.bins, *scratch, values[neurons], derivatives[neurons]),
+                *(posterior.live, posterior.bins),
+                *np.empty((2, self._n_tiles + 1), "u4"),
+                np.empty((K, self._tiles.filters.shape[1]), space.dtype),
+                *(_lanes(space, D), np.empty(D, "u4"), _lanes(space, K, 2)),
+                aligned_empty((K * n_sums, FOLDED), DOUBLE.dtype),
+                *(array[neurons] for array in results),
             )
             sweep(*arguments)
 
         thread_map(run, parts, self.n_jobs)
+        return results[0]

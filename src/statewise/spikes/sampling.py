@@ -3,6 +3,7 @@
 import math
 import warnings
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -25,31 +26,43 @@ def _fire(
     history: Floats,
     limit: float,
     uniform: Floats,
-    felt: Floats,
     counts: Floats,
 ) -> int:
     """Fill the `counts` of rows with a state (not -1), by inverting the Poisson distribution.
 
-    `history` is (lag, state); `felt` (row, state) gathers it. Returns how many rates were capped.
+    `drive` (row,) is the log rate, to which each spike adds its `history` (state, lag). Returns
+    how many rates were capped.
     """
     capped = 0
     for t in range(len(states)):
         if states[t] >= 0:
-            rate = math.exp(drive[t] + felt[t, states[t]])
+            rate = math.exp(drive[t])
             capped += rate > limit
-            rate = min(rate, limit)
-            count, mass = 0, math.exp(-rate)
-            left = uniform[t] - mass
-            while left > 0 and mass > 0:
-                count += 1
-                mass *= rate / count
-                left -= mass
+            rate, count = min(rate, limit), 0
+            if uniform[t] > 1 - rate:  # or else it is under e^−rate, the chance of no spike
+                mass = math.exp(-rate)
+                left = uniform[t] - mass
+                while left > 0 and mass > 0:
+                    count += 1
+                    mass *= rate / count
+                    left -= mass
             counts[t] = count
         if counts[t] > 0:
-            for lag in range(min(len(history), trial_ends[t] - t - 1)):
-                for k in range(history.shape[1]):
-                    felt[t + 1 + lag, k] += counts[t] * history[lag, k]
+            for lag in range(min(history.shape[1], trial_ends[t] - t - 1)):
+                later = np.uint64(t + 1 + lag)
+                drive[later] += counts[t] * history[max(states[later], 0), lag]
     return capped
+
+
+def _in_states(design: SpikeDesign, path: Ints, n_states: int) -> Any:
+    """(row, state × regressor), sparse: each bin's shared regressors, in its state's columns."""
+    history = design.history_columns
+    parts = (design.n_bins, history.stop - history.start), design.scalars
+    blocks = map(sparse.coo_array, (np.ones((design.n_bins, 1)), design.events, *parts))
+    shared = sparse.hstack(list(blocks), format="coo")
+    (bins, columns), D = shared.coords, shared.shape[1]
+    places = design.spike_rows[bins], path[bins] * D + columns
+    return sparse.csr_array((shared.data, places), (design.spikes.shape[0], n_states * D))
 
 
 def sample_spikes(
@@ -59,25 +72,19 @@ def sample_spikes(
 
     Each trial begins with the history that was recorded before it.
     """
-    path, rows, n_rows = (
-        sample_states(chain, design.lengths, rng),
-        design.spike_rows,
-        design.spikes.shape[0],
-    )
-    states, drive = np.full(n_rows, -1), np.zeros(n_rows)
-    states[rows] = path
+    path, n_rows = sample_states(chain, design.lengths, rng), design.spikes.shape[0]
+    states = np.full(n_rows, -1)
+    states[design.spike_rows] = path
+    regressors = _in_states(design, path, chain.n_states)
     ends = np.repeat(design.first_spike_rows + design.lengths, design.lengths + len(design.basis))
     limit = min(MAX_RATE * design.bin_width, 700)  # e⁻⁷⁰⁰ still has all its digits
     bumps = design.basis if design.history else np.empty((0, 0))
     columns, capped = [], 0
     for neuron, own in zip(neurons, weights, strict=True):
-        drive[rows] = design.drive(own)[np.arange(len(path)), path]
         counts = design.spikes[:, [neuron]].toarray()[:, 0].astype(float)
-        history, felt = bumps @ own[:, design.history_columns].T, np.zeros((n_rows, len(own)))
-        capped += _fire(
-            drive, states, ends, history, float(limit), rng.random(n_rows), felt, counts
-        )
-        fired = np.flatnonzero(counts)
+        drive, history = regressors @ own.ravel(), own[:, design.history_columns] @ bumps.T
+        capped += _fire(drive, states, ends, history, float(limit), rng.random(n_rows), counts)
+        fired = np.flatnonzero(counts > 0)
         column = (counts[fired].astype(np.float32), fired.astype(np.int32), [0, len(fired)])
         columns.append(sparse.csc_array(column, (n_rows, 1)))
     if capped:

@@ -3,10 +3,13 @@
 Each minimises Σ_t γ_t (e^η − yη) + ρ‖w‖², with the intercept left out of the norm.
 """
 
+from collections.abc import Iterable
+from itertools import compress
+
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
-from statewise.arrays import Bools, Floats
+from statewise.arrays import Bools, Floats, Ints
 from statewise.spikes.poisson import GRADIENT, HESSIAN, VALUE
 from statewise.spikes.population import Population
 
@@ -19,17 +22,29 @@ def ridge_terms(penalty: Floats, n_regressors: int) -> Floats:
     return penalty[:, None, None] * (np.arange(n_regressors) > 0)
 
 
-def _cholesky(hessian: Floats, diagonal: Floats) -> Floats:
-    """The factor of hessian + diag(diagonal), with as little more as makes it definite."""
-    jitter = 1e-13 * hessian.trace() + 1e-12
-    for _ in range(20):
-        matrix = hessian.copy()
-        matrix.flat[:: len(matrix) + 1] += diagonal + jitter
-        factor, failed = dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
-        if not failed:
-            break
-        jitter *= 100
-    return np.asarray(factor)
+def _cholesky(matrices: Floats, shifts: Floats) -> Floats:
+    """Factorise each matrix + diag(shift) in place, adding as little more as makes it definite.
+
+    The factors are the upper triangles, so that their transposes are what LAPACK takes.
+    """
+    diagonals = np.einsum("pii->pi", matrices)
+    wanted, jitters = diagonals + shifts, 1e-13 * diagonals.sum(axis=1) + 1e-12
+    diagonals[:] = wanted + jitters[:, None]
+    for p, matrix in enumerate(matrices):
+        for _ in range(20):
+            _, failed = dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
+            if not failed:
+                break
+            jitters[p] *= 100
+            untouched = np.tril(matrix, -1)
+            matrix[:] = untouched + untouched.T + np.diag(wanted[p] + jitters[p])
+    return matrices
+
+
+def _solve(factors: Iterable[Floats], vectors: Floats) -> Floats:
+    """Each matrix's inverse times its vector, given what `_cholesky` made of the matrices."""
+    pairs = zip(factors, vectors, strict=True)
+    return np.reshape([dpotrs(factor.T, vector, 1)[0] for factor, vector in pairs], vectors.shape)
 
 
 class TrustRegion:
@@ -48,13 +63,14 @@ class TrustRegion:
         N, D = len(population.neurons), population.n_regressors
         self._population = self._exact = population
         self._derivatives = np.zeros((N, n_states, 1 + D, D))
+        self._factors = np.zeros((N, n_states, D, D))
         self._radius = np.ones((N, n_states))
         self.stale = np.ones((N, n_states), bool)
         self.set_penalty(penalty)
 
     def set_penalty(self, penalty: Floats) -> None:
         self._ridge = ridge_terms(penalty, self._population.n_regressors)
-        self._factors: dict[tuple[int, int], Floats] = {}
+        self._factored = np.zeros_like(self.stale)
 
     def begin(self, posterior: Floats, weights: Floats, *, rough: bool = False) -> None:
         """Pose the problems for a (bin, state) posterior, at `weights`."""
@@ -63,17 +79,20 @@ class TrustRegion:
         self._posterior, self.weights = self._population.weigh(posterior), weights.copy()
         self._loss = np.zeros(self.stale.shape)
         self._gradient = np.zeros_like(weights)
+        self._current = np.zeros_like(self.stale)  # whose Hessian is that at `weights`
         self._expand(np.ones_like(self.stale))
         if rough and not np.isfinite(np.einsum("nkii->", self._derivatives[:, :, 1:])):
             self.stale[:] = True
             self.begin(posterior, weights)
 
     def _expand(self, which: Bools) -> None:
+        if not which.any():
+            return
         orders = np.where(self.stale, HESSIAN, GRADIENT) * which
         loss = self._population.loss(self._posterior, self.weights, orders, self._derivatives)
         self._loss[which], self._gradient[which] = loss[which], self._derivatives[:, :, 0][which]
-        for n, k in np.argwhere(self.stale & which).tolist():
-            self._factors.pop((n, k), None)
+        self._factored &= ~(self.stale & which)
+        self._current |= self.stale & which
         self.stale &= ~which
 
     @property
@@ -81,28 +100,31 @@ class TrustRegion:
         """Of the penalised loss, at `weights`."""
         return self._gradient + 2 * self._ridge * self.weights
 
-    def _factor(self, n: int, k: int) -> Floats:
-        if (n, k) not in self._factors:
-            self._factors[n, k] = _cholesky(self._derivatives[n, k, 1:], 2 * self._ridge[n, 0])
-        return self._factors[n, k]
+    def _factorise(self, n: Ints, k: Ints, shifts: Floats | float = 0.0) -> Floats:
+        """Of the penalised Hessians of neurons `n` in states `k`, plus `shifts` · I."""
+        diagonals = 2 * self._ridge[n, 0] + np.reshape(shifts, (-1, 1))
+        return _cholesky(self._derivatives[n, k, 1:], diagonals)
 
     def _steps(self, which: Bools) -> tuple[Floats, Floats]:
         """Each problem's best step within its radius, and the gain that the model predicts."""
         gradient = self.gradient
         steps, shifts = np.zeros_like(gradient), np.zeros(which.shape)
-        for n, k in np.argwhere(which).tolist():
-            steps[n, k] = dpotrs(self._factor(n, k), -gradient[n, k], 1)[0]
-        for n, k in np.argwhere(np.linalg.norm(steps, axis=2) > 1.1 * self._radius).tolist():
-            # Moré and Sorensen: Newton's method finds the u at which ‖(H + uI)⁻¹g‖ is the radius.
-            factor, step, radius = self._factor(n, k), steps[n, k], self._radius[n, k]
-            for _ in range(30):
-                if not (size := np.linalg.norm(step)) > 1.1 * radius:
-                    break
-                unit = step / size
-                shifts[n, k] += (size / radius - 1) / (unit @ dpotrs(factor, unit, 1)[0])
-                diagonal = 2 * self._ridge[n, 0] + shifts[n, k]
-                factor = _cholesky(self._derivatives[n, k, 1:], diagonal)
-                step[:] = -dpotrs(factor, gradient[n, k], 1)[0]
+        n, k = np.nonzero(which & ~self._factored)
+        self._factors[n, k], self._factored[n, k] = self._factorise(n, k), True
+        n, k = np.nonzero(which)
+        factors = [self._factors[problem] for problem in zip(n.tolist(), k.tolist(), strict=True)]
+        # Moré and Sorensen: Newton's method finds the u at which ‖(H + uI)⁻¹g‖ is the radius.
+        for attempts_left in range(30, -1, -1):
+            steps[n, k] = -_solve(factors, gradient[n, k])
+            size = np.linalg.norm(steps[n, k], axis=1)
+            outside = size > 1.1 * self._radius[n, k]
+            if not (outside.any() and attempts_left):
+                break
+            n, k, size = n[outside], k[outside], size[outside]
+            unit = steps[n, k] / size[:, None]
+            slope = (unit * _solve(compress(factors, outside), unit)).sum(axis=1)
+            shifts[n, k] += (size / self._radius[n, k] - 1) / slope
+            factors = list(self._factorise(n, k, shifts[n, k]))
         return steps, (shifts * (steps**2).sum(axis=2) - (gradient * steps).sum(axis=2)) / 2
 
     def minimise(
@@ -132,10 +154,11 @@ class TrustRegion:
             held_back = size > 0.99 * self._radius
             self._radius[held_back & (ratio > 0.75)] *= 2
             self._radius = np.where(todo & ~(ratio > 0.25), size / 4, self._radius)
-            self.stale |= todo & ~trusted
+            self._current &= ~taken
+            self.stale |= todo & ~trusted & ~self._current
             if one_step:
                 todo &= ~taken | (gain > self._population.totals[:, None])
-            self._expand(todo if one_step else todo & self.stale)
+            self._expand(todo & ((taken & one_step) | self.stale))
         self._radius = np.maximum(self._radius, 1e-3)  # so that rounding never strangles a problem
         return self.weights
 

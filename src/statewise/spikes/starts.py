@@ -4,7 +4,6 @@ import numpy as np
 
 from statewise.arrays import Floats
 from statewise.spikes.em import Parameters, chain_counts, infer
-from statewise.spikes.poisson import GRADIENT
 from statewise.spikes.population import Population
 
 _SHARED_ITERATIONS = 15
@@ -34,15 +33,11 @@ def staged_start(
     jitter = parameters.weights - glm
     jitter[..., 0] = 0
     weights, spikes = parameters.weights - jitter, design.counts[:, population.neurons].T
-    N, K, D = weights.shape
-    rough, derivatives = population.rough, np.zeros((N, K, 1, D))
     for _ in range(_SHARED_ITERATIONS):
-        expected = infer(rough, parameters._replace(weights=weights)).expectations()
+        expected = infer(population.rough, parameters._replace(weights=weights)).expectations()
         posterior = expected.smoothed * design.scored[:, None]
-        rough.loss(rough.weigh(posterior), weights, np.full((N, K), GRADIENT), derivatives)
-        # The intercept's gradient is the predicted less the observed count. Half a spike keeps
-        # the rate of a state without any finite.
-        observed = spikes @ posterior + 0.5
-        weights[..., 0] -= np.log(np.maximum(1 + derivatives[:, :, 0, 0] / observed, 1e-3))
+        # Half a spike on each side keeps the rate of a state without any finite.
+        predicted = population.rough.expected_totals(posterior, weights) + 0.5
+        weights[..., 0] -= np.log(np.maximum(predicted / (spikes @ posterior + 0.5), 1e-3))
         parameters = Parameters.from_rows(weights, chain_counts(expected, design.lengths))
     return parameters._replace(weights=weights + _KEPT_NOISE * jitter)

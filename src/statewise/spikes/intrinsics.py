@@ -1,7 +1,4 @@
-"""Sums of products over lanes, kept a few numbers wide.
-
-A running sum as wide as the lanes would make the Poisson kernel wait on its stores.
-"""
+"""Two operations on lanes that only the Poisson kernel needs."""
 
 from typing import Any
 
@@ -9,7 +6,22 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-FOLDED = 4
+from statewise.hmm.spaces import LanesType
+
+FOLDED = 4  # a running sum as wide as the lanes would make the kernel wait on its stores
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def load_from(_: Any, array: Any, first: Any) -> Any:
+    """The lanes that begin at element `first` of a contiguous array, as if it were flat."""
+    lanes = LanesType(array.dtype.bitwidth)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        place = builder.bitcast(builder.gep(data, [values[1]]), lanes.vector.as_pointer())
+        return builder.load(place, typ=lanes.vector, align=4)
+
+    return lanes(array, types.intp), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -12,6 +12,7 @@ if STUDY.choice:
     include: "workflow/rules/choice_fits.smk"
     include: "workflow/rules/choice_figures.smk"
     include: "workflow/rules/choice_questions.smk"
+    include: "workflow/rules/choice_record.smk"
 
 
 if STUDY.spikes:

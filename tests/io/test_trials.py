@@ -279,9 +279,6 @@ def test_the_store_keeps_everything(read, tmp_path, settings):
     trials = read("\n".join(f"{a},{b}" for a, b in zip(lines, extra, strict=True)), **settings)
     save_trials(trials, tmp_path / "trials.nc")
     assert_same(trials, load_trials(tmp_path / "trials.nc"))
-    few = load_trials(tmp_path / "trials.nc", [" X"])
-    assert list(few.table.columns) == ["x"]
-    assert few.locate(1) == trials.locate(1)
-    assert len(load_trials(tmp_path / "trials.nc", []).table) == len(trials.table)
-    with pytest.raises(InputError, match=r"no column 'sid'. Did you mean 'side'"):
-        load_trials(tmp_path / "trials.nc", ["sid"])
+    bare = load_trials(tmp_path / "trials.nc", table=False)
+    assert bare.table.shape == (len(trials.table), 0)
+    assert bare.locate(1) == trials.locate(1)

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 import statewise as sw
+from statewise.choice.summaries.convergence import stages_in
 from statewise.cli import snakemake_command
 from statewise.io.store import load_dataset, save_dataset
 from statewise.plots.questions.figures import FIGURES, write_figure
@@ -100,6 +101,8 @@ def test_what_the_data_lack_is_left_out_and_explained(study, tmp_path):
             files = [tmp_path / f"{name}.{kind}" for kind in ("png", "pdf", "json")]
             write_figure(name, stored, *files)
             section = Section.load(files[-1])
+            n_stages = {"groups": 0, "recovery": 4}.get(name, 1)
+            assert [stage.fits >= 3 for stage in stages_in(stored)] == [True] * n_stages
             assert section.figure == name and files[0].stat().st_size > 10_000
         else:
             _, section = FIGURES[name](stored)

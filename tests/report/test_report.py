@@ -12,6 +12,7 @@ from statewise import ChoiceGLMHMM, build_design
 from statewise.choice.folds import Folds
 from statewise.choice.pooled import fit_pooled
 from statewise.choice.subjects import cross_validate_subjects
+from statewise.choice.summaries.convergence import Stage, with_stages
 from statewise.choice.summaries.record import summarise_fits
 from statewise.choice.summaries.task import summarise_task
 from statewise.choice.trials import EXCLUSION_COLUMNS
@@ -129,13 +130,15 @@ def test_unconverged_fits_optima_and_poor_matches_are_reported():
     pooled["start_optimum"][0] = [1, 0, 1, 1]
     pooled["start_log_likelihood"][0] = [-110, -100, -110, -110]
     pooled["start_stop"][0] = ["outpaced", "converged", "joined", "joined"]
-    section = fits_record(summarise_fits([pooled], [own]))
+    searched = with_stages(xr.Dataset(), [Stage.of("σ = 1", own)])
+    section = fits_record(summarise_fits([pooled], [own], [searched, xr.Dataset()]))
+    assert section.tables[1].rows[-1][:4] == ["Each subject", "σ = 1", "6", "6"]
     assert section.tables[0].rows == [
         ["1", "1", "-100.0", "0.0", "converged"],
         ["2", "3", "-110.0", "10.0", "outpaced"],
     ]
     warnings = " ".join(section.warnings)
-    assert "6 of 9 fits did not converge" in warnings
+    assert "12 of 15 fits did not converge" in warnings
     assert "Only 1 of 4 starts" in warnings
     assert "poorly in b." in warnings
 

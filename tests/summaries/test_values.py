@@ -16,7 +16,7 @@ from statewise.choice.summaries.comparison import beside
 from statewise.choice.summaries.decoded import Decoded
 from statewise.choice.summaries.engagement import stretched
 from statewise.choice.summaries.parts import left_out
-from statewise.choice.summaries.psychometric import stimulus_levels
+from statewise.choice.summaries.stimulus import stimulus_levels
 from statewise.choice.summaries.task import summarise_task
 from statewise.choice.trials import Trials
 from statewise.findings import findings_in
@@ -56,13 +56,13 @@ def cohort_of(V, order=(0, 1)):
     )
     model.holding(model.parameters_, design.recipe).reorder(order, [NAMES[k] for k in order])
     times = np.where((np.arange(16) < 12) == STATE, 2.0, 0.5)  # b is faster when disengaged
-    return Decoded(design, model, [model, model], np.ones(2), BLOCK, times)
+    return Decoded(
+        design, model, [model, model], np.ones(2), np.eye(2)[STATE][:, order], BLOCK, times
+    )
 
 
 def described(V):
-    cohort = cohort_of(V)
-    vars(cohort)["posterior"] = np.eye(2)[STATE]
-    summary = describe(cohort)
+    summary = describe(cohort_of(V))
     return summary, {finding.name: finding.value for finding in findings_in(summary)}
 
 

@@ -12,7 +12,7 @@ from statewise import load
 from statewise.cli import snakemake_command
 from tests.workflow.studies import Project, assert_same_numbers, simulated_table, tiny
 
-NUMBERS = ["results/tiny/findings.csv", "results/tiny/trials.csv"]
+NUMBERS = [f"results/tiny/{file}" for file in ("findings.csv", "trials.csv", "summaries/fits.nc")]
 
 
 @pytest.fixture(scope="module")

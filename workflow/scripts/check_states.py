@@ -10,7 +10,7 @@ with job(snakemake.log[0]):
         load_design(given.design),
         load_dataset(given.reported),
         [load_dataset(file) for file in given.others],
-        block=load_trials(given.trials, columns=[]).block,
+        block=load_trials(given.trials, table=False).block,
         n_jobs=snakemake.threads,
     )
     save_dataset(summary, snakemake.output[0], inputs=given)

@@ -2,9 +2,9 @@ from pathlib import Path
 
 from statewise.io.store import load_dataset
 from statewise.jobs import job
-from statewise.plots.choice.figures import FIGURES, Summaries
+from statewise.plots.choice.figures import FIGURES
+from statewise.plots.choice.summaries import Summaries
 from statewise.plots.style import paper_style, save_figure
-from statewise.report.choice_record import exclusions, fits_record
 
 with job(snakemake.log[0]), paper_style():
     given, files = snakemake.input, iter(snakemake.output.figures)
@@ -17,6 +17,3 @@ with job(snakemake.log[0]), paper_style():
         figure, section = sheet.draw(Path(png).stem)
         save_figure(figure, [png, pdf], simulated=bool(summaries.task.attrs["simulated"]))
         section.save(text)
-    if given.fits:
-        exclusions(summaries.task).save(snakemake.output.exclusions)
-        fits_record(load_dataset(given.fits[0])).save(snakemake.output.fits)

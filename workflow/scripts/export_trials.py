@@ -11,7 +11,7 @@ with job(snakemake.log[0]):
     if settings is not None:  # trials.nc lacks the rows that were dropped
         tables = list(dict(snakemake.params.files)) or downloaded_tables(given.manifest)
         rows = read_rows(tables, TableSettings.parse(settings)).table
-    trials = load_trials(given.trials, None if rows is None else [])
+    trials = load_trials(given.trials, table=rows is None)
     table = results_table(trials, load_dataset(given.states), rows)
     write_parquet(table, snakemake.output.parquet)
     write_csv(table, snakemake.output.csv)

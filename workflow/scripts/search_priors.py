@@ -2,6 +2,7 @@ from statewise.choice.folds import Folds
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.selection import score_priors
 from statewise.choice.subjects import cross_validate_subjects
+from statewise.choice.summaries.convergence import Stage, with_stages
 from statewise.io.choice_fits import load_design
 from statewise.io.store import load_dataset, save_dataset
 from statewise.jobs import job
@@ -18,4 +19,6 @@ with job(snakemake.log[0]):
         return cross_validate_subjects(narrowed, design, folds, pooled, partial_pooling=False)
 
     fits = dict(zip(widths, thread_map(at_width, widths, progress="Prior widths"), strict=True))
-    save_dataset(score_priors(fits), snakemake.output[0], settings=settings, inputs=snakemake.input)
+    stages = (Stage.of(f"Unpooled, σ = {sd:g}", one) for sd, one in fits.items())
+    summary = with_stages(score_priors(fits), stages)
+    save_dataset(summary, snakemake.output[0], settings=settings, inputs=snakemake.input)

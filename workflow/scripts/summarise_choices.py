@@ -1,7 +1,4 @@
-from functools import cache
-
 from statewise.choice.summaries.behaviour import summarise_behaviour
-from statewise.choice.summaries.record import summarise_fits
 from statewise.choice.summaries.scores import Scores, summarise_scores
 from statewise.choice.summaries.task import summarise_task
 from statewise.io.choice_fits import load_design
@@ -12,23 +9,16 @@ from statewise.parallel import single_threaded_blas
 
 with job(snakemake.log[0]), single_threaded_blas():
     given, made, seed = snakemake.input, snakemake.output, snakemake.params.seed
-    trials, design, load = (
-        load_trials(given.trials, []),
-        load_design(given.design),
-        cache(load_dataset),
-    )
+    trials, design = load_trials(given.trials, table=False), load_design(given.design)
 
     def read(files):
-        return [load(file) for file in files]
+        return [load_dataset(file) for file in files]
 
     def save(summary, path, *inputs):
         save_dataset(summary, path, settings={"seed": seed}, inputs=inputs)
 
     save(summarise_task(trials), made.task, given.trials)
-    scores = Scores(*read(given.scores), seed=seed)
-    save(summarise_scores(scores), made.scores, *given.scores)
-    record = summarise_fits(read(given.pooled), read(given.subjects))
-    save(record, made.fits, *given.pooled, *given.subjects)
+    save(summarise_scores(Scores(*read(given.scores), seed=seed)), made.scores, *given.scores)
     for path, (own, fixed) in zip(made.behaviour, snakemake.params.fits, strict=True):
         summary = summarise_behaviour(trials, design, read(own), read(fixed) or None, seed)
         save(summary, path, *own, *fixed)

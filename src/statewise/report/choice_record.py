@@ -3,9 +3,8 @@
 import pandas as pd
 import xarray as xr
 
+from statewise.choice.summaries.convergence import COHORT, SUBJECTS
 from statewise.report.section import Section, Table
-
-_SCOPES = {"pooled": "Cohort", "subjects": "Each subject"}
 
 
 def _frame(summary: xr.Dataset, prefix: str) -> pd.DataFrame:
@@ -55,11 +54,9 @@ def _cautions(record: xr.Dataset) -> list[str]:
     if unconverged := stages["unconverged"].sum():
         cautions.append(f"{unconverged:,} of {stages['fits'].sum():,} fits did not converge.")
     own = warnings[warnings["model"] == model]
-    pooled = own[(own["scope"] == "pooled") & (own["place"] == "fold all")]
+    pooled = own[(own["scope"] == COHORT) & (own["place"] == "fold all")]
     cautions += [f"The reported pooled model: {text}" for text in pooled["text"]]
-    if n := own["place"][
-        (own["scope"] == "subjects") & own["place"].str.endswith(" all")
-    ].nunique():
+    if n := own["place"][(own["scope"] == SUBJECTS) & own["place"].str.endswith(" all")].nunique():
         cautions.append(f"Subjects whose own reported fit has a warning: {n}.")
     starts = optima["starts"][optima["model"] == model]
     if len(starts) > 1 and starts.iloc[0] == 1:
@@ -77,8 +74,6 @@ def fits_record(record: xr.Dataset) -> Section:
     stages, optima, warnings, poor = (
         _frame(record, name) for name in ("stage", "optimum", "warning", "mismatch")
     )
-    for frame in (stages, warnings):
-        frame["scope"] = frame["scope"].map(_SCOPES)
     optima["behind"] = optima.groupby("model")["log_likelihood"].transform("first")
     optima["behind"] -= optima["log_likelihood"]
     model = record.attrs["reported"]

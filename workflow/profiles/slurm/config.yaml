@@ -63,8 +63,9 @@ groups:
   draw_choice_states: outputs
   question_figures: outputs
   spike_figures: outputs
+  record_fits: outputs
   write_findings: outputs
 group-components:
   setup: 4
   designs: 8
-  outputs: 5
+  outputs: 6

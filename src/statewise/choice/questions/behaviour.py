@@ -4,6 +4,9 @@ import numpy as np
 
 from statewise.arrays import Array, Bools, Floats, Ints, first_rows
 from statewise.choice.design import Design
+from statewise.choice.summaries.intervals import ratio
+from statewise.choice.summaries.runs import runs
+from statewise.choice.summaries.stimulus import stimulus_column
 
 RUN_LENGTHS = np.arange(1, 101)
 LAGS = np.arange(-5, 21)  # trials since a block switch
@@ -13,8 +16,7 @@ _RARE = 0.005  # a level with a smaller share of the trials joins the nearest on
 
 def means_by(labels: Ints, values: Array, n_labels: int) -> Floats:
     """(label,): the mean of the `values` with each label, or NaN if there are none."""
-    counts = np.bincount(labels, minlength=n_labels)
-    return np.bincount(labels, values, n_labels) / np.where(counts > 0, counts, np.nan)
+    return ratio(np.bincount(labels, values, n_labels), np.bincount(labels, minlength=n_labels))
 
 
 def run_survival(values: Array, session: Ints, counted: Bools | None = None) -> Floats:
@@ -22,10 +24,7 @@ def run_survival(values: Array, session: Ints, counted: Bools | None = None) -> 
 
     `counted` (trial,) keeps only the runs that it marks.
     """
-    begins = np.ones(len(values), bool)
-    begins[1:] = (values[1:] != values[:-1]) | (session[1:] != session[:-1])
-    first = np.flatnonzero(begins)
-    lengths = np.diff(first, append=len(values))
+    first, lengths = runs(values, np.bincount(session))
     lengths = np.sort(lengths if counted is None else lengths[counted[first]])
     return (len(lengths) - np.searchsorted(lengths, RUN_LENGTHS)) / max(len(lengths), 1)
 
@@ -34,7 +33,7 @@ class Behaviour:
     """The statistics that `design` allows. Calling it measures them on the same trials.
 
     Attributes:
-        stimulus_name: The first choice input that varies, if any does.
+        stimulus_name: Empty if the stimulus does not vary.
         stimulus: (level,) its levels, or the means of its bins, before scaling.
         weak_only: Whether adaptation is measured on the weaker half of the stimuli, since strong
             ones decide the choice whatever the block.
@@ -47,9 +46,9 @@ class Behaviour:
         self.session, self.answer = session[self.rows], design.answer[self.rows]
         self.scored = ~np.isnan(self.answer)
 
-        varies = np.ptp(data.X, axis=0) > 0
-        self.column = int(np.argmax(varies))
-        self.stimulus_name = design.recipe.names("X")[self.column] if varies.any() else ""
+        self.column = stimulus_column(design.recipe)
+        varies = np.ptp(data.X[:, self.column]) > 0
+        self.stimulus_name = design.recipe.names("X")[self.column] if varies else ""
         self.centre, self.scale = design.recipe.scaling["X"][self.column]
         stimulus = self._stimulus(design)
         levels, counts = np.unique(stimulus.round(12), return_counts=True)

@@ -14,9 +14,10 @@ from statewise.choice.parameters import Parameters
 from statewise.choice.prediction import predict_choices
 from statewise.choice.questions.behaviour import LAGS, RUN_LENGTHS, Behaviour, means_by
 from statewise.choice.questions.common import answer, paired_gain, pooled_model, replay_note
-from statewise.choice.questions.lapse import Lapses, fit_lapses, lapse_design
+from statewise.choice.questions.lapse import Lapses, fit_lapses, lapse_design, lapse_stage
 from statewise.choice.scores import ALL, bits, bits_interval
 from statewise.choice.simulation import simulate
+from statewise.choice.summaries.convergence import with_stages
 from statewise.errors import InputError
 from statewise.findings import Finding
 from statewise.parallel import seeded, thread_map
@@ -30,7 +31,7 @@ _DIMS = {
     "adaptation": ("lag",),
 }
 _LACKING = {
-    "psychometric": "No choice input varies, so there is no psychometric curve.",
+    "psychometric": "The stimulus does not vary, so there is no psychometric curve.",
     "errors": "The rewarded choice is not known, so runs of errors cannot be simulated.",
     "adaptation": "The data have no switch between biased blocks, so adaptation is left out.",
 }
@@ -119,9 +120,10 @@ def check_states(
         ),
     ]
     notes = [text for name, text in _LACKING.items() if f"observed_{name}" not in predictive]
-    failed = [fold for fold, one in lapses.items() if not one.converged]
+    failed = [fold for fold, one in lapses.items() if one.best.stop != "converged"]
     warnings = [f"The lapse model did not converge (fold {', '.join(failed)})."] * bool(failed)
     summary = summary.merge(predictive).assign_attrs(predictive.attrs)
+    summary = with_stages(summary, [lapse_stage(list(lapses.values()))])
     return answer(summary, design.simulated, findings, [replay_note(design), *notes], warnings)
 
 

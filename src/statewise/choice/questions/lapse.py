@@ -6,6 +6,7 @@ The second state is the lapse. It has only a bias, which gives q, and every tria
 the same probability λ, whatever came before.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,21 +14,29 @@ import numpy as np
 from scipy.special import expit
 
 from statewise.choice.design import Design
-from statewise.choice.fitting import Search, fit
+from statewise.choice.fitting import Search, Start, fit
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.parameters import Constraint, Parameters, Prior
 from statewise.choice.starts import blank
+from statewise.choice.summaries.convergence import COHORT, Stage
 
 _STARTS = ((-4.0, 1.0), (-2.0, 1.5), (-0.5, 3.0))  # (logit of λ, factor on the GLM's weights)
 
 
 class Lapses(NamedTuple):
     parameters: Parameters  # for a design from `lapse_design`
-    converged: bool
+    starts: list[Start]
+    best: Start
 
     @property
     def rate(self) -> float:
         return float(expit(self.parameters.initial_logits[1]))
+
+
+def lapse_stage(fits: Sequence[Lapses]) -> Stage:
+    stops, norms = zip(*((one.best.stop, one.best.gradient_norm) for one in fits), strict=True)
+    ranks = [[start.optimum for start in one.starts] for one in fits]
+    return Stage.of_ends(COHORT, "The lapse model", *map(np.array, (stops, norms, ranks)))
 
 
 def lapse_design(design: Design) -> Design:
@@ -67,4 +76,4 @@ def fit_lapses(design: Design, glm: ChoiceGLMHMM) -> Lapses:
         Search(tolerance=glm.tolerance, max_passes=glm.max_passes),
         constraint=Constraint(np.zeros(like.size), basis),
     )
-    return Lapses(found.parameters, found.best.stop == "converged")
+    return Lapses(found.parameters, found.starts, found.best)

@@ -10,6 +10,7 @@ from statewise.choice.parameters import Parameters
 from statewise.choice.pooled import fit_pooled
 from statewise.choice.questions.common import answer, paired_gain, pooled_model, subject_gains
 from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
+from statewise.choice.summaries.convergence import Stage, with_stages
 
 
 def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr.Dataset:
@@ -53,7 +54,7 @@ def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr
         notes.append("The pairwise fit found other states, so its weights are hard to compare.")
     meaning = "The held-out gain of transition weights for each pair of states over shared ones"
     return answer(
-        summary,
+        with_stages(summary, [Stage.of("With pairwise transition weights", paired)]),
         design.simulated,
         [paired_gain("pairwise_gain", meaning, gain, fits)],
         notes,

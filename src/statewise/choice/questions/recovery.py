@@ -27,6 +27,7 @@ from statewise.choice.simulation import simulate
 from statewise.choice.starts import blank, extended
 from statewise.choice.states import match_by_choices
 from statewise.choice.subjects import cross_validate_subjects
+from statewise.choice.summaries.convergence import Stage, stages_in, with_stages
 from statewise.findings import Finding
 from statewise.parallel import seeded
 
@@ -96,8 +97,12 @@ def fit_synthetic(
     found = {s: model_from(fits["subject", kind], subject=s).parameters_ for s in truths}
     pooled = real.parameters_, model_from(fits["pooled", kind]).parameters_
     comparison = _compare(truths, found, pooled, designs[kind], states)
+    stages = (
+        Stage.of(f"Recovery: {_TRUTHS[name]}, on the {_TRUTHS[kind]} set", one)
+        for (_, name), one in fits.items()
+    )
     return (
-        scores.drop_vars("log_likelihood")
+        with_stages(scores.drop_vars("log_likelihood"), stages)
         .merge(comparison.assign_coords(state=real.state_names_, true_state=real.state_names_))
         .assign_attrs(
             truth=kind,
@@ -163,7 +168,8 @@ def summarise_recovery(*synthetic_fits: xr.Dataset) -> xr.Dataset:
     """
     sets = {one.attrs["truth"]: one for one in synthetic_fits}
     main = sets.get("driven", synthetic_fits[0])
-    summary = main.drop_dims("session").drop_attrs()
+    stages = (stage for one in sets.values() for stage in stages_in(one))
+    summary = with_stages(main.drop_dims("session").drop_attrs(), stages)
     notes = list(dict.fromkeys(n for one in sets.values() for n in json.loads(one.attrs["notes"])))
     findings = []
 

@@ -14,6 +14,7 @@ from statewise.choice.likelihood import inference
 from statewise.choice.parameters import MIN_SPREAD, Parameters
 from statewise.choice.pooled import fit_pooled
 from statewise.choice.questions.common import answer, folds_of, paired_gain, subject_gains
+from statewise.choice.summaries.convergence import Stage, with_stages
 from statewise.choice.trials import Trials
 
 _N_BINS = 60
@@ -64,7 +65,7 @@ def compare_response_time(
     if model.n_states == 1:
         notes.append("With one state, earlier times cannot change the prediction of a choice.")
     return answer(
-        summary,
+        with_stages(summary, [Stage.of("With response times", timed)]),
         trials.simulated,
         [paired_gain("response_time_gain", meaning, gain, fits)],
         notes,

@@ -1,5 +1,6 @@
 """All that the figures show of the fits with one number of states."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import xarray as xr
@@ -34,7 +35,8 @@ _PARTS = (
     fixed_comparison,
 )
 
-Fits = tuple[xr.Dataset, xr.Dataset]  # of the cohort, and of its subjects
+# Those of the cohort and of its subjects; then their `trial_states`, if these are at hand.
+Fits = Sequence[xr.Dataset]
 
 
 def describe(cohort: Decoded) -> xr.Dataset:

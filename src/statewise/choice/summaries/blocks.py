@@ -4,10 +4,10 @@ import numpy as np
 import xarray as xr
 
 from statewise.arrays import Bools, Ints
-from statewise.choice.summaries.decoded import Decoded, favoured, runs
-from statewise.choice.summaries.intervals import pooled_mean, pooled_median, tally
+from statewise.choice.summaries.decoded import Decoded
+from statewise.choice.summaries.intervals import OVER_SUBJECTS, pooled_mean, pooled_median, tally
 from statewise.choice.summaries.parts import Part, Unavailable
-from statewise.choice.summaries.transitions import OVER_SUBJECTS
+from statewise.choice.summaries.runs import favoured, runs
 from statewise.findings import Finding
 
 

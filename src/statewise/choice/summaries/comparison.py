@@ -10,9 +10,8 @@ from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states import match_by_choices
 from statewise.choice.summaries.decoded import Decoded
 from statewise.choice.summaries.examples import shown
-from statewise.choice.summaries.intervals import pooled_mean, ratio, tally
+from statewise.choice.summaries.intervals import OVER_SUBJECTS, pooled_mean, ratio, tally
 from statewise.choice.summaries.parts import Part, Unavailable
-from statewise.choice.summaries.transitions import OVER_SUBJECTS
 from statewise.findings import Finding
 
 _BINS = 40
@@ -27,7 +26,8 @@ def beside(cohort: Decoded, fixed: Decoded) -> Decoded:
         return copy(model).reorder(order, [fixed.names[k] for k in order])
 
     models = [aligned(model) for model in fixed.models]
-    matched = replace(fixed, pooled=aligned(fixed.pooled), models=models, seed=cohort.seed)
+    pooled, posterior = aligned(fixed.pooled), fixed.posterior[:, order]
+    matched = replace(fixed, pooled=pooled, models=models, posterior=posterior, seed=cohort.seed)
     return replace(cohort, fixed=matched)
 
 

@@ -6,27 +6,14 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from statewise.arrays import Array, Bools, Floats, Ints, first_rows
+from statewise.arrays import Bools, Floats, Ints
 from statewise.choice.datasets import model_from
 from statewise.choice.design import Design
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states import Traits
 from statewise.choice.summaries.parts import Unavailable
-
-
-def runs(labels: Array, lengths: Ints) -> tuple[Ints, Ints]:
-    """The first row and the length of each run of equal `labels` within a session."""
-    begins = np.append(True, labels[1:] != labels[:-1])
-    begins[first_rows(lengths)] = True
-    starts = np.flatnonzero(begins)
-    return starts, np.diff(starts, append=len(labels))
-
-
-def favoured(block: Floats | None) -> Ints:
-    """(trial,): the choice that the block favours, or −1."""
-    if block is None or np.isnan(block).all():
-        raise Unavailable("the data have no biased blocks")
-    return np.nan_to_num(block, nan=-1).astype(np.int64)
+from statewise.choice.summaries.stimulus import stimulus_column
+from statewise.choice.trial_states import trial_states
 
 
 @dataclass(frozen=True)
@@ -37,6 +24,7 @@ class Decoded:
         pooled: The cohort's fit, which names the states.
         models: Each subject's fit, in the order of `design.subjects`, with the same states.
         resemblance: (subject,) of its least well matched state to the pooled one.
+        posterior: (trial, state).
         block, response_time: As in `Trials`.
         fixed: The same cohort under fixed transitions, with its states in the same order.
     """
@@ -45,20 +33,29 @@ class Decoded:
     pooled: ChoiceGLMHMM
     models: list[ChoiceGLMHMM]
     resemblance: Floats
+    posterior: Floats
     block: Floats | None = None
     response_time: Floats | None = None
     fixed: "Decoded | None" = None
     seed: int = 0
 
     @classmethod
-    def from_fits(cls, design: Design, pooled: xr.Dataset, subjects: xr.Dataset) -> "Decoded":
-        model = model_from(pooled)
-        own = subjects.sel(fold="all")
+    def from_fits(
+        cls,
+        design: Design,
+        pooled: xr.Dataset,
+        subjects: xr.Dataset,
+        states: xr.Dataset | None = None,
+    ) -> "Decoded":
+        """`states` is what `trial_states` makes of these fits, if it is at hand."""
+        model, own = model_from(pooled), subjects.sel(fold="all")
+        design = design.as_made_by(model.recipe_ or design.recipe)
         return cls(
-            design.as_made_by(model.recipe_ or design.recipe),
+            design,
             model,
             [model_from(own, subject=name) for name in design.subjects],
             own["resemblance"].sel(subject=design.subjects).min("state").values,
+            (trial_states(design, own) if states is None else states)["posterior"].values,
         )
 
     @property
@@ -88,14 +85,6 @@ class Decoded:
         return self.design.data.rows_of(np.flatnonzero(self.session_subject == subject))
 
     @cached_property
-    def posterior(self) -> Floats:
-        """(trial, state)."""
-        result = np.empty((len(self.subject), self.pooled.n_states))
-        for subject, model in enumerate(self.models):
-            result[self.rows(subject)] = model.posterior(self.own(subject))
-        return result
-
-    @cached_property
     def state(self) -> Ints:
         """(trial,): the most probable state."""
         return np.asarray(self.posterior.argmax(axis=1))
@@ -114,10 +103,9 @@ class Decoded:
         own = own[lengths >= np.median(lengths)]
         return np.unique(own[len(own) * np.array([1, 3, 5]) // 6])
 
-    @cached_property
+    @property
     def stimulus(self) -> int:
-        """The first column of X that varies, as when the states were named."""
-        return next((n for n, column in enumerate(self.design.data.X.T) if np.ptp(column)), 0)
+        return stimulus_column(self.design.recipe)
 
     @cached_property
     def _traits(self) -> Traits:

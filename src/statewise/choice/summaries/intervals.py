@@ -8,6 +8,7 @@ from statewise.parallel import seeded
 
 N_DRAWS = 5_000
 ESTIMATES = ["value", "low", "high"]  # the labels of the dimension `estimate`
+OVER_SUBJECTS = "95% bootstrap over subjects"
 
 
 def tally(labels: tuple[Array, ...], shape: tuple[int, ...], values: Array | None = None) -> Floats:

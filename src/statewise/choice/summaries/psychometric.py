@@ -8,22 +8,9 @@ from statewise.choice.emissions import choice_probabilities
 from statewise.choice.summaries.decoded import Decoded
 from statewise.choice.summaries.intervals import ratio, tally, wilson
 from statewise.choice.summaries.parts import Part, Unavailable
+from statewise.choice.summaries.stimulus import stimulus_levels
 
-_MOST_LEVELS = 15
-_BINS = 11
 _CHUNK = 50_000  # trials at a time, since each has a probability for every state and choice
-
-
-def stimulus_levels(values: Floats) -> tuple[Floats, Ints]:
-    """The levels, and each trial's. Many distinct values go in bins of about equal counts."""
-    values = values.round(12 - int(np.log10(np.abs(values).max() or 1)))  # undo scaling's rounding
-    edges = np.unique(values)[1:]
-    if len(edges) >= _MOST_LEVELS:
-        edges = np.quantile(values, np.arange(1, _BINS) / _BINS, method="lower")
-        edges = np.unique(np.append(edges, np.nextafter(edges[edges == values.min()], np.inf)))
-    level = np.searchsorted(edges, values, side="right")
-    level = np.cumsum(np.bincount(level) > 0)[level] - 1
-    return np.bincount(level, values) / np.bincount(level), level
 
 
 def _sums(values: Floats, level: Ints, n_levels: int) -> Floats:
@@ -36,7 +23,7 @@ def psychometric(cohort: Decoded) -> Part:
     data, W = cohort.design.data, cohort.pooled.parameters_.weights
     levels, level = stimulus_levels(cohort.unscaled("X", cohort.stimulus))
     if (n := len(levels)) == 1:
-        raise Unavailable("no choice input varies")
+        raise Unavailable("the stimulus does not vary")
     chunks = (slice(first, first + _CHUNK) for first in range(0, len(level), _CHUNK))
     sums = np.sum([_sums(choice_probabilities(W, data.X[c]), level[c], n) for c in chunks], axis=0)
 

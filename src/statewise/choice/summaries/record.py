@@ -1,20 +1,13 @@
 """How the fits went: convergence, the optima that the starts found, and poor state matches."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 import xarray as xr
 
 from statewise.choice.scores import ALL
-
-
-def _columns(dim: str, kinds: Mapping[str, type], rows: list[tuple[Any, ...]]) -> dict[str, Any]:
-    return {
-        f"{dim}_{name}": (dim, np.array([row[n] for row in rows], kind))
-        for n, (name, kind) in enumerate(kinds.items())
-    }
+from statewise.choice.summaries.convergence import Stage, columns, stages_in, with_stages
 
 
 def _model(fits: xr.Dataset) -> str:
@@ -23,32 +16,25 @@ def _model(fits: xr.Dataset) -> str:
     return "K = 1" if K == 1 else f"K = {K}, {kind}"
 
 
-def summarise_fits(pooled: list[xr.Dataset], subjects: list[xr.Dataset]) -> xr.Dataset:
+def summarise_fits(
+    pooled: list[xr.Dataset], subjects: list[xr.Dataset], others: Iterable[xr.Dataset] = ()
+) -> xr.Dataset:
     """Tables along `stage`, `optimum`, `warning` and `mismatch`, of every cross-validated fit.
 
-    A stage is one model, fitted to the cohort or to each subject, on every fold.
-    The first of `subjects` is the reported model.
+    The first of `subjects` is the reported model. `others` are summaries that made fits of their
+    own, and add their stages.
     """
     stages, optima, warnings, mismatches = [], [], [], []
-    for scope, datasets in (("pooled", pooled), ("subjects", subjects)):
+    for datasets in (pooled, subjects):
         for model, fits in {_model(fits): fits for fits in datasets}.items():
-            stop, rank = fits["stop"].values, fits["start_optimum"].values
-            made = stop != ""
-            at_best = (rank[made] == 0).sum(axis=-1)
-            stages.append(
-                (
-                    *(scope, model, made.sum(), (stop[made] != "converged").sum()),
-                    fits["gradient_norm"].values[made].max(),
-                    *(rank.shape[-1], np.median(at_best), (at_best == 1).sum()),
-                )
-            )
+            stages.append(stage := Stage.of(model, fits))
             texts = fits["warnings"]
             for index in np.argwhere(texts.values != ""):
                 one = texts[tuple(index)]
                 place = ", ".join(f"{dim} {one[dim].item()}" for dim in texts.dims)
-                warnings += [(scope, model, place, text) for text in one.item().splitlines()]
+                warnings += [(stage.scope, model, place, text) for text in one.item().splitlines()]
             whole = fits.sel(fold=ALL)
-            if scope == "pooled":
+            if datasets is pooled:
                 ranks, first, counts = np.unique(whole["start_optimum"], True, return_counts=True)
                 values, stops = whole["start_log_likelihood"].values, whole["start_stop"].values
                 for n, start, count in zip(ranks, first, counts, strict=True):
@@ -61,15 +47,13 @@ def summarise_fits(pooled: list[xr.Dataset], subjects: list[xr.Dataset]) -> xr.D
                         poor[name].item() for name in ("subject", "state_name", "resemblance")
                     )
                     mismatches.append((model, *labels))
-    stage = {"scope": str, "model": str, "fits": int, "unconverged": int, "gradient_norm": float}
-    stage |= {"starts": int, "median_at_best": float, "found_once": int}
     optimum = {"model": str, "rank": int, "starts": int, "log_likelihood": float, "stop": str}
     warning = dict.fromkeys(("scope", "model", "place", "text"), str)
     mismatch = {"model": str, "subject": str, "state": str, "resemblance": float}
-    return xr.Dataset(
-        _columns("stage", stage, stages)
-        | _columns("optimum", optimum, optima)
-        | _columns("warning", warning, warnings)
-        | _columns("mismatch", mismatch, mismatches),
+    record = xr.Dataset(
+        columns("optimum", optimum, optima)
+        | columns("warning", warning, warnings)
+        | columns("mismatch", mismatch, mismatches),
         attrs={"simulated": pooled[0].attrs["simulated"], "reported": _model(subjects[0])},
     )
+    return with_stages(record, [*stages, *(stage for one in others for stage in stages_in(one))])

@@ -6,12 +6,11 @@ import xarray as xr
 from statewise.arrays import Floats, first_rows
 from statewise.choice.data import ChoiceData
 from statewise.choice.parameters import Parameters
-from statewise.choice.summaries.decoded import Decoded, runs
-from statewise.choice.summaries.intervals import pooled_median, ratio, tally
+from statewise.choice.summaries.decoded import Decoded
+from statewise.choice.summaries.intervals import OVER_SUBJECTS, pooled_median, ratio, tally
 from statewise.choice.summaries.parts import Part
+from statewise.choice.summaries.runs import runs
 from statewise.findings import Finding
-
-OVER_SUBJECTS = "95% bootstrap over subjects"
 
 
 def mean_transitions(parameters: Parameters, data: ChoiceData) -> Floats:

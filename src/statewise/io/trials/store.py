@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from statewise.choice.trials import Trials
-from statewise.errors import InputError, suggest
+from statewise.errors import InputError
 from statewise.io.store import PathLike, save_dataset
 
 _CODED_ROLES = ("choice", "answer", "outcome", "block")
@@ -46,20 +46,15 @@ def save_trials(
     save_dataset(xr.Dataset(variables, attrs=attributes), path, settings=settings, inputs=inputs)
 
 
-def load_trials(path: PathLike, columns: Iterable[str] | None = None) -> Trials:
-    """Read what `save_trials` wrote, with only the user's `columns` if they are given."""
+def load_trials(path: PathLike, *, table: bool = True) -> Trials:
+    """Read what `save_trials` wrote; the user's own columns only with `table`."""
     with xr.open_dataset(path, engine="netcdf4", decode_cf=False) as dataset:
         if "role_columns" not in dataset.attrs:
             raise InputError(f"{path} does not hold trials that statewise saved.")
-        stored = json.loads(dataset.attrs["columns"])
-        wanted = stored | {"table": _chosen(stored["table"], columns)}
+        stored = json.loads(dataset.attrs["columns"]) | ({} if table else {"table": []})
         frames: dict[str, Any] = {
             frame: pd.DataFrame(
-                {
-                    name: _decode(dataset, f"{frame}_{place}")
-                    for place, name in enumerate(names)
-                    if name in wanted[frame]
-                },
+                {name: _decode(dataset, f"{frame}_{place}") for place, name in enumerate(names)},
                 index=dataset["position"].to_numpy() if frame == "table" else None,
                 copy=False,
             )
@@ -77,18 +72,6 @@ def load_trials(path: PathLike, columns: Iterable[str] | None = None) -> Trials:
             **frames,
             **roles,
         )
-
-
-def _chosen(stored: list[str], columns: Iterable[str] | None) -> list[str]:
-    if columns is None:
-        return stored
-    chosen = []
-    for column in columns:
-        found = [name for name in stored if name.casefold() == column.strip().casefold()]
-        if not found:
-            raise InputError(f"The trial table has no column {column!r}. {suggest(column, stored)}")
-        chosen += found
-    return chosen
 
 
 def _encode(column: pd.Series, key: str, dimension: str, attrs: dict[str, str]) -> dict[str, Any]:

@@ -1,0 +1,12 @@
+from statewise.choice.summaries.record import summarise_fits
+from statewise.io.store import load_dataset, save_dataset
+from statewise.jobs import job
+from statewise.report.choice_record import exclusions, fits_record
+
+with job(snakemake.log[0]):
+    given, made = snakemake.input, snakemake.output
+    groups = given.pooled, given.subjects, given.others
+    record = summarise_fits(*([*map(load_dataset, dict.fromkeys(files))] for files in groups))
+    save_dataset(record, made.record, inputs=given)
+    fits_record(record).save(made.fits)
+    exclusions(load_dataset(given.task)).save(made.exclusions)

@@ -91,3 +91,8 @@ def test_cores_and_profiles():
         assert after(command, "--profile") == str(WORKFLOW / "workflow/profiles/slurm")
         assert after(command, "--cores") is None
     assert after(snakemake_command(["--profile", "ours"]), "--profile") == "ours"
+
+
+def test_an_install_has_what_snakemakes_report_needs():
+    """pytest brings Pygments too, so only the declaration shows that a user would have it."""
+    assert '"pygments' in (WORKFLOW / "pyproject.toml").read_text().partition("optional-dep")[0]

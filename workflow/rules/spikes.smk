@@ -100,6 +100,7 @@ rule spike_check_figures:
     output:
         touch(f"{SPIKE_FITS}/figures_checked"),
     params:
+        code=code("spike_check_figures.py"),
         figures=SPIKES.figures.plain(),
     log:
         f"{OUT}/logs/spike_check_figures.log",

@@ -7,9 +7,8 @@ from statewise.errors import InputError
 from statewise.spikes.settings import Basis
 
 MAX_LAGS = 10_000
-_TAIL = (
-    1.89  # spacings past the last centre, where its bump is under 1%; the paper's bases end here
-)
+# Spacings past the last centre, where its bump is under 1%. The paper's bases end here.
+_TAIL = 1.89
 
 
 def raised_cosines(basis: Basis) -> Floats:

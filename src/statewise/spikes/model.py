@@ -15,30 +15,20 @@ from statewise.errors import FitWarning, InputError
 from statewise.hmm.inference import Inference
 from statewise.io.store import PathLike, save_dataset
 from statewise.parallel import seeded
+from statewise.spikes.arguments import (
+    active_neurons,
+    as_probabilities,
+    find_neurons,
+    require_regressors,
+)
+from statewise.spikes.datasets import WEIGHT_DIMS, as_dataset, attributes_in
 from statewise.spikes.design import SpikeDesign
-from statewise.spikes.em import CONVERGED, TRACES, Parameters, Run, infer, run_em
+from statewise.spikes.em import CONVERGED, Parameters, Run, infer, run_em
 from statewise.spikes.population import Population, Scaling
 from statewise.spikes.ridge import PENALTIES, choose_penalties, fit_glm
 from statewise.spikes.sampling import sample_spikes
 from statewise.spikes.settings import Fitting, ModelSettings
-from statewise.spikes.starts import perturbed_start, staged_start
-
-_WEIGHTS = ("neuron", "state", "regressor")
-# Each fitted array's dimensions.
-_ARRAYS = {
-    "weights": _WEIGHTS,
-    "transitions": ("origin", "destination"),
-    "initial": ("state",),
-    "mean": ("neuron", "regressor"),
-    "sd": ("neuron", "regressor"),
-    "mean_count": ("neuron",),
-    "basis": ("lag", "bump"),
-    "penalty": ("neuron",),
-    "occupancy": ("state",),
-    "trace": ("iteration", "quantity"),
-    "start_objectives": ("start",),
-}
-_SCALARS = ("bin_width", "stop_reason", "gradient_norm")
+from statewise.spikes.starts import draw_starts
 
 
 class SpikeGLMHMM:
@@ -117,14 +107,14 @@ class SpikeGLMHMM:
         `weights` (neuron, state, regressor) apply to the regressors as standardised on
         `design`, or else to the raw ones.
         """
-        given = as_finite(weights, "weights", _WEIGHTS)
+        given = as_finite(weights, "weights", WEIGHT_DIMS)
         N, K, D = len(design.neurons), given.shape[1], len(design.regressors)
         if given.shape != (N, K, D):
             raise InputError(f"weights must have shape ({N}, state, {D}), not {given.shape}.")
         model = cls(K)
         model.weights_ = given.copy()
-        model.transitions_ = _probabilities(transitions, "transitions", (K, K))
-        model.initial_ = _probabilities(
+        model.transitions_ = as_probabilities(transitions, "transitions", (K, K))
+        model.initial_ = as_probabilities(
             np.full(K, 1 / K) if initial is None else initial, "initial", (K,)
         )
         raw = Scaling(np.zeros((N, D)), np.ones((N, D)))
@@ -137,9 +127,11 @@ class SpikeGLMHMM:
         A `start` supplies all but EM: a one-state model is perturbed for each start, and a model
         with `n_states` states is continued.
         """
-        population = (
-            self._choose(design) if start is None else start.population(design, self.n_jobs)
-        )
+        if start is None:
+            neurons = active_neurons(design, self.fitting.min_rate)
+            population = Population(design, neurons, n_jobs=self.n_jobs)
+        else:
+            population = start.population(design, self.n_jobs)
         penalty = self._penalty(population, start)
         if start is not None and start.n_states == self.n_states:
             starts = [start.parameters]
@@ -147,7 +139,7 @@ class SpikeGLMHMM:
             raise InputError(f"start must have 1 or {self.n_states} states, not {start.n_states}.")
         else:
             glm = fit_glm(population, penalty) if start is None else start.weights_
-            starts = self._starts(population, glm)
+            starts = draw_starts(population, glm, self.n_states, self.fitting, self.seed)
         runs = [run_em(population, parameters, penalty, self.fitting) for parameters in starts]
         self._describe(population)
         self._keep_best(runs, penalty)
@@ -226,22 +218,8 @@ class SpikeGLMHMM:
     def positions_in(self, design: SpikeDesign) -> Ints:
         """Where the model's neurons are in `design`, which must have the model's regressors."""
         self._require_fit()
-        _require_design(design)
-        same_basis = design.basis.shape == self.basis_.shape and np.allclose(
-            design.basis, self.basis_
-        )
-        if (
-            design.regressors != self.regressors_
-            or design.bin_width != self.bin_width_
-            or not same_basis
-        ):
-            raise InputError("The design's regressors, basis or bin width differ from the model's.")
-        places = {name: place for place, name in enumerate(design.neurons)}
-        if missing := [name for name in self.neurons_ if name not in places]:
-            raise InputError(
-                f"The design lacks {len(missing)} of the neurons, such as {missing[0]!r}."
-            )
-        return np.array([places[name] for name in self.neurons_])
+        require_regressors(design, self.regressors_, self.basis_, self.bin_width_)
+        return find_neurons(design, self.neurons_)
 
     def population(self, design: SpikeDesign, n_jobs: int | None = None) -> Population:
         """The model's neurons in `design`, standardised as they were in training."""
@@ -258,27 +236,13 @@ class SpikeGLMHMM:
 
     def to_dataset(self) -> xr.Dataset:
         self._require_fit()
-        held = {
-            name.removesuffix("_"): value for name, value in vars(self).items() if name[-1] == "_"
-        }
-        coords = {"neuron": list(self.neurons_), "regressor": list(self.regressors_)}
-        dataset = xr.Dataset(
-            {name: (dims, held[name]) for name, dims in _ARRAYS.items() if name in held},
-            coords | {"state": np.arange(1, self.n_states + 1), "quantity": list(TRACES)},
-            {name: held[name] for name in _SCALARS if name in held},
-        )
-        dataset["weights"].attrs["units"] = "log count a bin, for each SD of the regressor"
+        dataset = as_dataset(vars(self))
         return dataset.assign_attrs(model="SpikeGLMHMM", model_settings=json.dumps(self.settings))
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset) -> Self:
         model = cls(**json.loads(dataset.attrs["model_settings"]))
-        held = {name: dataset[name].values for name in _ARRAYS if name in dataset}
-        held |= {name: dataset.attrs[name] for name in _SCALARS if name in dataset.attrs}
-        vars(model).update({f"{name}_": value for name, value in held.items()})
-        model.neurons_, model.regressors_ = (
-            tuple(dataset[name].values.tolist()) for name in ("neuron", "regressor")
-        )
+        vars(model).update(attributes_in(dataset))
         return model
 
     def _require_fit(self) -> None:
@@ -287,19 +251,6 @@ class SpikeGLMHMM:
 
     def _infer(self, design: SpikeDesign) -> Inference:
         return infer(self.population(design), self.parameters)
-
-    def _choose(self, design: SpikeDesign) -> Population:
-        _require_design(design)
-        if not design.scored.any():
-            raise InputError("No bin is left to train on: the trials are too few or too short.")
-        rates = design.totals() / (design.scored.sum() * design.bin_width)
-        active = np.flatnonzero((rates >= self.fitting.min_rate) & (rates > 0))
-        if not len(active):
-            raise InputError(
-                f"No neuron reaches min_rate, {self.fitting.min_rate:g} Hz; the fastest fires at "
-                f"{rates.max():.3g} Hz. Are the times and the bin width in seconds?"
-            )
-        return Population(design, active, n_jobs=self.n_jobs)
 
     def _penalty(self, population: Population, start: "SpikeGLMHMM | None") -> Floats:
         if self.penalties is not None:
@@ -314,27 +265,11 @@ class SpikeGLMHMM:
             return start.penalty_
         return choose_penalties(population, self.fitting.penalty_folds, seeded(self.seed, "ridge"))
 
-    def _starts(self, population: Population, glm: Floats) -> list[Parameters]:
-        if self.n_states == 1:
-            return [Parameters(glm, np.ones((1, 1)), np.ones(1))]
-        starts = []
-        for i in range(self.fitting.n_starts):
-            rng = seeded(self.seed, "start", self.n_states, i)
-            given = glm, self.n_states, self.fitting.start_noise, rng
-            # Every third is the paper's, which assumes nothing about how the states differ.
-            starts.append(
-                perturbed_start(*given) if i % 3 == 2 else staged_start(population, *given)
-            )
-        return starts
-
     def _describe(self, population: Population) -> None:
         design = population.design
         self.neurons_ = tuple(design.neurons[neuron] for neuron in population.neurons)
-        self.regressors_, self.basis_, self.bin_width_ = (
-            design.regressors,
-            design.basis,
-            design.bin_width,
-        )
+        self.regressors_, self.basis_ = design.regressors, design.basis
+        self.bin_width_ = design.bin_width
         self.mean_, self.sd_ = population.scaling
         self.mean_count_ = population.totals / design.scored.sum()
 
@@ -346,17 +281,3 @@ class SpikeGLMHMM:
         self.transitions_, self.initial_ = transitions[np.ix_(order, order)], initial[order]
         self.occupancy_, self.penalty_, self.trace_ = best.occupancy[order], penalty, best.trace
         self.stop_reason_, self.gradient_norm_ = best.stop_reason, best.gradient_norm
-
-
-def _require_design(design: object) -> None:
-    if not isinstance(design, SpikeDesign):
-        raise InputError("Pass a SpikeDesign, as `bin_recording` or `from_counts` builds it.")
-
-
-def _probabilities(values: ArrayLike, name: str, shape: tuple[int, ...]) -> Floats:
-    array = as_finite(values, name, ("state",) * len(shape)).copy()
-    if array.shape != shape or (array < 0).any() or not np.allclose(array.sum(axis=-1), 1):
-        raise InputError(
-            f"{name} must have shape {shape}, and rows of probabilities that sum to 1."
-        )
-    return array

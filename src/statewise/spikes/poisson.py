@@ -20,6 +20,7 @@ LOG_LIKELIHOOD, EXPECTED_COUNT, EXPECTED_TOTAL = -1, -2, -3
 # For each precision, where log rates are capped so that a posterior of 0 still cancels them.
 # No step that comes near lowers the loss.
 MAX_LOG_RATE = {"float64": 600.0, "float32": 60.0}
+CAPPED_LOSS = 1e250  # a loss above this stands for an overflow
 
 
 @inline

@@ -10,10 +10,11 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from statewise.arrays import Bools, Floats, Ints
-from statewise.spikes.poisson import GRADIENT, HESSIAN, VALUE
+from statewise.spikes.poisson import CAPPED_LOSS, GRADIENT, HESSIAN, VALUE
 from statewise.spikes.population import Population
 
 _MAX_STEPS = 200
+_LEAST_RADIUS = 1e-3  # that a problem begins with, so that rounding never strangles it
 _TRUSTED = 0.15  # a step is trusted if its gain is within this share of the predicted one
 
 
@@ -156,10 +157,12 @@ class TrustRegion:
             self._radius = np.where(todo & ~(ratio > 0.25), size / 4, self._radius)
             self._current &= ~taken
             self.stale |= todo & ~trusted & ~self._current
+            # The cap makes the loss flat, however short the step.
+            todo &= ~((self._loss > CAPPED_LOSS) & (self._radius < _LEAST_RADIUS))
             if one_step:
                 todo &= ~taken | (gain > self._population.totals[:, None])
             self._expand(todo & ((taken & one_step) | self.stale))
-        self._radius = np.maximum(self._radius, 1e-3)  # so that rounding never strangles a problem
+        self._radius = np.maximum(self._radius, _LEAST_RADIUS)
         return self.weights
 
 
@@ -173,7 +176,7 @@ def plain_newton(
     with np.errstate(all="ignore"):
         for _ in range(50):
             loss = population.loss(laid_out, weights, HESSIAN * todo, derivatives)
-            weights[~(loss < 1e250)] = np.nan  # the kernel caps a rate that would overflow
+            weights[~(loss < CAPPED_LOSS)] = np.nan
             gradient = derivatives[:, :, 0] + 2 * ridge * weights
             todo &= np.linalg.norm(gradient, axis=2) > 1e-6
             if not todo.any():

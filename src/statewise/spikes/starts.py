@@ -3,11 +3,26 @@
 import numpy as np
 
 from statewise.arrays import Floats
+from statewise.parallel import seeded
 from statewise.spikes.em import Parameters, chain_counts, infer
 from statewise.spikes.population import Population
+from statewise.spikes.settings import Fitting
 
 _SHARED_ITERATIONS = 15
 _KEPT_NOISE = 0.1  # of the kernels' noise, so that states with equal rates can still part
+
+
+def draw_starts(
+    population: Population, glm: Floats, n_states: int, fitting: Fitting, seed: int
+) -> list[Parameters]:
+    """Staged starts. Every third is the paper's, which assumes nothing about how states differ."""
+    if n_states == 1:
+        return [Parameters(glm, np.ones((1, 1)), np.ones(1))]
+    starts = []
+    for i in range(fitting.n_starts):
+        given = glm, n_states, fitting.start_noise, seeded(seed, "start", n_states, i)
+        starts.append(perturbed_start(*given) if i % 3 == 2 else staged_start(population, *given))
+    return starts
 
 
 def perturbed_start(

@@ -17,7 +17,7 @@ _STRUCTS = {"insula": "RAW", "pmd1": "Data"}
 _PMD_BIN = 0.01
 
 
-def matlab_struct(file: Path, wanted: str = "auto") -> tuple[str, Any]:
+def _matlab_struct(file: Path, wanted: str) -> tuple[str, Any]:
     """Which of the two MATLAB layouts `file` has, and its struct."""
     try:
         variables = loadmat(file, variable_names=list(_STRUCTS.values()))
@@ -35,7 +35,7 @@ def matlab_struct(file: Path, wanted: str = "auto") -> tuple[str, Any]:
 
 
 def read_matlab(files: dict[str, Path], source: Source) -> Parts:
-    kind, struct = matlab_struct(files["spikes"], source.format)
+    kind, struct = _matlab_struct(files["spikes"], source.format)
     try:
         return _insula(struct) if kind == "insula" else _premotor(struct)
     except (ValueError, IndexError, TypeError) as error:

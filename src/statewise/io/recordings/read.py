@@ -31,7 +31,7 @@ _READERS = {
 _SYNONYMS = {"start": ("start_time", "intervals_0"), "stop": ("stop_time", "intervals_1")}
 
 
-def with_start_and_stop(trials: pd.DataFrame) -> pd.DataFrame:
+def _with_start_and_stop(trials: pd.DataFrame) -> pd.DataFrame:
     for name, synonyms in _SYNONYMS.items():
         for synonym in synonyms:
             if synonym in trials and name not in map(fold, trials.columns):
@@ -56,15 +56,14 @@ def read_recording(
         sorted({*labels, *map(label, parts.silent)}, key=lambda n: (natural_key(n), n))
     )
     events = read_events(files["events"], source) if "events" in files else {}
+    positions = read_positions(files["positions"], source) if "positions" in files else None
     return Recording(
         times=parts.times / (source.spike_clock or parts.clock),
         units=names.get_indexer(pd.Index(labels))[codes].astype(np.int64),
         names=tuple(names),
-        trials=with_start_and_stop(trials),
+        trials=_with_start_and_stop(trials),
         events=(parts.events or {}) | events,
-        positions=read_positions(files["positions"], source)
-        if "positions" in files
-        else parts.positions,
+        positions=parts.positions if positions is None else positions,
         task_clock=source.task_clock,
         trials_source=str(files.get("trials", path)),
     )

@@ -33,7 +33,7 @@ def read_alf(files: dict[str, Path], _: Source) -> Parts:
     return Parts(times.astype(float), clusters)
 
 
-def sampling_rate(files: dict[str, Path]) -> float | None:
+def _sampling_rate(files: dict[str, Path]) -> float | None:
     """From Phy's params.py, which is read as text and never run."""
     text = files["params"].read_text(errors="replace") if "params" in files else ""
     found = re.search(r"^\s*sample_rate\s*=\s*(\d+\.?\d*(?:[eE]\+?\d+)?)\s*(#.*)?$", text, re.M)
@@ -42,7 +42,7 @@ def sampling_rate(files: dict[str, Path]) -> float | None:
 
 def read_phy(files: dict[str, Path], source: Source) -> Parts:
     times, clusters, *_ = read_alf(files, source)
-    rate, folder = source.spike_clock or sampling_rate(files), files["times"].parent
+    rate, folder = source.spike_clock or _sampling_rate(files), files["times"].parent
     if not rate:
         raise InputError(
             f"{folder} has no params.py with a sample_rate, and its spike times are in samples. "

@@ -1,0 +1,55 @@
+"""Checks of what the model's methods are given."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from statewise.arrays import Floats, Ints, as_finite
+from statewise.errors import InputError
+from statewise.spikes.design import SpikeDesign
+
+
+def require_design(design: object) -> None:
+    if not isinstance(design, SpikeDesign):
+        raise InputError("Pass a SpikeDesign, as `bin_recording` or `from_counts` builds it.")
+
+
+def as_probabilities(values: ArrayLike, name: str, shape: tuple[int, ...]) -> Floats:
+    array = as_finite(values, name, ("state",) * len(shape)).copy()
+    if array.shape != shape or (array < 0).any() or not np.allclose(array.sum(axis=-1), 1):
+        raise InputError(
+            f"{name} must have shape {shape}, and rows of probabilities that sum to 1."
+        )
+    return array
+
+
+def require_regressors(
+    design: SpikeDesign, regressors: tuple[str, ...], basis: Floats, bin_width: float
+) -> None:
+    require_design(design)
+    same_basis = design.basis.shape == basis.shape and np.allclose(design.basis, basis)
+    if design.regressors != regressors or design.bin_width != bin_width or not same_basis:
+        raise InputError("The design's regressors, basis or bin width differ from the model's.")
+
+
+def find_neurons(design: SpikeDesign, names: Sequence[str]) -> Ints:
+    places = {name: place for place, name in enumerate(design.neurons)}
+    if missing := [name for name in names if name not in places]:
+        raise InputError(f"The design lacks {len(missing)} of the neurons, such as {missing[0]!r}.")
+    return np.array([places[name] for name in names])
+
+
+def active_neurons(design: SpikeDesign, min_rate: float) -> Ints:
+    """The neurons that fire in the scored bins, at `min_rate` Hz or more."""
+    require_design(design)
+    if not design.scored.any():
+        raise InputError("No bin is left to train on: the trials are too few or too short.")
+    rates = design.totals() / (design.scored.sum() * design.bin_width)
+    active = np.flatnonzero((rates >= min_rate) & (rates > 0))
+    if not len(active):
+        raise InputError(
+            f"No neuron reaches min_rate, {min_rate:g} Hz; the fastest fires at "
+            f"{rates.max():.3g} Hz. Are the times and the bin width in seconds?"
+        )
+    return active

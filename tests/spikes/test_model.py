@@ -155,6 +155,7 @@ def test_every_setting_changes_the_fit(design, model, option):
 def test_threads_and_files_change_nothing(design, model, tmp_path):
     threaded = SpikeGLMHMM(2, n_jobs=3).fit(design)
     np.testing.assert_array_equal(threaded.weights_, model.weights_)
+    np.testing.assert_array_equal(threaded.predict(design), model.predict(design))
     model.save(tmp_path / "fit.nc")
     loaded = load(tmp_path / "fit.nc")
     assert loaded.log_likelihood(design) == model.log_likelihood(design)

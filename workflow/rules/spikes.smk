@@ -212,7 +212,7 @@ rule spike_ablations:
         },
     log:
         f"{OUT}/logs/spike_ablations_{{spike_job}}_of_{{spike_jobs}}.log",
-    priority: 42  # a variant that struggles is the longest job of all
+    priority: 42  # a variant that struggles can be the longest job, so it must not come last
     conda:
         ENVIRONMENT
     script:

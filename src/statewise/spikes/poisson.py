@@ -57,7 +57,7 @@ def _standardise(
 
 @inline
 def _index_spikes(slots: Array, first: int, end: int, shift: int, width: int, out: Array) -> None:
-    """out[tile]: the first of the spikes `first` … `end` whose slot + shift is not before it."""
+    """For each tile, find the first spike in range(first, end) with slot + shift in or past it."""
     for tile in range(len(out)):
         out[tile] = 0
     for spike in range(first, end):

@@ -41,6 +41,10 @@ def as_lengths(lengths: ArrayLike | None, n_rows: int) -> Ints:
     """The lengths of the sequences in `n_rows` concatenated rows; None is one sequence."""
     if n_rows == 0:
         raise InputError("The data have no rows.")
+    if type(lengths) is np.ndarray and lengths.dtype == np.int64 and lengths.ndim == 1:
+        listed = lengths.tolist()  # the usual case, cleared for the cost of one NumPy call
+        if sum(listed) == n_rows and min(listed) >= 1:
+            return lengths.copy()
     values = as_finite([n_rows] if lengths is None else lengths, "lengths", ("sequence",))
     whole = values.clip(1, 2.0**53).astype(np.int64)
     if (whole != values).any():
@@ -48,6 +52,13 @@ def as_lengths(lengths: ArrayLike | None, n_rows: int) -> Ints:
     if values.sum() != n_rows:
         raise InputError(f"lengths add up to {values.sum():.0f}, but the data have {n_rows} rows.")
     return whole
+
+
+def read_only(array: Array) -> Array:
+    """A flat, read-only view. Numba then compiles once, whether or not `array` is writeable."""
+    flat = array.ravel()
+    flat.setflags(write=False)
+    return flat
 
 
 def first_rows(lengths: Ints) -> Ints:

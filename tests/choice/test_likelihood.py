@@ -74,7 +74,7 @@ def test_the_gradient_matches_finite_differences(**shape):
     assert_allclose(rough, likelihood(parameters).gradient, atol=2e-3, rtol=1e-3)
 
 
-@given(**SHAPES)
+@given(scale=st.sampled_from([1, 300]), **SHAPES)
 def test_predictions_mix_the_states_by_their_predicted_probabilities(**shape):
     parameters, data = problem(**shape)
     states, n = slowly(parameters, data).predicted, len(data.y)

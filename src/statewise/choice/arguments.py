@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from statewise.choice.data import ChoiceData
 from statewise.choice.design import Design
+from statewise.choice.parameters import Parameters
 from statewise.choice.recipe import Recipe
 from statewise.errors import InputError, suggest
 
@@ -37,3 +38,18 @@ def as_given(
     from statewise.choice.building import follow_recipe
 
     return follow_recipe(X, recipe)
+
+
+def require_matching(
+    data: ChoiceData, parameters: Parameters, labels: dict[str, list[str]]
+) -> None:
+    """Refuse arrays that a model with these `parameters` and column `labels` cannot take."""
+    for part, needed in parameters.widths().items():
+        if (width := getattr(data, part).shape[1]) != needed:
+            name = "response_time with Z" if part == "Z" else part
+            raise InputError(f"{name} has {width} columns, but the model takes {needed}.")
+    for part, given in data.labels.items():
+        if (own := labels.get(part)) and given != own:
+            raise InputError(f"{part} has the columns {given}, not {own}.")
+    if data.highest_choice >= (n_choices := parameters.weights.shape[1] + 1):
+        raise InputError(f"y holds {data.highest_choice}, but the model has {n_choices} choices.")

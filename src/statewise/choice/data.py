@@ -6,12 +6,22 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from statewise.arrays import Bools, Floats, Ints, as_finite, as_floats, as_lengths, first_rows
+from statewise.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    as_finite,
+    as_floats,
+    as_lengths,
+    first_rows,
+    read_only,
+)
 from statewise.choice.limits import MAX_CHOICES, MAX_COVARIATES, MAX_MAGNITUDE
 from statewise.errors import InputError
+from statewise.jit import kernel
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class ChoiceData:
     """Concatenated sessions. Arrays are C-contiguous and finite, but for the NaNs named here."""
 
@@ -33,8 +43,8 @@ class ChoiceData:
         response_time: ArrayLike | None = None,
         Z: ArrayLike | None = None,
     ) -> "ChoiceData":
-        headers = {k: getattr(v, "columns", None) for k, v in {"X": X, "U": U, "Z": Z}.items()}
-        labels = {k: list(map(str, names)) for k, names in headers.items() if names is not None}
+        given = ("X", X), ("U", U), ("Z", Z)
+        labels = {k: list(map(str, v.columns)) for k, v in given if hasattr(v, "columns")}  # type: ignore[union-attr]
         X = _covariates(X, "X", None)
         if X.shape[1] == 0:
             raise InputError("X must have at least one column.")
@@ -42,21 +52,26 @@ class ChoiceData:
         if y is None:
             raise InputError("y is needed beside the array X.")
         y = _one_a_trial(y, "y", n)
-        wrong = np.abs(np.rint(y.clip(0, MAX_CHOICES - 1)) - y) > 0
-        if wrong.any():
-            trial = int(np.argmax(wrong))
+        U = np.empty((n, 0)) if U is None else _covariates(U, "U", n)
+        if response_time is not None:
+            Z = np.ones((n, 1)) if Z is None else _covariates(Z, "Z", n)
+            times = _one_a_trial(response_time, "response_time", n)
+        elif Z is None:
+            Z, times = np.empty((n, 0)), None
+        else:
+            raise InputError("Z is given without response_time.")
+        data = cls(X, y, U, as_lengths(lengths, n), Z, times, labels)
+        if data.highest_choice == MAX_CHOICES:
+            trial = int(np.argmax(data.responded & ~np.isin(y, range(MAX_CHOICES))))
             raise InputError(
                 f"y must hold 0, 1, … (at most {MAX_CHOICES} choices) or NaN for no response, "
                 f"but is {y[trial]:g} at trial {trial}."
             )
-        U = np.empty((n, 0)) if U is None else _covariates(U, "U", n)
-        if response_time is None:
-            if Z is not None:
-                raise InputError("Z is given without response_time.")
-            return cls(X, y, U, as_lengths(lengths, n), np.empty((n, 0)), None, labels)
-        Z = np.ones((n, 1)) if Z is None else _covariates(Z, "Z", n)
-        times = _one_a_trial(response_time, "response_time", n)
-        return cls(X, y, U, as_lengths(lengths, n), Z, times, labels)
+        return data
+
+    @cached_property
+    def highest_choice(self) -> int:
+        return _highest_choice(read_only(self.y))
 
     @cached_property
     def responded(self) -> Bools:
@@ -113,6 +128,25 @@ class ChoiceData:
         return np.add.reduceat(values, first_rows(self.lengths), dtype=np.float64)
 
 
+@kernel
+def _highest_choice(y: Floats) -> int:
+    """`MAX_CHOICES` if a value is neither a choice nor NaN."""
+    highest = np.int32(0)
+    for t in range(len(y)):
+        value = y[t] if y[t] == y[t] else 0.0
+        valid = (value >= 0) & (value < MAX_CHOICES) & (value == np.floor(value))
+        highest = max(highest, np.int32(value if valid else float(MAX_CHOICES)))
+    return int(highest)
+
+
+@kernel
+def _all_moderate(values: Floats) -> bool:
+    count = 0
+    for i in range(len(values)):
+        count += abs(values[i]) <= MAX_MAGNITUDE
+    return count == len(values)
+
+
 def _one_a_trial(values: ArrayLike, name: str, n_trials: int) -> Floats:
     array = as_floats(values, name)
     if array.shape != (n_trials,):
@@ -125,9 +159,9 @@ def _covariates(values: ArrayLike, name: str, n_trials: int | None) -> Floats:
     if array.ndim == 2 and array.shape[1] > MAX_COVARIATES:
         raise InputError(f"{name} has {array.shape[1]} columns; the limit is {MAX_COVARIATES}.")
     # One fast pass clears ordinary data. The slower ones find the place of a fault.
-    if not (array.ndim == 2 and np.einsum("ij,ij->", array, array) < MAX_MAGNITUDE**2):
+    if not (array.ndim == 2 and _all_moderate(read_only(array))):
         as_finite(array, name, ("trial", "column"))
-        raise InputError(f"{name} holds values near or beyond {MAX_MAGNITUDE:g}: rescale it.")
+        raise InputError(f"{name} holds values beyond {MAX_MAGNITUDE:g}: rescale it.")
     if n_trials is not None and len(array) != n_trials:
         raise InputError(f"{name} has {len(array)} rows, but X has {n_trials}.")
     return array

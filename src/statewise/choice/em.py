@@ -52,7 +52,7 @@ class _ExpectedObjective:
         self.workspace = workspace
         self.objective, self.metric, self.refresh = objective, objective.metric, 1_000
         parameters, likelihood = objective.parameters(flat), objective.likelihood
-        chain, emissions = parameters.chain(), ChoiceEmissions(parameters)
+        chain, emissions = parameters.chain(), ChoiceEmissions(parameters, for_gradient=False)
         self.made, self.smoothed = np.zeros(parameters.size), []
         for block in likelihood.blocks:
             sweep = run_forward(chain, emissions, block, self.workspace)
@@ -61,7 +61,7 @@ class _ExpectedObjective:
 
     def __call__(self, flat: Floats, *, rough: bool, information: bool) -> Evaluation:
         parameters, likelihood = self.objective.parameters(flat), self.objective.likelihood
-        chain, emissions = parameters.chain(), ChoiceEmissions(parameters)
+        chain, emissions = parameters.chain(), ChoiceEmissions(parameters, for_gradient=True)
         linear = np.concatenate([chain.log_initial, chain.baseline.ravel(), chain.weights.ravel()])
         value = float(self.made[: len(linear)] @ linear)
         tally = Tally(parameters.size, likelihood.n_trials, information=False)

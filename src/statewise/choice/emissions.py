@@ -27,7 +27,7 @@ from statewise.hmm.lanes import (
     store,
     where_equal,
 )
-from statewise.hmm.layout import Block
+from statewise.hmm.layout import Block, unpack
 from statewise.hmm.scores import add_outer
 from statewise.hmm.spaces import Space
 from statewise.hmm.sweep import Likelihoods, Sweep, from_logs
@@ -38,30 +38,63 @@ from statewise.jit import kernel
 
 @kernel
 def _choices(
-    space: Space, X: Array, choice: Array, weights: Array, likelihood: Array, slopes: Array
+    space: Space,
+    X: Array,
+    choice: Array,
+    weights: Array,
+    for_gradient: bool,
+    likelihood: Array,
+    slopes: Array,
 ) -> float:
-    """Fill `likelihood`, and `slopes` with [chose c] − p(c). Returns the largest |logit|."""
+    """Fill `likelihood`. Returns the largest |logit|.
+
+    `slopes` gets each choice's odds against the first or, `for_gradient`, [chose c] − p(c).
+    """
     steps, K, C, _ = slopes.shape
     extreme = nothing = fill(space, 0.0)
     for t in range(steps):
+        # Three short loops overlap their steps better than one long one.
+        for k in range(K):
+            for c in range(C):
+                logit = dot(space, weights, k, c, X, t)
+                extreme = maximum(extreme, absolute(logit))
+                store(slopes, (t * K + k) * C + c, logit)
+        for row in range(t * K * C, (t + 1) * K * C):
+            store(slopes, row, from_log(space, load(slopes, row)))
         code = load(choice, t)  # NaN, which does not equal itself, for no response
         for k in range(K):
             first = (t * K + k) * C
             norm = chosen = one(space)
             for c in range(C):
-                logit = dot(space, weights, k, c, X, t)
-                extreme = maximum(extreme, absolute(logit))
-                odds = from_log(space, logit)
-                store(slopes, first + c, odds)
+                odds = load_as(space, slopes, first + c)
                 norm += odds
                 chosen = where_equal(code, c + 1, odds, chosen)
             scale = one(space) / norm
             store(likelihood, t * K + k, where_equal(code, code, chosen * scale, one(space)))
-            for c in range(C):
+            for c in range(C if for_gradient else 0):
                 slope = where_equal(code, c + 1, fill(space, 1.0), nothing)
                 slope -= plain(load_as(space, slopes, first + c) * scale)
                 store(slopes, first + c, where_equal(code, code, slope, nothing))
     return largest(extreme)  # type: ignore[no-any-return]
+
+
+@kernel
+def _mix(space: Space, odds: Array, states: Array, chances: Array) -> None:
+    """chances[t, c] = Σ_k states[t, k] p(c | k), where `states` are plain numbers."""
+    steps, K, C, _ = odds.shape
+    for t in range(steps):
+        at = t * (C + 1)
+        for c in range(C + 1):
+            store(chances, at + c, fill(space, 0.0))
+        for row in range(t * K, (t + 1) * K):
+            norm = one(space)
+            for c in range(C):
+                norm += load_as(space, odds, row * C + c)
+            scale, share = one(space) / norm, load(states, row)
+            add_to(chances, at, share * plain(scale))
+            for c in range(C):
+                chance = plain(load_as(space, odds, row * C + c) * scale)
+                add_to(chances, at + c + 1, share * chance)
 
 
 @kernel
@@ -110,11 +143,11 @@ def _add_scores(
 
 
 class ChoiceEmissions:
-    """The emission family, at given parameters."""
+    """The emission family, at given parameters. It serves either gradients or predictions."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: Parameters, *, for_gradient: bool) -> None:
         self.weights, self.timing = parameters.weights, parameters.timing
-        self.first_weight = parameters.size - self.weights.size - self.timing.size
+        self.for_gradient = for_gradient
 
     def __call__(self, space: Space, block: Block, workspace: Workspace) -> Likelihoods | None:
         steps, (K, C, _) = block.steps(space), self.weights.shape
@@ -122,7 +155,8 @@ class ChoiceEmissions:
         slopes = workspace.get("choice_slopes", space, steps, K, C)
         observed = block.packed("X", space), block.packed("choice", space, padding=math.nan)
         weights = np.ascontiguousarray(self.weights, space.dtype)
-        if not _choices(space, *observed, weights, likelihood, slopes) <= 2 * space.max_logit:
+        extreme = _choices(space, *observed, weights, self.for_gradient, likelihood, slopes)
+        if not extreme <= 2 * space.max_logit:
             return None
         if not self.timing.size:
             return Likelihoods(likelihood)
@@ -135,16 +169,23 @@ class ChoiceEmissions:
     def add_scores(self, sweep: Sweep, stretch: int, scores: Array) -> None:
         """Add the weights' part to `scores`. These must be the last emissions that were filled."""
         space, (K, C, _) = sweep.space, self.weights.shape
-        terms = [("X", "choice_slopes", C, C, self.first_weight)]
+        first = scores.shape[1] - self.timing.size - self.weights.size
+        terms = [("X", "choice_slopes", C, C, first)]
         if self.timing.size:
-            terms.append(("Z", "time_slopes", 2, 1, self.first_weight + self.weights.size))
+            terms.append(("Z", "time_slopes", 2, 1, first + self.weights.size))
+        posterior = sweep.filtered, sweep.future
         for covariates, name, n_slopes, n_weighted, first in terms:
             slopes = sweep.workspace.get(name, space, sweep.steps, K, n_slopes)
-            packed, posterior = (
-                sweep.block.packed(covariates, space),
-                (sweep.filtered, sweep.future),
-            )
+            packed = sweep.block.packed(covariates, space)
             _add_scores(space, packed, slopes, n_weighted, *posterior, first, stretch, scores)
+
+    def write_predictions(self, sweep: Sweep, rows: Floats) -> None:
+        """Put p(choice at t | steps before t) in `rows` (row, choice)."""
+        space, (K, C, _) = sweep.space, self.weights.shape
+        odds = sweep.workspace.get("choice_slopes", space, sweep.steps, K, C)
+        chances = sweep.workspace.get("chances", space, sweep.steps, C + 1)
+        _mix(space, odds, sweep.predicted(), chances)
+        unpack(chances, rows)
 
 
 def choice_probabilities(weights: Floats, X: Floats) -> Floats:

@@ -13,7 +13,8 @@ from statewise.hmm.layout import blocks
 from statewise.hmm.scores import add_gradient
 from statewise.hmm.spaces import EXACT, SINGLE
 from statewise.hmm.sweep import run_forward
-from statewise.hmm.workspace import borrowed_workspace
+from statewise.hmm.workspace import Workspace
+from statewise.jit import kernel
 
 _STRETCHES_A_PARAMETER = 10  # enough samples of the score for a well-conditioned covariance
 
@@ -24,12 +25,20 @@ class Evaluation(NamedTuple):
     information: Floats | None = None  # approximates minus the Hessian, and is never indefinite
 
 
+@kernel
+def _centre(products: Floats, sums: Floats, n_samples: int) -> None:
+    """Turn sums of products into n times the covariance."""
+    for p in range(len(sums)):
+        for q in range(len(sums)):
+            products[p, q] -= sums[p] * sums[q] * (1 / (n_samples + 1))
+
+
 class Tally:
     """Adds up blocks' scores into a gradient and, if asked, their covariance."""
 
     def __init__(self, n_parameters: int, n_trials: int, information: bool) -> None:
-        self.gradient = np.zeros(n_parameters)
-        self.products = np.zeros((n_parameters, n_parameters)) if information else None
+        self.gradient, self.information = np.zeros(n_parameters), information
+        self.products: Floats | None = None
         self.n_samples = 0
         self.stretch = 256
         if information:
@@ -37,15 +46,16 @@ class Tally:
 
     def add(self, scores: Array) -> None:
         add_gradient(scores, self.gradient)
-        if self.products is not None:
+        if self.information:
             samples = scores.transpose(1, 0, 2).astype(np.float64, order="C")
             samples = samples.reshape(len(self.gradient), -1)
-            self.products += samples @ samples.T
+            products = samples @ samples.T
+            self.products = products if self.products is None else self.products + products
             self.n_samples += samples.shape[1]
 
     def result(self, value: float) -> Evaluation:
         if self.products is not None:
-            self.products -= np.outer(self.gradient, self.gradient / (self.n_samples + 1))
+            _centre(self.products, self.gradient, self.n_samples)
         return Evaluation(value, self.gradient, self.products)
 
 
@@ -61,10 +71,10 @@ class Likelihood:
         self, parameters: Parameters, *, rough: bool = False, information: bool = False
     ) -> Evaluation:
         """`rough` allows single precision."""
-        chain, emissions = parameters.chain(), ChoiceEmissions(parameters)
+        chain, emissions = parameters.chain(), ChoiceEmissions(parameters, for_gradient=True)
         size, spaces = parameters.size, (SINGLE, *EXACT) if rough else EXACT
         value, tally = 0.0, Tally(size, self.n_trials, information)
-        with borrowed_workspace() as workspace:
+        with Workspace.borrow() as workspace:
             for block in self.blocks:
                 sweep = run_forward(chain, emissions, block, workspace, spaces)
                 value += sweep.log_likelihood()
@@ -75,4 +85,5 @@ class Likelihood:
 
 
 def inference(parameters: Parameters, data: ChoiceData) -> Inference:
-    return Inference(parameters.chain(), ChoiceEmissions(parameters), data.lengths, data.columns())
+    emissions = ChoiceEmissions(parameters, for_gradient=False)
+    return Inference(parameters.chain(), emissions, data.lengths, data.columns())

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from statewise.arrays import Floats, Ints, as_floats
 from statewise.choice import starts
-from statewise.choice.arguments import arrays_of, as_given, is_labelled
+from statewise.choice.arguments import arrays_of, as_given, is_labelled, require_matching
 from statewise.choice.data import ChoiceData
 from statewise.choice.design import Design
 from statewise.choice.diagnosis import diagnose
@@ -183,7 +183,7 @@ class ChoiceGLMHMM:
             keys: Added to the seed.
         """
         data, recipe = (given.data, given.recipe) if isinstance(given, Design) else (given, None)
-        n_choices = len(recipe.choices) if recipe else int(np.nanmax(data.y, initial=1)) + 1
+        n_choices = len(recipe.choices) if recipe else max(data.highest_choice, 1) + 1
         if around is not None:
             n_choices = max(n_choices, around.weights.shape[1] + 1)
         like = starts.blank(data, self.n_states, n_choices, self.pairwise)
@@ -295,7 +295,8 @@ class ChoiceGLMHMM:
     def column_names(self, part: Literal["X", "U", "Z"]) -> list[str]:
         if self.recipe_:
             return self.recipe_.names(part)
-        return self.labels_.get(part) or [f"{part}[{n}]" for n in range(self._widths()[part])]
+        width = self.parameters_.widths()[part]
+        return self.labels_.get(part) or [f"{part}[{n}]" for n in range(width)]
 
     @property
     def covariates_(self) -> list[str]:
@@ -315,33 +316,20 @@ class ChoiceGLMHMM:
 
     # Applying it
 
-    def _widths(self) -> dict[str, int]:
-        _, _, V, W, timing = self.parameters_
-        return {"X": W.shape[2], "U": V.shape[2], "Z": max(timing.shape[2] - 1, 0)}
-
     def _matching(
         self, X: Given, y: ArrayLike | None, arrays: dict[str, Any]
     ) -> Design | ChoiceData:
         given = as_given(X, y, arrays, self.recipe_)
         if isinstance(given, Design) and self.recipe_:
             return given.as_made_by(self.recipe_)
-        data = arrays_of(given)
-        for part, needed in self._widths().items():
-            if (width := getattr(data, part).shape[1]) != needed:
-                name = "response_time with Z" if part == "Z" else part
-                raise InputError(f"{name} has {width} columns, but the model takes {needed}.")
-            if data.labels.get(part, own := self.labels_.get(part)) != own and own:
-                raise InputError(f"{part} has the columns {data.labels[part]}, not {own}.")
-        if (most := np.fmax.reduce(data.y)) >= len(self.choices_):
-            raise InputError(f"y holds {most:g}, but the model has {len(self.choices_)} choices.")
+        require_matching(arrays_of(given), self.parameters_, self.labels_)
         return given
 
     def _data(self, X: Given, y: ArrayLike | None, arrays: dict[str, Any]) -> ChoiceData:
         return arrays_of(self._matching(X, y, arrays))
 
     def _infer(self, X: Given, y: ArrayLike | None, arrays: dict[str, Any]) -> Inference:
-        data = self._data(X, y, arrays)
-        return inference(self.parameters_, data)
+        return inference(self.parameters_, self._data(X, y, arrays))
 
     def log_likelihood(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> float:
         """The total in nats, of the choices and of the response times if they are modelled."""
@@ -365,8 +353,7 @@ class ChoiceGLMHMM:
 
     def predict_proba(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> Floats:
         """(trial, choice): each choice's probability, given the earlier trials only."""
-        data = self._data(X, y, arrays)
-        return predict_choices(self.parameters_, data)
+        return predict_choices(self.parameters_, self._data(X, y, arrays))
 
     def session_log_likelihoods(
         self, X: Given, y: ArrayLike | None = None, **arrays: Any

@@ -30,6 +30,7 @@ class LogPosterior:
     ) -> None:
         self.likelihood = Likelihood(data)
         self.like, self.prior, self.constraint = like, prior, constraint
+        self._precision = prior.sd**-2
         K, n_trials = like.n_states, len(data.y)
         metric = mean_squares(data, like)
         metric.initial_logits[:] *= _MOVE_WEIGHT * len(data.lengths) / n_trials
@@ -60,7 +61,7 @@ class LogPosterior:
             gradient = gradient @ basis
             information = None if information is None else basis.T @ information @ basis
         if information is not None:
-            np.einsum("ii->i", information)[:] += self.prior.sd**-2
+            information.ravel()[:: len(flat) + 1] += self._precision
         log_prior, slope = self.prior.log_density(flat)
         return Evaluation(value + log_prior, gradient + slope, information)
 

@@ -29,7 +29,12 @@ class Parameters(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(part.size for part in self)
+        return sum([part.size for part in self])
+
+    def widths(self) -> dict[str, int]:
+        """The numbers of columns that these parameters multiply."""
+        _, _, V, W, timing = self
+        return {"X": W.shape[2], "U": V.shape[2], "Z": max(timing.shape[2] - 1, 0)}
 
     def chain(self) -> Chain:
         return Chain(self.initial_logits, self.baseline, self.transition_weights)

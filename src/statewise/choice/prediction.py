@@ -4,7 +4,7 @@ import numpy as np
 
 from statewise.arrays import Floats
 from statewise.choice.data import ChoiceData
-from statewise.choice.emissions import choice_probabilities
+from statewise.choice.emissions import ChoiceEmissions
 from statewise.choice.likelihood import inference
 from statewise.choice.parameters import Parameters
 
@@ -12,12 +12,9 @@ from statewise.choice.parameters import Parameters
 def predict_choices(parameters: Parameters, data: ChoiceData) -> Floats:
     """(trial, choice): Σ_k p(state k | earlier trials) p(choice | state k)."""
     result = np.empty((len(data.y), parameters.weights.shape[1] + 1))
+    emissions = ChoiceEmissions(parameters, for_gradient=False)
     for sweep in inference(parameters, data).sweeps():
-        rows = sweep.block.rows
-        states = np.empty((sweep.block.n_rows, parameters.n_states))
-        sweep.write_states("predicted", states)
-        by_state = choice_probabilities(parameters.weights, data.X[rows])
-        np.einsum("tk,tkc->tc", states, by_state, out=result[rows])
+        emissions.write_predictions(sweep, result[sweep.block.rows])
     return result
 
 

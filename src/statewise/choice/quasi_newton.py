@@ -7,18 +7,19 @@ single precision until its rounding would matter, and the last ones in double pr
 """
 
 import math
-from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs
+from scipy.linalg.lapack import dpotrf
 
 from statewise.arrays import Floats
 from statewise.choice.likelihood import Evaluation
+from statewise.jit import inline, kernel
 
 ROUGH_GAIN = 2e-3  # nats: single precision cannot see a smaller step
 _DAMPING = 0.3
+_LONGEST_MEMORY = 44  # pairs
 _MAX_MOVE = 2.0  # a step changes the logits by at most this, in root mean square
 _STRAIGHT = 0.95  # a step that makes this share of its promised gain is followed by a longer one
 _SUFFICIENT = 1e-4  # the share of its promised gain that a step must make
@@ -48,40 +49,77 @@ class Ascent(NamedTuple):
 Referee = Callable[[Floats, float], str | None]
 
 
+@inline
+def _dot(a: Floats, b: Floats) -> float:
+    result = 0.0
+    for p in range(len(a)):
+        result += a[p] * b[p]
+    return result
+
+
+@inline
+def _add_multiple(target: Floats, multiple: float, other: Floats) -> None:
+    for p in range(len(target)):
+        target[p] += multiple * other[p]
+
+
+@kernel
+def _two_loops(upper: Floats, pairs: Floats, n_learned: int, weights: Floats, step: Floats) -> None:
+    """L-BFGS's recursion, which turns the gradient in `step` into the step.
+
+    The base matrix is upperᵀ upper, and `pairs` is a ring of (move, change in the gradient).
+    """
+    (size, _, P), oldest = pairs.shape, max(0, n_learned - len(pairs))
+    for n in range(n_learned - 1, oldest - 1, -1):
+        weights[n % size] = _dot(pairs[n % size, 0], step)
+        _add_multiple(step, -weights[n % size], pairs[n % size, 1])
+    for p in range(P):
+        step[p] /= upper[p, p]
+        _add_multiple(step[p + 1 :], -step[p], upper[p][p + 1 :])
+    for p in range(P - 1, -1, -1):
+        step[p] = (step[p] - _dot(step[p + 1 :], upper[p][p + 1 :])) / upper[p, p]
+    for n in range(oldest, n_learned):
+        excess = weights[n % size] - _dot(pairs[n % size, 1], step)
+        _add_multiple(step, excess, pairs[n % size, 0])
+
+
+@kernel
+def _damp(matrix: Floats, gradient: Floats, metric: Floats) -> None:
+    steepness = 0.0
+    for p in range(len(metric)):
+        steepness += gradient[p] ** 2 / metric[p]
+    for p in range(len(metric)):
+        matrix[p, p] += 1e-10 * matrix[p, p] + _DAMPING * math.sqrt(steepness) * metric[p]
+
+
 class Curvature:
     """An estimate of minus the Hessian."""
 
     def __init__(self, objective: Objective, here: Evaluation) -> None:
-        self.metric = objective.metric
-        self.pairs: deque[tuple[Floats, Floats]] = deque(maxlen=4 + 2 * objective.refresh)
+        self.metric, memory = objective.metric, min(4 + 2 * objective.refresh, _LONGEST_MEMORY)
+        self._pairs, self._weights = np.empty((memory, 2, len(self.metric))), np.empty(memory)
+        self.n_learned = 0
         self.rebase(here)
 
     def rebase(self, here: Evaluation) -> None:
         if here.information is None:
             return
-        self.information = here.information
-        damping = _DAMPING * math.sqrt(here.gradient @ (here.gradient / self.metric))
-        damped = here.information.copy()
-        diagonal = np.einsum("ii->i", damped)
-        diagonal += 1e-10 * diagonal + damping * self.metric
-        self.factor = dpotrf(damped.T, lower=True, clean=False, overwrite_a=True)[0]
+        self.information, damped = here.information, here.information.copy()
+        _damp(damped, here.gradient, self.metric)
+        self._upper = dpotrf(damped.T, lower=True, clean=False, overwrite_a=True)[0].T
 
     def learn(self, move: Floats, change: Floats) -> None:
         """`change` is the fall in the gradient over `move`."""
         bend = move @ change
         if bend > 0:
-            self.pairs.append((move / math.sqrt(bend), change / math.sqrt(bend)))
-        else:
-            self.pairs.clear()
+            pair = self._pairs[self.n_learned % len(self._pairs)]
+            pair[0], pair[1] = move, change
+            pair /= math.sqrt(bend)
+        self.n_learned = self.n_learned + 1 if bend > 0 else 0
 
     def step(self, gradient: Floats) -> Floats:
-        weights = []
-        for move, change in reversed(self.pairs):
-            weights.append(move @ gradient)
-            gradient = gradient - weights[-1] * change
-        step: Floats = dpotrs(self.factor, gradient, lower=True)[0]
-        for move, change in self.pairs:
-            step += (weights.pop() - change @ step) * move
+        step = gradient.copy()
+        _two_loops(self._upper, self._pairs, self.n_learned, self._weights, step)
         return step
 
 
@@ -114,11 +152,10 @@ def maximise(
             stop = "converged"
             break
         if reach < 1e-12 or not slope > 0:
-            if not curvature.pairs:
+            if not curvature.n_learned:
                 stop = "stalled"
                 break
-            curvature.pairs.clear()
-            reach = 1.0
+            curvature.n_learned, reach = 0, 1.0
             continue
 
         size = reach * min(1.0, _MAX_MOVE / math.sqrt(step @ (step * objective.metric)))

@@ -90,17 +90,19 @@ class Traits(NamedTuple):
         rows = np.flatnonzero(data.responded)[:: max(1, len(data.y) // 5_000) | 1]
         X = data.X[rows] if len(rows) else data.X
         weights = np.concatenate([np.zeros_like(weights[:, :1]), weights], axis=1)
-        mean = X.mean(axis=0)
+        mean = np.ones(len(X)) @ X / len(X)
 
         def effect(columns: list[int]) -> Floats:
             """On the log odds of the pair of choices that these columns move most."""
+            if not columns:
+                return np.zeros(len(weights))
             centred, own = X[:, columns] - mean[columns], weights[:, :, columns]
             products = own @ (centred.T @ centred / len(X)) @ own.transpose(0, 2, 1)
             squares = np.einsum("kcc->kc", products)
             variances = squares[:, None] + squares[:, :, None] - 2 * products
             return np.sqrt(variances.max(axis=(1, 2)))  # type: ignore[no-any-return]
 
-        stimulus = effect(recipe.stimulus if recipe else [int(np.argmax(np.ptp(X, axis=0) > 0))])
+        stimulus = effect(recipe.stimulus if recipe else [_first_varying(X)])
         past_choice, logits = effect(recipe.past_choice if recipe else []), weights @ mean
         engaged = stimulus >= max(_ENGAGED_SHARE * stimulus.max(), _CLEAR_EFFECT)
         return cls(stimulus, past_choice, engaged, logits.argmax(axis=1), np.ptp(logits, axis=1))
@@ -108,6 +110,10 @@ class Traits(NamedTuple):
     @property
     def biased(self) -> Bools:
         return self.bias > _CLEAR_EFFECT
+
+
+def _first_varying(X: Floats) -> int:
+    return next((d for d, column in enumerate(X.T) if (column != column[0]).any()), 0)
 
 
 def describe_states(traits: Traits, choices: Sequence[str]) -> tuple[Ints, list[str]]:

@@ -1,18 +1,17 @@
 """Inference on the hidden states of concatenated sequences, for any emission family."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from statewise.arrays import Floats, Ints
-from statewise.hmm.layout import PADDING, Block, blocks
+from statewise.hmm.layout import PADDING, Block, blocks, count_rows
 from statewise.hmm.scores import add_gradient
 from statewise.hmm.spaces import Space
 from statewise.hmm.sweep import Emissions, Likelihoods, Sweep, from_logs, run_forward
 from statewise.hmm.transitions import Chain
-from statewise.hmm.workspace import Workspace, borrowed_workspace
+from statewise.hmm.workspace import Workspace
 
 StateKind = Literal["predicted", "filtered", "smoothed"]
 
@@ -25,8 +24,7 @@ class Expectations(NamedTuple):
     moves: Floats  # (origin, destination): the expected number of each transition
 
 
-@dataclass(frozen=True)
-class Inference:
+class Inference(NamedTuple):
     """A chain, an emission family, and the (row, column) arrays that they read."""
 
     chain: Chain
@@ -48,13 +46,13 @@ class Inference:
         return cls(chain, emissions, lengths, contiguous)
 
     def sweeps(self, *, viterbi: bool = False) -> Iterator[Sweep]:
-        with borrowed_workspace() as workspace:
+        with Workspace.borrow() as workspace:
             for block in blocks(self.lengths, self.arrays, workspace):
                 yield run_forward(self.chain, self.emissions, block, workspace, viterbi=viterbi)
 
     @property
     def n_rows(self) -> int:
-        return int(self.lengths.sum())
+        return count_rows(self.arrays)
 
     def log_likelihood(self) -> float:
         return sum(sweep.log_likelihood() for sweep in self.sweeps())
@@ -93,7 +91,7 @@ class Inference:
 
     def viterbi(self) -> Ints:
         """(row,): the most probable path of states."""
-        path = np.empty(self.n_rows)
+        path = np.empty(self.n_rows, np.int64)
         for sweep in self.sweeps(viterbi=True):
             sweep.write_path(path[sweep.block.rows])
-        return path.astype(np.int64)
+        return path

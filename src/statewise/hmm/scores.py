@@ -13,6 +13,7 @@ from statewise.arrays import Array, Floats
 from statewise.hmm.lanes import (
     Lanes,
     add_to,
+    differ,
     fill,
     fill_as,
     load,
@@ -63,6 +64,7 @@ def chain_scores(
         now, at_initial = min(t, len(drive) - 1), t // stretch * P
         at_base, at_weights = at_initial + K, at_initial + K + K * K
         here, scale = load(position, t), load_as(space, inverse_evidence, t)
+        any_begins = differ(fill(space, LATER), here, 0.0)
         for i in range(K):
             behind = load_as(space, filtered, t * K + i) * load_as(space, row_scale, now * K + i)
             store(scratch, i, where_equal(here, LATER, behind, zero(space)))
@@ -81,11 +83,11 @@ def chain_scores(
                     add_outer(scores, at_weights + (i * K + j) * M, surplus, inputs, t)
             if R == 1 and j < K - 1:
                 add_outer(scores, at_weights + j * M, residual, inputs, t)
-            # Before a first step, `future` is 1.
-            surplus = times_difference(
-                fill_as(space, initial[j]), ahead, load_as(space, scratch, K + j)
-            )
-            add_to(scores, at_initial + j, where_equal(here, FIRST, surplus, fill(space, 0.0)))
+            if any_begins:  # before a first step, `future` is 1
+                surplus = times_difference(
+                    fill_as(space, initial[j]), ahead, load_as(space, scratch, K + j)
+                )
+                add_to(scores, at_initial + j, where_equal(here, FIRST, surplus, fill(space, 0.0)))
     # The surpluses sum to 0 over destinations, which gives the last one's weights.
     for origin in range(len(scores) * R):
         first = origin // R * P + K + K * K + origin % R * K * M

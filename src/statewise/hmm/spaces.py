@@ -67,7 +67,7 @@ class Space:
 
     def from_log(self, logs: Floats) -> Array:
         """Probabilities as this space holds them, given their logarithms."""
-        return (logs if self.in_logs else np.exp(logs)).astype(self.dtype, copy=False)
+        return np.asarray(logs if self.in_logs else np.exp(logs), self.dtype)
 
 
 SINGLE = Space(32)  # twice as fast and good to 7 digits: only for approaching an optimum

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Array, Floats
+from statewise.arrays import Array, Floats, Ints
 from statewise.hmm import recursion
 from statewise.hmm.lanes import (
     fill,
@@ -168,14 +168,14 @@ class Sweep:
         """Put log p(step t | steps before t) in `rows` (row,)."""
         logs = -(self.inverse_evidence if self.space.in_logs else np.log(self.inverse_evidence))
         scale = self.likelihoods.log_scale
-        unpack(logs if scale is None else logs + scale, rows[:, None])
+        unpack(logs if scale is None else logs + scale, rows)
 
-    def write_path(self, rows: Floats) -> None:
+    def write_path(self, rows: Ints) -> None:
         """Put the most probable path in `rows` (row,), after `forward(viterbi=True)`."""
         position, _, base, drive, row_scale = self.factors
         path = self.workspace.get("result", self.space, self.steps + 1, 1)
         recursion.trace_back(self.space, position, base, drive, row_scale, self.filtered, path)
-        unpack(path[1:], rows[:, None])
+        unpack(path[1:], rows)
 
 
 def prepare(

@@ -8,6 +8,7 @@ where base = exp(B) and drive = exp(V · U[t]). When V is the same for every ori
 one row, and a step costs K − 1 exponentials. With no inputs the factors have one step.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,30 @@ from statewise.hmm.workspace import Workspace
 from statewise.jit import inline, kernel
 
 
+@inline
+def _subtract_largest(logits: Floats) -> float:
+    """Returns the sum of the exponentials of what is left."""
+    top, odds = -math.inf, 0.0
+    for logit in logits:
+        top = max(top, logit)
+    for j in range(len(logits)):
+        logits[j] -= top
+        odds += math.exp(logits[j])
+    return odds
+
+
+@kernel
+def _shift(initial: Floats, baseline: Floats, weights: Floats) -> None:
+    """Shifts that leave every probability as it is, and keep the exponentials in range."""
+    (R, K, M), norm = weights.shape, math.log(_subtract_largest(initial))
+    for j in range(K):
+        initial[j] -= norm
+        _subtract_largest(baseline[j])
+        for r in range(R):
+            for m in range(M):
+                weights[r, j, m] -= weights[r, K - 1, m]
+
+
 class Chain:
     """The hidden chain's parameters, as logits. A logit of −inf is a probability of 0.
 
@@ -48,18 +73,17 @@ class Chain:
     ) -> None:
         self.n_states = len(initial_logits)
         weights = np.zeros((1, self.n_states, 0)) if weights is None else weights
-        # Shifts that leave every probability as it is, and keep the exponentials in range.
-        shifted = initial_logits - np.maximum.reduce(initial_logits)
-        self.log_initial = shifted - np.logaddexp.reduce(shifted)
-        self.baseline = np.ascontiguousarray(baseline - np.maximum.reduce(baseline, 1)[:, None])
-        self.weights = np.ascontiguousarray(weights - weights[:, -1:])
+        self.log_initial = np.array(initial_logits, float)
+        self.baseline = np.array(baseline, float, order="C")
+        self.weights = np.array(weights, float, order="C")
+        _shift(self.log_initial, self.baseline, self.weights)
         self._held: dict[Space, tuple[Array, Array, Array]] = {}
 
     def held_in(self, space: Space) -> tuple[Array, Array, Array]:
         """The initial probabilities, `base` and V, as kernels in `space` take them."""
         if space not in self._held:
             probabilities = space.from_log(self.log_initial), space.from_log(self.baseline)
-            self._held[space] = (*probabilities, self.weights.astype(space.dtype))
+            self._held[space] = (*probabilities, np.asarray(self.weights, space.dtype))
         return self._held[space]
 
 
@@ -117,7 +141,9 @@ def _factorise(
             for j in range(K - 1):
                 logit = dot(space, weights, r, j, inputs, t)
                 extreme = maximum(extreme, absolute(logit))
-                store(drive, (t * R + r) * K + j, from_log(space, logit))
+                store(drive, (t * R + r) * K + j, logit)
+            for row in range((t * R + r) * K, (t * R + r + 1) * K - 1):
+                store(drive, row, from_log(space, load(drive, row)))
             store(drive, (t * R + r) * K + K - 1, one(space))
         for i in range(K):
             row = _row_sum(space, base, i, drive, (t * R + min(i, R - 1)) * K)

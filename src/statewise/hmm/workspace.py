@@ -1,8 +1,6 @@
 """Scratch memory, kept from pass to pass: fresh pages cost more than the arithmetic on them."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
@@ -45,18 +43,20 @@ class Workspace:
             self._views[key] = view
         return view
 
+    @staticmethod
+    def borrow() -> "Workspace":
+        """An idle workspace, which the end of a `with` block gives back."""
+        try:
+            return _idle.pop()
+        except IndexError:
+            return Workspace()
+
+    def __enter__(self) -> "Workspace":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.n_bytes <= _KEPT_BYTES:
+            _idle.append(self)
+
 
 _idle: list[Workspace] = []
-
-
-@contextmanager
-def borrowed_workspace() -> Iterator[Workspace]:
-    try:
-        workspace = _idle.pop()
-    except IndexError:
-        workspace = Workspace()
-    try:
-        yield workspace
-    finally:
-        if workspace.n_bytes <= _KEPT_BYTES:
-            _idle.append(workspace)

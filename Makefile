@@ -1,6 +1,8 @@
 # Each target first builds .venv from the pinned requirements. ARGS goes to the target's tool:
 #   make run ARGS="--configfile config/ibl.yaml"      make test ARGS="-k spikes"
 PYTHON ?= python3
+# The benchmarks' peers need this version. uv finds or fetches it, but cannot see into pyenv.
+PEER_PYTHON ?= $(shell pyenv prefix 3.12 2>/dev/null || echo 3.12)
 BIN := .venv/bin
 PINS := envs/requirements.txt
 INSTALLED := .venv/installed
@@ -24,7 +26,7 @@ test-slurm: install
 	tests/slurm/run $(ARGS)
 
 bench: install
-	$(BIN)/python -m benchmarks $(ARGS)
+	PEER_PYTHON="$(PEER_PYTHON)" $(BIN)/python -m benchmarks $(ARGS)
 
 # Every job imports the library afresh, so its byte code is kept up to date.
 install: $(INSTALLED)

@@ -13,7 +13,7 @@ class Case(NamedTuple):
     y: Any
     U: Any
     lengths: Any
-    start: dict[str, Any]  # arguments for `from_parameters`, with fixed transitions
+    start: ChoiceGLMHMM  # with fixed transitions
 
 
 # name: sessions, mean trials a session, states, covariates, inputs, choices
@@ -38,7 +38,7 @@ def simulated(n_sessions: int, length: int, K: int, D: int, M: int, C: int) -> C
     truth = ChoiceGLMHMM.from_parameters(
         weights=weights, baseline=baseline, transition_weights=rng.normal(0, 0.5 / M**0.5, (K, M))
     )
-    start = {"weights": rng.normal(weights / 2, 0.5), "baseline": baseline}
+    start = ChoiceGLMHMM.from_parameters(weights=rng.normal(weights / 2, 0.5), baseline=baseline)
     return Case(X, truth.simulate(X, U=U, lengths=lengths).choices, U, lengths, start)
 
 
@@ -46,7 +46,7 @@ def reference_mouse() -> Case | None:
     if DATA is None:
         return None
     mouse = np.load(DATA / "reference/choice/mouse.npz")
-    start = {"weights": mouse["W0"], "baseline": mouse["B0"]}
+    start = ChoiceGLMHMM.from_parameters(weights=mouse["W0"], baseline=mouse["B0"])
     return Case(*(mouse[name] for name in ("X", "y", "U", "lengths")), start)
 
 
@@ -57,8 +57,5 @@ def all_cases() -> dict[str, Case]:
 
 
 def fit_from_start(case: Case, *, driven: bool = True, **settings: Any) -> ChoiceGLMHMM:
-    start = ChoiceGLMHMM.from_parameters(**case.start)
-    model = ChoiceGLMHMM(start.n_states, n_starts=1, **settings)
-    return model.fit(
-        case.X, case.y, U=case.U if driven else None, lengths=case.lengths, start=start
-    )
+    model, U = ChoiceGLMHMM(case.start.n_states, n_starts=1, **settings), case.U if driven else None
+    return model.fit(case.X, case.y, U=U, lengths=case.lengths, start=case.start)

@@ -1,10 +1,13 @@
 """Each thing that a user of the choice library does, on one core."""
 
+import os
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+
+import yaml
 
 from benchmarks.cases import all_cases, fit_from_start, reference_mouse
 from benchmarks.timing import DATA, ROOT, duration, fastest, one_core, print_table
@@ -23,7 +26,7 @@ def yardstick() -> None:
     sys.path.append(str(DATA / "yardstick"))
     from yardstick import fit
 
-    start = case.start["weights"], case.start["baseline"], 0 * case.U[:4]
+    start = case.start.weights_, case.start.baseline_, 0 * case.U[:4]
     theirs, (_, value, passes) = fastest(
         partial(fit, case.X, case.U, case.y, case.lengths, *start), 2
     )
@@ -55,8 +58,6 @@ def arrays() -> None:
 
 
 def tables(folder: Path, subjects: int, sessions: int) -> dict[str, str]:
-    import yaml
-
     inputs = Study.parse(yaml.safe_load((ROOT / "config/ibl.yaml").read_bytes())).choice
     table = simulate_cohort(CohortSettings(subjects=subjects, sessions=sessions)).table
     table.to_csv(folder / "trials.csv", index=False)
@@ -80,8 +81,6 @@ def tables(folder: Path, subjects: int, sessions: int) -> dict[str, str]:
 
 
 def _in_new_process(code: str, **environment: str) -> list[float]:
-    import os
-
     command, environment = [sys.executable, "-W", "ignore", "-c", code], os.environ | environment
     printed = subprocess.check_output(command, cwd=ROOT, env=environment)
     return [float(word) for word in printed.split()]

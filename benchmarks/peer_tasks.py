@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks.timing import fastest
 
-Tasks = dict[str, Callable[[], Any]]
+Tasks = dict[str, Callable[..., Any]]
 
 
 def _probabilities(case: Any) -> tuple[Any, Any]:
@@ -57,9 +57,9 @@ def dynamax(case: Any) -> Tasks:
 
     score = over_sessions(model.marginal_log_prob)
 
-    def fit() -> float:
+    def fit(iterations: int = 50) -> float:  # its default
         carried = start, model.initialize_m_step_state(start, properties)
-        for _ in range(50):  # its default
+        for _ in range(iterations):
             carried = step(*carried, y, X)
         return float(
             np.sum(score(carried[0], y, X), dtype=float) + (~real).sum() * np.log(n_choices)
@@ -94,8 +94,9 @@ def glmhmmt(case: Any) -> Tasks:
         )
         return model, start, properties, np.hstack([case["X"], U])
 
-    def fit(model: Any, start: Any, properties: Any, inputs: Any) -> float:
-        end, _ = model.fit_em_multisession(start, properties, y, inputs, sessions, verbose=False)
+    def fit(model: Any, start: Any, properties: Any, inputs: Any, iterations: int = 50) -> float:
+        given = start, properties, y, inputs, sessions
+        end, _ = model.fit_em_multisession(*given, num_iters=iterations, verbose=False)
         padded = model._pad_sessions(model._split_by_session(y, inputs, sessions))[:2]
         return float(np.sum(model._batched_e_step_jit(end, *padded)[1], dtype=float))
 
@@ -121,7 +122,8 @@ def nemos(case: Any) -> Tasks:
     )
     given.coef_, given.intercept_, given.scale_, given.initial_prob_, given.transition_prob_ = start
     return {
-        "fit": lambda: float(
+        # Its number of iterations is compiled in, so it warms up on a whole fit.
+        "fit": lambda iterations=None: float(
             model.fit(X, y, init_params=start, **sessions).score(X, y, **sessions)
         ),
         "posterior": lambda: given.smooth_proba(X, y, **sessions),
@@ -135,6 +137,10 @@ if __name__ == "__main__":
     peer, file, *wanted = sys.argv[1:]
     tasks, results = globals()[peer](dict(np.load(file))), {}
     for name in set(wanted) & set(tasks):
-        seconds, result = fastest(lambda name=name: jax.block_until_ready(tasks[name]()))
-        results[name] = [seconds, result if "fit" in name else None]
+        task, fits = tasks[name], "fit" in name
+        seconds, result = fastest(
+            lambda task=task: jax.block_until_ready(task()),
+            warm_up=partial(task, iterations=3) if fits else None,
+        )
+        results[name] = [seconds, result if fits else None]
     print(json.dumps(results))

@@ -1,6 +1,7 @@
 """statewise beside dynamax, glmhmmt and nemos: the same data and start, on one core."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,6 @@ import numpy as np
 
 from benchmarks.cases import Case, all_cases, fit_from_start
 from benchmarks.timing import ROOT, duration, fastest, one_core, print_table
-from statewise import ChoiceGLMHMM
 
 # Each peer, and what it needs but does not ask for.
 PEERS = {
@@ -20,15 +20,17 @@ PEERS = {
     "glmhmmt": ["glmhmmt==0.4.2", "numpy<2.4"],
     "nemos": ["nemos==0.2.9"],
 }
-FITTED = ("reference mouse", "3 sessions")  # the peers take minutes to fit the others
+# Elsewhere glmhmmt takes minutes a fit, and is never the fastest peer.
+GLMHMMT_FITS = ("reference mouse", "3 sessions", "4 choices")
 
 
 def _python_of(peer: str) -> Path:
-    """Build the peer's environment, once. It needs Python 3.12, which uv finds or fetches."""
+    """Build the peer's environment, once."""
     folder, uv = ROOT / "benchmarks/.peers" / peer, [sys.executable, "-m", "uv", "-q"]
     python, ready = folder / "bin/python", folder / PEERS[peer][0]
     if not ready.exists():
-        subprocess.run([*uv, "venv", "--clear", "--python", "3.12", folder], check=True)
+        base = os.environ.get("PEER_PYTHON", "3.12")
+        subprocess.run([*uv, "venv", "--clear", "--python", base, folder], check=True)
         subprocess.run([*uv, "pip", "install", "-p", python, *PEERS[peer]], check=True)
         ready.touch()
     return python
@@ -37,7 +39,8 @@ def _python_of(peer: str) -> Path:
 def _theirs(peer: str, case: Case, tasks: list[str]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "case.npz")
-        np.savez(file, X=case.X, y=case.y, U=case.U, lengths=case.lengths, **case.start)
+        start = {"weights": case.start.weights_, "baseline": case.start.baseline_}
+        np.savez(file, X=case.X, y=case.y, U=case.U, lengths=case.lengths, **start)
         command = [_python_of(peer), "-m", "benchmarks.peer_tasks", peer, file, *tasks]
         printed = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
     return json.loads(printed.splitlines()[-1])
@@ -57,21 +60,24 @@ def _cell(seconds: float, log_likelihood: Any) -> str:
 def main() -> None:
     rows = []
     for name, case in all_cases().items():
-        given = ChoiceGLMHMM.from_parameters(**case.start)
         tasks = {
-            verb: partial(getattr(given, verb), case.X, case.y, lengths=case.lengths)
+            verb: partial(getattr(case.start, verb), case.X, case.y, lengths=case.lengths)
             for verb in ("posterior", "viterbi", "simulate")
         }
-        if name in FITTED:
-            tasks["fit"] = partial(_fit, case, driven=False)
+        tasks["fit"] = partial(_fit, case, driven=False)
+        if name in GLMHMMT_FITS:
             tasks["pairwise fit"] = partial(_fit, case, pairwise=True)
+        wanted = dict.fromkeys(PEERS, list(tasks))
+        if name not in GLMHMMT_FITS:
+            wanted["glmhmmt"] = ["posterior"]
         with one_core():
             ours = {task: fastest(action) for task, action in tasks.items()}
-            theirs = {peer: _theirs(peer, case, list(tasks)) for peer in PEERS}
+            theirs = {peer: _theirs(peer, case, wanted[peer]) for peer in PEERS}
         for task in tasks:
             rivals = {peer: results[task] for peer, results in theirs.items() if task in results}
             lead = min(seconds for seconds, _ in rivals.values()) / ours[task][0]
             cells = {peer: _cell(*rivals[peer]) if peer in rivals else "" for peer in PEERS}
             row = {"Data": name, "Task": task, "statewise": _cell(*ours[task])}
             rows.append(row | cells | {"Lead": f"{lead:.1f} ×"})
+            print(*rows[-1].values(), sep="  ", file=sys.stderr)  # the whole table takes minutes
     print_table("Beside the peers (final log-likelihoods in brackets)", rows)

@@ -11,11 +11,16 @@ ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ["STATEWISE_DATA"]).resolve() if "STATEWISE_DATA" in os.environ else None
 
 
-def fastest(action: Callable[[], Any], budget: float = 0.5) -> tuple[float, Any]:
-    """The least wall time of warm calls within about `budget` seconds, and the result."""
-    action()
+def fastest(
+    action: Callable[[], Any], budget: float = 0.5, warm_up: Callable[[], Any] | None = None
+) -> tuple[float, Any]:
+    """The least wall time of warm calls within about `budget` seconds, and the result.
+
+    `warm_up` is a cheaper call that compiles all that `action` needs.
+    """
+    (warm_up or action)()
     times: list[float] = []
-    while not times or (sum(times) < budget and len(times) < 30):
+    while not times or (sum(times) < budget and len(times) < 1_000):
         began = time.perf_counter()
         result = action()
         times.append(time.perf_counter() - began)

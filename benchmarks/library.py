@@ -1,21 +1,20 @@
 """Each thing that a user of the choice library does, on one core."""
 
 import os
+import platform
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-import yaml
-
 from benchmarks.cases import all_cases, fit_from_start, reference_mouse
+from benchmarks.mice import choice_settings
 from benchmarks.timing import DATA, ROOT, duration, fastest, one_core, print_table
 from statewise import ChoiceGLMHMM, build_design, cross_validate, load, read_trials
 from statewise.choice.cohort import simulate_cohort
 from statewise.choice.settings import CohortSettings
 from statewise.plots.choice import plot_weights
-from statewise.study import Study
 
 
 def yardstick() -> None:
@@ -58,7 +57,7 @@ def arrays() -> None:
 
 
 def tables(folder: Path, subjects: int, sessions: int) -> dict[str, str]:
-    inputs = Study.parse(yaml.safe_load((ROOT / "config/ibl.yaml").read_bytes())).choice
+    inputs = choice_settings("ibl")
     table = simulate_cohort(CohortSettings(subjects=subjects, sessions=sessions)).table
     table.to_csv(folder / "trials.csv", index=False)
     table.to_parquet(folder / "trials.parquet")
@@ -106,6 +105,34 @@ print(time.perf_counter() - began, passes, resource.getrusage(resource.RUSAGE_SE
 """
 
 
+_KERNELS = """
+from functools import partial
+from benchmarks.cases import fit_from_start, reference_mouse, simulated
+from benchmarks.timing import fastest
+case = reference_mouse() or simulated(50, 800, 4, 4, 6, 2)
+for driven in (False, True):
+    seconds, model = fastest(partial(fit_from_start, case, driven=driven))
+    print(seconds)
+for verb in (model.posterior, model.viterbi, model.simulate):
+    print(fastest(partial(verb, case.X, case.y, U=case.U, lengths=case.lengths))[0])
+print(model.log_likelihood_)
+"""
+
+
+def instruction_sets() -> None:
+    """Numba keeps the host's features unless they are named too."""
+    targets = {"This processor": {}}
+    if platform.machine() in ("x86_64", "AMD64"):
+        for name, cpu in {"AVX2, no AVX-512": "haswell", "SSE2 only": "generic"}.items():
+            targets[name] = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": ""}
+    rows, tasks = [], ("fixed fit", "fit", "posterior", "viterbi", "simulate")
+    for name, environment in targets.items():
+        *seconds, value = _in_new_process(_KERNELS, **environment)
+        times = dict(zip(tasks, map(duration, seconds), strict=True))
+        rows.append({"Compiled for": name} | times | {"Log-likelihood": f"{value:,.2f}"})
+    print_table("Instruction sets, on the reference mouse", rows)
+
+
 def start_up() -> None:
     with tempfile.TemporaryDirectory() as cache:
         runs = {k: _in_new_process(_FIRST_FIT, NUMBA_CACHE_DIR=cache) for k in ("cold", "warm")}
@@ -133,3 +160,4 @@ def main() -> None:
         arrays()
         print_table("Tables", [tables(Path(folder), *size) for size in ((1, 5), (20, 80))])
         start_up()
+        instruction_sets()

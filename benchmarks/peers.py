@@ -20,7 +20,7 @@ PEERS = {
     "glmhmmt": ["glmhmmt==0.4.2", "numpy<2.4"],
     "nemos": ["nemos==0.2.9"],
 }
-# Elsewhere glmhmmt takes minutes a fit, and is never the fastest peer.
+# glmhmmt would take minutes for each of the other fits.
 GLMHMMT_FITS = ("reference mouse", "3 sessions", "4 choices")
 
 
@@ -67,7 +67,7 @@ def main() -> None:
         tasks["fit"] = partial(_fit, case, driven=False)
         if name in GLMHMMT_FITS:
             tasks["pairwise fit"] = partial(_fit, case, pairwise=True)
-        wanted = dict.fromkeys(PEERS, list(tasks))
+        wanted = {peer: list(tasks) for peer in PEERS}
         if name not in GLMHMMT_FITS:
             wanted["glmhmmt"] = ["posterior"]
         with one_core():

@@ -3,20 +3,12 @@
 from itertools import repeat
 
 import numpy as np
-import yaml
 
-from benchmarks.timing import DATA, ROOT, print_table
-from statewise import ChoiceGLMHMM, build_design, cross_validate, fit_subjects, read_trials
+from benchmarks.mice import COHORTS, ibl_design
+from benchmarks.timing import DATA, print_table
+from statewise import ChoiceGLMHMM, cross_validate, fit_subjects
 from statewise.choice.scores import bits_interval
 from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
-from statewise.study import Study
-
-
-def _design(study, **inclusion):
-    choice = Study.parse(yaml.safe_load((ROOT / f"config/{study}.yaml").read_bytes())).choice
-    return build_design(
-        read_trials(DATA / "data/ibl", choice.table.plain() | inclusion), choice, tau=4
-    )
 
 
 def _pooling_gains(mice, chosen):
@@ -38,7 +30,7 @@ def _pooling_gains(mice, chosen):
 
 
 def pooling():
-    mice, rows = _design("ibl"), []
+    mice, rows = ibl_design("ibl", "included"), []
     sessions = [mice.sessions_of(subject) for subject in mice.subjects]
     for label, size, draws in (
         ("3", lambda s: 3, 5),
@@ -63,11 +55,8 @@ def pooling():
 
 def extended():
     rows = []
-    for label, inclusion in (
-        ("included", {}),
-        ("left out", {"min_sessions": 1, "max_sessions": 29}),
-    ):
-        designs = [_design(study, **inclusion) for study in ("ibl", "ibl-extended")]
+    for label in COHORTS:
+        designs = [ibl_design(study, label) for study in ("ibl", "ibl-extended")]
         paper, better = (cross_validate(d, [4], n_starts=20).squeeze("n_states") for d in designs)
         gain = bits_interval(better["heldout"] - paper["heldout"], paper)
         rows.append(

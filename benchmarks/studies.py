@@ -2,13 +2,17 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
-import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
-from benchmarks.timing import DATA, ROOT, duration, print_table
+from benchmarks.timing import DATA, ROOT, duration, one_core, print_table
+
+FOLDER = ROOT / "benchmarks/.studies"  # the runs stay there, with their logs and reports
+SOURCES = {"ibl": f"trials={DATA}/data/ibl", "insula": f"recording={DATA}/data/insula/insula.mat"}
 
 
 def _run(folder: Path, cores: int, arguments: list[str]) -> float:
@@ -20,29 +24,34 @@ def _run(folder: Path, cores: int, arguments: list[str]) -> float:
     return time.perf_counter() - began
 
 
-def time_study(folder: Path, name: str, cores: int) -> dict[str, str]:
-    sources = {
-        "ibl": f"trials={DATA}/data/ibl",
-        "insula": f"recording={DATA}/data/insula/insula.mat",
-    }
-    arguments = []
-    if name in sources:
-        arguments = ["--configfile", str(ROOT / f"config/{name}.yaml"), "--config", sources[name]]
-    seconds, again = (_run(folder, cores, arguments) for _ in range(2))
-    logs = "".join(log.read_text() for log in folder.glob(f"results/{name}/logs/*.log"))
+def _arguments(name: str) -> list[str]:
+    if name not in SOURCES:
+        return []
+    return ["--configfile", str(ROOT / f"config/{name}.yaml"), "--config", SOURCES[name]]
+
+
+def time_study(name: str) -> dict[str, str]:
+    folders, seconds = {cores: FOLDER / f"{name}-{cores}" for cores in (2, 1)}, {}
+    for cores, folder in folders.items():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        with one_core() if cores == 1 else nullcontext():
+            seconds[cores] = _run(folder, cores, _arguments(name))
+        print(f"{name} on {cores}: {seconds[cores]:.0f} s", file=sys.stderr)
+    two, one = (folder / "results" / name for folder in folders.values())
+    logs = "".join(log.read_text() for log in two.glob("logs/*.log"))
+    same = (two / "findings.csv").read_bytes() == (one / "findings.csv").read_bytes()
     return {
         "Study": name,
-        "Cores": str(cores),
-        "Wall time": f"{seconds // 60:.0f} min {seconds % 60:.0f} s",
-        "Again, with no change": duration(again),
+        "2 cores": "{} min {} s".format(*divmod(round(seconds[2]), 60)),
+        "1 core": "{} min {} s".format(*divmod(round(seconds[1]), 60)),
+        "Ratio": f"{seconds[1] / seconds[2]:.2f} ×",
+        "Same findings": "yes" if same else "NO",
+        "Again, with no change": duration(_run(folders[2], 2, _arguments(name))),
         "Largest job": f"{max(map(float, re.findall(r'([0-9.]+) GB', logs))):.2f} GB",
     }
 
 
 def main() -> None:
-    rows = []
-    for name in ("demo", "ibl", "insula") if DATA else ("demo",):
-        for cores in (2, 1):
-            with tempfile.TemporaryDirectory() as folder:
-                rows.append(time_study(Path(folder), name, cores))
-    print_table("Whole studies", rows)
+    names = ("demo", *SOURCES) if DATA else ("demo",)
+    print_table("Whole studies", [time_study(name) for name in names])

@@ -261,3 +261,20 @@ def test_states_with_equal_rates_are_told_apart_by_their_kernels():
     design, states = truth.simulate(silent)
     agreement = np.mean(SpikeGLMHMM(2, n_starts=1).fit(design).viterbi(design) == states)
     assert max(agreement, 1 - agreement) > 0.9
+
+
+def test_a_trial_that_runs_away_is_drawn_again():
+    silent = from_counts(np.zeros((20_000, 1)), {}, np.full(40, 500), bin_width=0.05)
+
+    def simulated(gain):
+        weights = np.zeros((1, 1, len(silent.regressors)))
+        weights[..., 0] = np.log(0.05)
+        weights[..., silent.history_columns] = gain / silent.basis.sum()
+        given = {"weights": weights, "transitions": [[1.0]], "standardised": False}
+        return SpikeGLMHMM.from_parameters(silent, **given).simulate(silent)[0].counts
+
+    with pytest.warns(FitWarning, match="drawn again.$"):
+        counts = simulated(5.0)
+    assert 0.05 < counts.mean() < 0.1
+    with pytest.warns(FitWarning, match="In 40 it always did"):
+        assert simulated(500.0).mean() == pytest.approx(0.05, rel=0.1)

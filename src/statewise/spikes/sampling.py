@@ -1,4 +1,9 @@
-"""Drawing spikes in closed loop: each simulated spike enters its neuron's history."""
+"""Drawing spikes in closed loop: each simulated spike enters its neuron's history.
+
+Kernels fitted to bursting neurons are excitatory, so a rare burst can feed itself without end. A
+neuron's trial in which that happens is drawn again: the result is an exact sample of the model,
+given that no rate runs away.
+"""
 
 import math
 import warnings
@@ -15,43 +20,54 @@ from statewise.hmm.transitions import Chain
 from statewise.jit import kernel
 from statewise.spikes.design import SpikeDesign
 
-MAX_RATE = 1000.0  # Hz. An excitatory history kernel can otherwise run away.
+MAX_RATE = 1000.0  # Hz. A rate above this has run away.
+_DRAWS = 20  # of one trial, before the excitatory part of its history is left out
 
 
 @kernel
 def _fire(
-    drive: Floats,
-    states: Ints,
-    trial_ends: Ints,
-    history: Floats,
-    limit: float,
-    uniform: Floats,
-    counts: Floats,
-) -> int:
-    """Fill the `counts` of rows with a state (not -1), by inverting the Poisson distribution.
+    drive: Floats, states: Ints, history: Floats, limit: float, uniform: Floats, counts: Floats
+) -> bool:
+    """Fill the `counts` of one trial's rows, but for its lead-in, where `states` is -1.
 
     `drive` (row,) is the log rate, to which each spike adds its `history` (state, lag). Returns
-    how many rates were capped.
+    False, unfinished, if a rate exceeds `limit`.
     """
-    capped = 0
     for t in range(len(states)):
         if states[t] >= 0:
-            rate = math.exp(drive[t])
-            capped += rate > limit
-            rate, count = min(rate, limit), 0
+            rate, count = math.exp(drive[t]), 0
+            if rate > limit:
+                return False
             if uniform[t] > 1 - rate:  # or else it is under e^−rate, the chance of no spike
                 mass = math.exp(-rate)
                 left = uniform[t] - mass
-                while left > 0 and mass > 0:
+                while left > 0 and mass > 0:  # inverts the Poisson distribution
                     count += 1
                     mass *= rate / count
                     left -= mass
             counts[t] = count
         if counts[t] > 0:
-            for lag in range(min(history.shape[1], trial_ends[t] - t - 1)):
+            for lag in range(min(history.shape[1], len(states) - t - 1)):
                 later = np.uint64(t + 1 + lag)
                 drive[later] += counts[t] * history[max(states[later], 0), lag]
-    return capped
+    return True
+
+
+def _draw_trial(
+    drive: Floats,
+    states: Ints,
+    history: Floats,
+    limit: float,
+    rng: np.random.Generator,
+    counts: Floats,
+) -> int:
+    """Fill `counts` as `_fire` does. Returns how many draws ran away."""
+    for draw in range(_DRAWS):
+        if _fire(drive.copy(), states, history, limit, rng.random(len(counts)), counts):
+            return draw
+    tamed = np.minimum(drive, math.log(limit)), states, np.minimum(history, 0)
+    _fire(*tamed, math.inf, rng.random(len(counts)), counts)
+    return _DRAWS
 
 
 def _in_states(design: SpikeDesign, path: Ints, n_states: int) -> Any:
@@ -76,19 +92,28 @@ def sample_spikes(
     states = np.full(n_rows, -1)
     states[design.spike_rows] = path
     regressors = _in_states(design, path, chain.n_states)
-    ends = np.repeat(design.first_spike_rows + design.lengths, design.lengths + len(design.basis))
-    limit = min(MAX_RATE * design.bin_width, 700)  # e⁻⁷⁰⁰ still has all its digits
+    ends = design.first_spike_rows + design.lengths
+    trials = list(map(slice, (design.first_spike_rows - len(design.basis)).tolist(), ends.tolist()))
+    limit = min(MAX_RATE * design.bin_width, 700.0)  # e⁻⁷⁰⁰ still has all its digits
     bumps = design.basis if design.history else np.empty((0, 0))
-    columns, capped = [], 0
+    columns, runaways = [], []
     for neuron, own in zip(neurons, weights, strict=True):
         counts = design.spikes[:, [neuron]].toarray()[:, 0].astype(float)
         drive, history = regressors @ own.ravel(), own[:, design.history_columns] @ bumps.T
-        capped += _fire(drive, states, ends, history, float(limit), rng.random(n_rows), counts)
+        runaways += [
+            _draw_trial(drive[rows], states[rows], history, limit, rng, counts[rows])
+            for rows in trials
+        ]
         fired = np.flatnonzero(counts > 0)
         column = (counts[fired].astype(np.float32), fired.astype(np.int32), [0, len(fired)])
         columns.append(sparse.csc_array(column, (n_rows, 1)))
-    if capped:
-        message = f"{capped:,} rates ran away and were capped at {limit / design.bin_width:g} Hz."
+    if redrawn := np.count_nonzero(runaways):
+        message = (
+            f"The rate ran away, above {limit / design.bin_width:g} Hz, in {redrawn:,} of "
+            f"{len(runaways):,} trials of single neurons, which were drawn again."
+        )
+        if tamed := runaways.count(_DRAWS):
+            message += f" In {tamed:,} it always did, so their spikes excite no others."
         warnings.warn(message, FitWarning, stacklevel=3)
     names = tuple(design.neurons[neuron] for neuron in neurons)
     spikes = sparse.hstack(columns, format="csc")

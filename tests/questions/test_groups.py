@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from statewise import build_design, compare_groups
-from statewise.choice.questions.groups import holm, welch
+from statewise.choice.questions.groups import welch
+from statewise.p_values import holm
 from tests.questions.cohorts import FIXED, TWO_STATES, played, pooled, subjects, task, varied
 
 

@@ -12,6 +12,7 @@ from statewise.errors import InputError, suggest
 from statewise.findings import Finding, with_findings
 from statewise.io.cells import as_labels, fold
 from statewise.io.tables import find_column, numbers
+from statewise.p_values import holm
 from statewise.spikes.design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.spikes.settings import Figures
@@ -103,8 +104,7 @@ def _history(design: SpikeDesign, model: SpikeGLMHMM) -> dict[str, Any]:
             p[lag] = signed_rank_p(values[0] - values[1])
         elif np.ptp(values, axis=0).any():
             p[lag] = stats.friedmanchisquare(*values).pvalue
-    order = np.argsort(p)  # Holm's correction
-    p[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)
+    p = holm(p)
     lags = design.bin_width * np.arange(1, len(p) + 1)
     tests = {"history_lag": ("history_lag", lags, {"units": "s"}), "history_p": ("history_lag", p)}
     return _across_neurons("history_kernel", ("state", "history_lag"), kernels) | tests

@@ -11,17 +11,9 @@ from statewise.choice.design import Design
 from statewise.choice.likelihood import inference
 from statewise.choice.questions.common import answer, folds_of, pooled_model
 from statewise.findings import Finding
+from statewise.p_values import holm
 
 LEVEL = 0.05
-
-
-def holm(p: Floats) -> Floats:
-    """p-values corrected for their number by Holm's method. NaN is no test, and stays so."""
-    order = np.argsort(p, axis=None)[: np.isfinite(p).sum()]
-    corrected = np.full(p.shape, np.nan)
-    steps = p.flat[order] * np.arange(len(order), 0, -1)
-    corrected.flat[order] = np.minimum(np.maximum.accumulate(steps), 1)
-    return corrected
 
 
 def welch(values: Floats, groups: Array) -> xr.Dataset:

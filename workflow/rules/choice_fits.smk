@@ -88,7 +88,8 @@ rule fit_subjects:
         f"{OUT}/logs/subjects_K{{n_states}}_{{transitions}}.log",
     wildcard_constraints:
         transitions=r"fixed|driven|tau-[\d.e+]+|tau-auto",
-    threads: FIT_THREADS
+    # The most states take about as long as all the others together, and would finish last.
+    threads: lambda wildcards: max(1, CORES // 2) if wildcards.n_states == str(max(STATE_GRID)) else FIT_THREADS
     priority: lambda wildcards: 30 + min(int(wildcards.n_states), 9)
     conda:
         ENVIRONMENT

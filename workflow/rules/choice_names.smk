@@ -18,7 +18,8 @@ else:
 
 SELECTION = f"{OUT}/summaries/selection.nc"
 COMPILED = f"{OUT}/designs/kernels_compiled"
-FIT_THREADS = max(1, (workflow.resource_settings.cores or 1) // 4)  # jobs scale better than threads
+CORES = workflow.resource_settings.cores or 1
+FIT_THREADS = max(1, CORES // 4)  # jobs scale better than threads
 
 
 wildcard_constraints:

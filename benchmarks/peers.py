@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,6 @@ def _theirs(peer: str, case: Case, tasks: list[str]) -> dict[str, Any]:
 
 
 def _fit(case: Case, **settings: Any) -> float:
-    """With the default prior, which costs some training likelihood; the peers have next to none."""
     return fit_from_start(case, **settings).log_likelihood_
 
 
@@ -57,27 +57,36 @@ def _cell(seconds: float, log_likelihood: Any) -> str:
     )
 
 
+def _compare(name: str, case: Case) -> Iterator[dict[str, str]]:
+    tasks = {
+        verb: partial(getattr(case.start, verb), case.X, case.y, lengths=case.lengths)
+        for verb in ("posterior", "viterbi", "simulate")
+    }
+    tasks["fit"] = partial(_fit, case, driven=False)
+    if name in GLMHMMT_FITS:
+        tasks["pairwise fit"] = partial(_fit, case, pairwise=True)
+    wanted = {peer: list(tasks) for peer in PEERS}
+    if name not in GLMHMMT_FITS:
+        wanted["glmhmmt"] = ["posterior"]
+    theirs = {peer: _theirs(peer, case, wanted[peer]) for peer in PEERS}
+    for task, action in tasks.items():
+        rivals = {peer: results[task] for peer, results in theirs.items() if task in results}
+        cells = {peer: _cell(*rivals[peer]) if peer in rivals else "" for peer in PEERS}
+        ours = {"statewise": fastest(action)}
+        if (
+            "fit" in task
+        ):  # the default prior costs training likelihood; the peers have next to none
+            ours["with `prior_sd=100`"] = fastest(partial(action, prior_sd=100))
+        best = min(seconds for seconds, _ in rivals.values())
+        leads = ", ".join(f"{best / seconds:.1f} ×" for seconds, _ in ours.values())
+        own = {"statewise": "", "with `prior_sd=100`": ""} | {k: _cell(*v) for k, v in ours.items()}
+        yield {"Data": name, "Task": task} | own | cells | {"Lead": leads}
+
+
 def main() -> None:
     rows = []
-    for name, case in all_cases().items():
-        tasks = {
-            verb: partial(getattr(case.start, verb), case.X, case.y, lengths=case.lengths)
-            for verb in ("posterior", "viterbi", "simulate")
-        }
-        tasks["fit"] = partial(_fit, case, driven=False)
-        if name in GLMHMMT_FITS:
-            tasks["pairwise fit"] = partial(_fit, case, pairwise=True)
-        wanted = {peer: list(tasks) for peer in PEERS}
-        if name not in GLMHMMT_FITS:
-            wanted["glmhmmt"] = ["posterior"]
-        with one_core():
-            ours = {task: fastest(action) for task, action in tasks.items()}
-            theirs = {peer: _theirs(peer, case, wanted[peer]) for peer in PEERS}
-        for task in tasks:
-            rivals = {peer: results[task] for peer, results in theirs.items() if task in results}
-            lead = min(seconds for seconds, _ in rivals.values()) / ours[task][0]
-            cells = {peer: _cell(*rivals[peer]) if peer in rivals else "" for peer in PEERS}
-            row = {"Data": name, "Task": task, "statewise": _cell(*ours[task])}
-            rows.append(row | cells | {"Lead": f"{lead:.1f} ×"})
-            print(*rows[-1].values(), sep="  ", file=sys.stderr)  # the whole table takes minutes
+    with one_core():
+        for name, case in all_cases().items():
+            print(f"Beside the peers: {name}", file=sys.stderr)
+            rows += _compare(name, case)
     print_table("Beside the peers (final log-likelihoods in brackets)", rows)

@@ -146,6 +146,7 @@ if K == "auto" and TRANSITIONS != "fixed":
             subjects_file("auto", "fixed"),
         log:
             f"{OUT}/logs/subjects_Kauto_fixed.log",
+        threads: FIT_THREADS
         priority: 30
 
 

@@ -18,7 +18,7 @@ def _best(design, n_states, seed, *, shortcuts, start=None):
     """Without shortcuts, every start climbs to its own end on all the data."""
     model = ChoiceGLMHMM(n_states, n_starts=20 if start is None else 50, seed=seed, n_jobs=-1)
     unsampled = patch.object(starts, "_FIRST_SAMPLE", math.inf)
-    unjoined = patch.object(fitting, "_BASIN", -math.inf)
+    unjoined = patch.object(fitting, "_BASIN", -math.inf)  # only with no samples, where none race
     with nullcontext() if shortcuts else unsampled, nullcontext() if shortcuts else unjoined:
         return model.fit(design, start=start)
 

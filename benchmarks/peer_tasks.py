@@ -1,11 +1,14 @@
-"""Runs in a peer's own environment: python -m benchmarks.peer_tasks PEER CASE.npz TASK...
+"""Runs in a peer's own environment: python -m benchmarks.peer_tasks PEER CASE.npz TASKS
+
+TASKS is JSON: each task's name, with a fit's target log-likelihood or else null.
 
 Each peer gets its fastest route, in its default precision, with compilation left out. A fit
-returns its log-likelihood.
+returns its final log-likelihood, and the one before each iteration.
 """
 
 import json
 import sys
+import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -18,6 +21,20 @@ import numpy as np
 from benchmarks.timing import fastest
 
 Tasks = dict[str, Callable[..., Any]]
+_compiling: list[tuple[float, float]] = []  # the disjoint spans of time
+
+
+def _note_compilation(event: str, seconds: float, **_: Any) -> None:
+    if "/compile/" in event:
+        now = time.perf_counter()
+        while _compiling and _compiling[-1][0] >= now - seconds:  # a part of this one
+            _compiling.pop()
+        _compiling.append((now - seconds, now))
+
+
+def _clock() -> float:
+    """Stands still while JAX compiles, which nemos does again on each call."""
+    return time.perf_counter() - sum(end - start for start, end in _compiling)
 
 
 def _probabilities(case: Any) -> tuple[Any, Any]:
@@ -52,18 +69,19 @@ def dynamax(case: Any) -> Tasks:
 
     @jax.jit
     def step(parameters: Any, state: Any, y: Any, X: Any) -> Any:
-        statistics, _ = jax.vmap(partial(model.e_step, parameters))(y, X)
-        return model.m_step(parameters, properties, statistics, state)
+        statistics, values = jax.vmap(partial(model.e_step, parameters))(y, X)
+        return model.m_step(parameters, properties, statistics, state), values
 
     score = over_sessions(model.marginal_log_prob)
 
-    def fit(iterations: int = 50) -> float:  # its default
-        carried = start, model.initialize_m_step_state(start, properties)
+    def fit(iterations: int = 50) -> tuple[float, Any]:  # its default
+        carried, values = (start, model.initialize_m_step_state(start, properties)), []
         for _ in range(iterations):
-            carried = step(*carried, y, X)
-        return float(
-            np.sum(score(carried[0], y, X), dtype=float) + (~real).sum() * np.log(n_choices)
-        )
+            carried, by_session = step(*carried, y, X)
+            values.append(by_session)
+        values.append(score(carried[0], y, X))
+        totals = np.sum(values, axis=1, dtype=float) + (~real).sum() * np.log(n_choices)
+        return totals[-1], totals[:-1]
 
     smooth = over_sessions(lambda *given: model.smoother(*given).smoothed_probs)
     draw = over_sessions(lambda p, key, X: model.sample(p, key, real.shape[1], X))
@@ -94,11 +112,12 @@ def glmhmmt(case: Any) -> Tasks:
         )
         return model, start, properties, np.hstack([case["X"], U])
 
-    def fit(model: Any, start: Any, properties: Any, inputs: Any, iterations: int = 50) -> float:
+    def fit(model: Any, start: Any, properties: Any, inputs: Any, iterations: int = 50) -> Any:
         given = start, properties, y, inputs, sessions
-        end, _ = model.fit_em_multisession(*given, num_iters=iterations, verbose=False)
+        end, values = model.fit_em_multisession(*given, num_iters=iterations, verbose=False)
         padded = model._pad_sessions(model._split_by_session(y, inputs, sessions))[:2]
-        return float(np.sum(model._batched_e_step_jit(end, *padded)[1], dtype=float))
+        by_session = np.asarray(model._batched_e_step_jit(end, *padded)[1], float)
+        return by_session.sum(), values - model.log_prior(end)
 
     model, start, _, inputs = fixed = prepared(case["U"][:, :0])
     return {
@@ -117,30 +136,48 @@ def nemos(case: Any) -> Tasks:
     X, y = jnp.asarray(case["X"][:, :-1]), jnp.asarray(case["y"], float)
     sessions = {"session_starts": np.cumsum(lengths) - lengths}
     start = jnp.asarray(W[:, :-1].T), jnp.asarray(W[:, -1]), jnp.ones(len(W)), *chain
-    given, model = (
-        GLMHMM(len(W), regularizer="UnRegularized", regularizer_strength=None) for _ in "ab"
-    )
+    make = partial(GLMHMM, len(W), regularizer="UnRegularized", regularizer_strength=None)
+
+    def fit(iterations: int = 1000) -> tuple[float, Any]:  # its default, with a stopping rule
+        model = make(maxiter=iterations).fit(X, y, init_params=start, **sessions)
+        geometric_means = np.asarray(model.solver_state_.log_likelihood_history, float)
+        return model.score(X, y, **sessions), len(y) * np.log(geometric_means)
+
+    given = make()
     given.coef_, given.intercept_, given.scale_, given.initial_prob_, given.transition_prob_ = start
     return {
-        # Its number of iterations is compiled in, so it warms up on a whole fit.
-        "fit": lambda iterations=None: float(
-            model.fit(X, y, init_params=start, **sessions).score(X, y, **sessions)
-        ),
+        "fit": fit,
         "posterior": lambda: given.smooth_proba(X, y, **sessions),
         "viterbi": lambda: given.decode_state(X, y, state_format="index", **sessions),
         "simulate": lambda: given.simulate(jax.random.PRNGKey(0), X, **sessions),
     }
 
 
+def _time(task: Callable[[], Any], **options: Any) -> tuple[float, Any]:
+    return fastest(lambda: jax.block_until_ready(task()), clock=_clock, **options)
+
+
+def _time_fit(fit: Callable[..., Any], target: float) -> dict[str, float]:
+    """Also with hindsight: stopped at the first iteration that reaches `target`, if one does."""
+    seconds, (value, history) = _time(fit, warm_up=partial(fit, iterations=3))
+    result = {"seconds": seconds, "value": float(value), "stopped": seconds}
+    if len(reached := np.flatnonzero(np.asarray(history) >= target)):
+        shorter = partial(fit, iterations=max(int(reached[0]), 1))
+        stopped, (value, _) = _time(shorter, warm_up=lambda: None)
+        if value < target - 0.2:
+            raise RuntimeError(f"The history promised {target}, but the fit ended at {value}.")
+        result["stopped"] = min(seconds, stopped)
+    return result
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    peer, file, *wanted = sys.argv[1:]
+    jax.monitoring.register_event_duration_secs_listener(_note_compilation)
+    peer, file, wanted = sys.argv[1:]
     tasks, results = globals()[peer](dict(np.load(file))), {}
-    for name in set(wanted) & set(tasks):
-        task, fits = tasks[name], "fit" in name
-        seconds, result = fastest(
-            lambda task=task: jax.block_until_ready(task()),
-            warm_up=partial(task, iterations=3) if fits else None,
-        )
-        results[name] = [seconds, result if fits else None]
+    for name, target in json.loads(wanted).items():
+        if name in tasks and target is None:
+            results[name] = {"seconds": _time(tasks[name])[0]}
+        elif name in tasks:
+            results[name] = _time_fit(tasks[name], target)
     print(json.dumps(results))

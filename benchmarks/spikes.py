@@ -85,19 +85,19 @@ def em_iteration(name: str, design: SpikeDesign) -> None:
 
     slow, new = numpy_iteration(population, start, penalty)
     seconds, fit = fastest(partial(SpikeGLMHMM(4, max_iterations=20).fit, design, start=model))
-    n_iterations = len(fit.trace_) - 1
+    n_iterations, first_gain = len(fit.trace_) - 1, fit.trace_[1, 1] - fit.trace_[0, 1]
     results = {
         "NumPy with SciPy's `trust-exact`": (slow, new),
-        f"statewise, as `fit` runs it (the mean of {n_iterations})": (seconds / n_iterations, None),
+        f"statewise's `fit`, the mean of {n_iterations} from there": (seconds / n_iterations, None),
         "statewise, with every Hessian computed anew": fastest(partial(afresh, False), 2),
         "statewise, `full_m_step: true`": fastest(partial(afresh, True), 2),
     }
     rows = [
         {"": how, "Time": duration(seconds), "Lead": f"{slow / seconds:.0f} ×"}
-        | ({"Gain in nats": f"{objective(new) - objective(start):.1f}"} if new else {})
+        | {"Gain in nats": f"{objective(new) - objective(start) if new else first_gain:.1f}"}
         for how, (seconds, new) in results.items()
     ]
-    print_table(f"One EM iteration from the same point: {name}, 4 states", rows)
+    print_table(f"An EM iteration, and the gain of the first: {name}, 4 states", rows)
 
 
 def verbs(name: str, design: SpikeDesign, folder: Path) -> dict[str, str]:

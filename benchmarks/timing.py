@@ -12,7 +12,10 @@ DATA = Path(os.environ["STATEWISE_DATA"]).resolve() if "STATEWISE_DATA" in os.en
 
 
 def fastest(
-    action: Callable[[], Any], budget: float = 0.5, warm_up: Callable[[], Any] | None = None
+    action: Callable[[], Any],
+    budget: float = 0.5,
+    warm_up: Callable[[], Any] | None = None,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> tuple[float, Any]:
     """The least wall time of warm calls within about `budget` seconds, and the result.
 
@@ -20,10 +23,11 @@ def fastest(
     """
     (warm_up or action)()
     times: list[float] = []
-    while not times or (sum(times) < budget and len(times) < 1_000):
-        began = time.perf_counter()
+    deadline = time.perf_counter() + budget
+    while not times or (time.perf_counter() < deadline and len(times) < 1_000):
+        began = clock()
         result = action()
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     return min(times), result
 
 

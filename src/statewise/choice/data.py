@@ -21,7 +21,7 @@ from statewise.errors import InputError
 from statewise.jit import kernel
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class ChoiceData:
     """Concatenated sessions. Arrays are C-contiguous and finite, but for the NaNs named here."""
 

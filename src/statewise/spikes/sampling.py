@@ -2,7 +2,7 @@
 
 Kernels fitted to bursting neurons are excitatory, so a rare burst can feed itself without end. A
 neuron's trial in which that happens is drawn again: the result is an exact sample of the model,
-given that no rate runs away.
+given the states and that no rate runs away.
 """
 
 import math
@@ -21,7 +21,7 @@ from statewise.jit import kernel
 from statewise.spikes.design import SpikeDesign
 
 MAX_RATE = 1000.0  # Hz. A rate above this has run away.
-_DRAWS = 20  # of one trial, before the excitatory part of its history is left out
+_DRAWS = 20  # of one trial, before its rate is capped and its history only inhibits
 
 
 @kernel
@@ -113,7 +113,7 @@ def sample_spikes(
             f"{len(runaways):,} trials of single neurons, which were drawn again."
         )
         if tamed := runaways.count(_DRAWS):
-            message += f" In {tamed:,} it always did, so their spikes excite no others."
+            message += f" In {tamed:,} it always did, so it was capped, and history only inhibits."
         warnings.warn(message, FitWarning, stacklevel=3)
     names = tuple(design.neurons[neuron] for neuron in neurons)
     spikes = sparse.hstack(columns, format="csc")

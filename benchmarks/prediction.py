@@ -47,7 +47,7 @@ def pooling():
                 "Unpooled": f"{unpooled.mean():+.4f}",
                 "Partially pooled": f"{partial.mean():+.4f}",
                 "Poorly matched mice, unpooled": lost.astype(int).tolist(),
-                "Partially pooled ": still_lost.astype(int).tolist(),
+                "Poorly matched mice, partially pooled": still_lost.astype(int).tolist(),
             }
         )
     print_table("Held-out bits a trial over the pooled model", rows)

@@ -96,12 +96,13 @@ print(imported - began, time.perf_counter() - began)
 """
 
 _SCALING = """
-import resource, time
+import time
+from statewise.jobs import peak_gigabytes
 from benchmarks.cases import fit_from_start, simulated
 fit_from_start(simulated(3, 500, 4, 4, 6, 2))
 case = simulated({sessions}, 800, 4, 4, 6, 2); began = time.perf_counter()
 passes = fit_from_start(case).best_.passes
-print(time.perf_counter() - began, passes, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(time.perf_counter() - began, passes, peak_gigabytes())
 """
 
 
@@ -146,10 +147,10 @@ def start_up() -> None:
 def scaling() -> None:
     rows = []
     for trials in (10**5, 10**6, 10**7):
-        seconds, passes, kilobytes = _in_new_process(_SCALING.format(sessions=trials // 800))
+        seconds, passes, gigabytes = _in_new_process(_SCALING.format(sessions=trials // 800))
         row = {"Trials": f"{trials:,}", "Fit": duration(seconds), "Passes": f"{passes:.0f}"}
         each = {"ns a trial and pass": f"{seconds / passes / trials * 1e9:.0f}"}
-        rows.append(row | each | {"Peak memory, with the data": f"{kilobytes / 1e6:.2f} GB"})
+        rows.append(row | each | {"Peak memory, with the data": f"{gigabytes:.2f} GB"})
     print_table("Scaling: 4 states, 4 covariates, 6 inputs", rows)
 
 

@@ -1,6 +1,5 @@
 """Each thing that a user of the spike library does, on one core."""
 
-import resource
 import tempfile
 import time
 import warnings
@@ -17,6 +16,7 @@ from scipy import sparse
 from benchmarks.spikes_numpy import numpy_iteration
 from benchmarks.timing import DATA, ROOT, duration, fastest, one_core, print_table
 from statewise import SpikeGLMHMM, bin_recording, from_counts, load, read_recording
+from statewise.jobs import peak_gigabytes
 from statewise.parallel import single_threaded_blas
 from statewise.spikes.design import SpikeDesign
 from statewise.spikes.em import Parameters, infer
@@ -126,12 +126,11 @@ def _at_scale(n_neurons: int, n_bins: int) -> dict[str, str]:
     design, began = simulated(n_neurons, n_bins, 1.5), time.perf_counter()
     model.fit(design)
     seconds = time.perf_counter() - began
-    kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "Neurons × bins": f"{n_neurons:,} × {n_bins:,}",
         "Time": duration(seconds),
         "ns a neuron and bin": f"{1e9 * seconds / (n_neurons * n_bins):.0f}",
-        "Peak memory, with the data": f"{kilobytes / 1e6:.2f} GB",
+        "Peak memory, with the data": f"{peak_gigabytes():.2f} GB",
     }
 
 

@@ -13,7 +13,7 @@ log = logging.getLogger("statewise")
 REFUSAL = "\nError: "  # what the message about bad input follows, in a job's log
 
 
-def _peak_gigabytes() -> float:
+def peak_gigabytes() -> float:
     if sys.platform == "win32":
         return float("nan")
     from resource import RUSAGE_SELF, getrusage
@@ -39,5 +39,5 @@ def job(log_file: str) -> Iterator[None]:
         log.exception("The job failed.")
         sys.exit(1)
     seconds = time.perf_counter() - began, time.process_time()
-    log.debug("Done in %.1f s (%.1f s of CPU), in %.2f GB.", *seconds, _peak_gigabytes())
+    log.debug("Done in %.1f s (%.1f s of CPU), in %.2f GB.", *seconds, peak_gigabytes())
     gc.freeze()

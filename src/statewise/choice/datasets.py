@@ -154,21 +154,6 @@ def model_from(dataset: xr.Dataset, **labels: Any) -> ChoiceGLMHMM:
     return model
 
 
-def fit_warnings(fits: xr.Dataset) -> list[str]:
-    """Each distinct warning of cross-validated fits, with the fits that it concerns."""
-    places: dict[str, list[str]] = {}
-    warnings = fits["warnings"]
-    for index in np.argwhere(warnings.values != ""):
-        one = warnings[tuple(index)]
-        place = " ".join(f"{dim} {one[dim].item()}" for dim in warnings.dims)
-        for message in one.item().splitlines():
-            places.setdefault(message, []).append(place)
-    return [
-        f"{message} ({', '.join(where[:3])}{f' and {len(where) - 3} more' * (len(where) > 3)})"
-        for message, where in places.items()
-    ]
-
-
 def session_labels(design: Design) -> Variables:
     """Who and what each session is, along the dimension `session`."""
     return {

@@ -37,8 +37,8 @@ class Tally:
     """Adds up blocks' scores into a gradient and, if asked, their covariance."""
 
     def __init__(self, n_parameters: int, n_trials: int, information: bool) -> None:
-        self.gradient, self.information = np.zeros(n_parameters), information
-        self.products: Floats | None = None
+        self.gradient = np.zeros(n_parameters)
+        self.products = np.zeros((n_parameters, n_parameters)) if information else None
         self.n_samples = 0
         self.stretch = 256
         if information:
@@ -46,11 +46,10 @@ class Tally:
 
     def add(self, scores: Array) -> None:
         add_gradient(scores, self.gradient)
-        if self.information:
+        if self.products is not None:
             samples = scores.transpose(1, 0, 2).astype(np.float64, order="C")
             samples = samples.reshape(len(self.gradient), -1)
-            products = samples @ samples.T
-            self.products = products if self.products is None else self.products + products
+            self.products += samples @ samples.T
             self.n_samples += samples.shape[1]
 
     def result(self, value: float) -> Evaluation:

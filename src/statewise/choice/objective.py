@@ -61,7 +61,7 @@ class LogPosterior:
             gradient = gradient @ basis
             information = None if information is None else basis.T @ information @ basis
         if information is not None:
-            information.ravel()[:: len(flat) + 1] += self._precision
+            np.einsum("ii->i", information)[:] += self._precision
         log_prior, slope = self.prior.log_density(flat)
         return Evaluation(value + log_prior, gradient + slope, information)
 

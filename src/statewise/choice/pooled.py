@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from statewise.choice.datasets import fit_warnings, model_from, models_dataset
+from statewise.choice.datasets import model_from, models_dataset
 from statewise.choice.design import Design, require_design
 from statewise.choice.folds import Folds, with_scores
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.scores import ALL, heldout_bits, preferred_states, score_grid
+from statewise.choice.stored_warnings import fit_warnings
 from statewise.errors import FitWarning, InputError
 from statewise.parallel import thread_map
 

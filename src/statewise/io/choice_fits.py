@@ -5,8 +5,9 @@ from typing import Any
 
 import xarray as xr
 
-from statewise.choice.datasets import design_from, fit_warnings
+from statewise.choice.datasets import design_from
 from statewise.choice.design import Design
+from statewise.choice.stored_warnings import fit_warnings
 from statewise.io.store import PathLike, load_dataset, save_dataset
 from statewise.jobs import log
 

@@ -8,25 +8,22 @@ the same probability λ, whatever came before.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from statewise.choice.design import Design
-from statewise.choice.fitting import Search, Start, fit
+from statewise.choice.fitting import Fit, Search, fit
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.parameters import Constraint, Parameters, Prior
+from statewise.choice.parameters import Constraint, Prior
 from statewise.choice.starts import blank
 from statewise.choice.summaries.convergence import COHORT, Stage
 
 _STARTS = ((-4.0, 1.0), (-2.0, 1.5), (-0.5, 3.0))  # (logit of λ, factor on the GLM's weights)
 
 
-class Lapses(NamedTuple):
-    parameters: Parameters  # for a design from `lapse_design`
-    starts: list[Start]
-    best: Start
+class Lapses(Fit):
+    """A fit whose parameters are for a design from `lapse_design`."""
 
     @property
     def rate(self) -> float:
@@ -76,4 +73,4 @@ def fit_lapses(design: Design, glm: ChoiceGLMHMM) -> Lapses:
         Search(tolerance=glm.tolerance, max_passes=glm.max_passes),
         constraint=Constraint(np.zeros(like.size), basis),
     )
-    return Lapses(found.parameters, found.starts, found.best)
+    return Lapses(*found)

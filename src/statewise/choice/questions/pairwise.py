@@ -3,13 +3,14 @@
 import numpy as np
 import xarray as xr
 
-from statewise.choice.datasets import fit_warnings, model_from
+from statewise.choice.datasets import model_from
 from statewise.choice.design import Design
 from statewise.choice.objective import LogPosterior
 from statewise.choice.parameters import Parameters
 from statewise.choice.pooled import fit_pooled
 from statewise.choice.questions.common import answer, paired_gain, pooled_model, subject_gains
 from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
+from statewise.choice.stored_warnings import fit_warnings
 from statewise.choice.summaries.convergence import Stage, with_stages
 
 

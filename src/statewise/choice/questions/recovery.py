@@ -10,7 +10,7 @@ import xarray as xr
 
 from statewise.arrays import Floats, Ints
 from statewise.choice.data import ChoiceData
-from statewise.choice.datasets import fit_warnings, model_from
+from statewise.choice.datasets import model_from
 from statewise.choice.design import Design
 from statewise.choice.likelihood import inference
 from statewise.choice.parameters import Parameters
@@ -26,6 +26,7 @@ from statewise.choice.scores import heldout_bits, score_grid
 from statewise.choice.simulation import simulate
 from statewise.choice.starts import blank, extended
 from statewise.choice.states import match_by_choices
+from statewise.choice.stored_warnings import fit_warnings
 from statewise.choice.subjects import cross_validate_subjects
 from statewise.choice.summaries.convergence import Stage, stages_in, with_stages
 from statewise.findings import Finding

@@ -8,12 +8,13 @@ import xarray as xr
 
 from statewise.choice.building import build_design
 from statewise.choice.data import ChoiceData
-from statewise.choice.datasets import fit_warnings, model_from, parameter_variables
+from statewise.choice.datasets import model_from, parameter_variables
 from statewise.choice.declarations import Inputs
 from statewise.choice.likelihood import inference
 from statewise.choice.parameters import MIN_SPREAD, Parameters
 from statewise.choice.pooled import fit_pooled
 from statewise.choice.questions.common import answer, folds_of, paired_gain, subject_gains
+from statewise.choice.stored_warnings import fit_warnings
 from statewise.choice.summaries.convergence import Stage, with_stages
 from statewise.choice.trials import Trials
 

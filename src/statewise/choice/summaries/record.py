@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from statewise.choice.scores import ALL
+from statewise.choice.stored_warnings import each_warning
 from statewise.choice.summaries.convergence import Stage, columns, stages_in, with_stages
 
 
@@ -28,11 +29,8 @@ def summarise_fits(
     for datasets in (pooled, subjects):
         for model, fits in {_model(fits): fits for fits in datasets}.items():
             stages.append(stage := Stage.of(model, fits))
-            texts = fits["warnings"]
-            for index in np.argwhere(texts.values != ""):
-                one = texts[tuple(index)]
-                place = ", ".join(f"{dim} {one[dim].item()}" for dim in texts.dims)
-                warnings += [(stage.scope, model, place, text) for text in one.item().splitlines()]
+            for place, text in each_warning(fits):
+                warnings.append((stage.scope, model, ", ".join(place), text))
             whole = fits.sel(fold=ALL)
             if datasets is pooled:
                 ranks, first, counts = np.unique(whole["start_optimum"], True, return_counts=True)

@@ -22,14 +22,27 @@ from statewise.spikes.settings import Source
 
 # The usual names of the tidy tables' columns.
 _COLUMNS = {
-    "unit_column": [
-        f"{n}{end}" for n in ("unit", "neuron", "cell", "cluster") for end in ("", "_id")
-    ],
-    "event_column": ["event", "event_name", "event_type"],
-    "time_column": [
-        *(f"{name}{end}" for name in ("time", "spike_time", "timestamp") for end in ("", "s")),
-        *("time_s", "time_ms"),
-    ],
+    "unit_column": (
+        "unit",
+        "unit_id",
+        "neuron",
+        "neuron_id",
+        "cell",
+        "cell_id",
+        "cluster",
+        "cluster_id",
+    ),
+    "event_column": ("event", "event_name", "event_type"),
+    "time_column": (
+        "time",
+        "times",
+        "spike_time",
+        "spike_times",
+        "timestamp",
+        "timestamps",
+        "time_s",
+        "time_ms",
+    ),
 }
 _STARTS = ("start", "start_time", "trial_start", "t_start", "onset")
 _STOPS = ("stop", "stop_time", "trial_stop", "trial_end", "end", "end_time", "t_stop", "t_end")

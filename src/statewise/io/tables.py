@@ -23,6 +23,7 @@ from statewise.arrays import Floats, Ints
 from statewise.errors import InputError, suggest
 from statewise.io.cells import as_numbers, clean, fold, label, tidy_text, typed
 from statewise.io.files import KINDS, MAX_BYTES, MAX_COLUMNS, MAX_ROWS
+from statewise.io.nwb import read_interval_table
 
 _TOP_ROWS = 60  # how far down a header is looked for
 
@@ -277,18 +278,4 @@ def _read_excel(file: Path, where: str, sheet: str | None, labels: Collection[st
 
 
 def _read_nwb(file: Path, where: str, sheet: str | None) -> pd.DataFrame:
-    """An interval table's columns of one value a row, with `subject_id` and `session_id`."""
-    with _require("h5py", "nwb", where).File(file, "r") as nwb:
-        tables = nwb.get("intervals", {})
-        table = tables[_pick(list(tables), sheet, "interval table", where)]
-        names = [label(name) for name in table.attrs["colnames"]]
-        plain = (n for n in names if table[n].ndim == 1 and f"{n}_index" not in table)
-        frame = pd.DataFrame({n: table[n][:] for n in plain if table[n].dtype.names is None})
-        for name, place in (
-            ("subject_id", "general/subject/subject_id"),
-            ("session_id", "general/session_id"),
-            ("session_id", "identifier"),
-        ):
-            if name not in frame and place in nwb:
-                frame[name] = label(nwb[place][()])
-    return frame
+    return read_interval_table(file, lambda names: _pick(names, sheet, "interval table", where))

@@ -1,14 +1,14 @@
 """Neurodata Without Borders files."""
 
-import warnings
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from statewise.arrays import Array, Floats
 from statewise.errors import InputError, suggest
+from statewise.io.nwb import open_nwb, plain_columns, ragged_column
 from statewise.io.recordings.parts import Parts
 from statewise.io.tables import tidy_frame
 from statewise.spikes.settings import Source
@@ -21,34 +21,16 @@ class Contents(NamedTuple):
     intervals: dict[str, pd.DataFrame]
 
 
-def _plain_columns(table: Any) -> pd.DataFrame:
-    """The columns with one number or word in each row."""
-    columns = {name: table[name] for name in table.colnames}
-    flat = {n: np.asarray(c.data[:]) for n, c in columns.items() if not hasattr(c, "target")}
-    return pd.DataFrame({n: v for n, v in flat.items() if v.ndim == 1 and v.dtype.names is None})
-
-
 def read_contents(file: Path) -> Contents:
-    try:
-        from pynwb import NWBHDF5IO
-    except ImportError:
-        raise InputError(f"Reading {file} needs: pip install 'statewise[nwb]'") from None
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # pynwb comments on parts of the file that we do not read
-        try:
-            with NWBHDF5IO(file, "r") as stream:
-                nwb = stream.read()
-                if nwb.units is None or "spike_times" not in nwb.units.colnames:
-                    raise InputError(f"{file} has no units table with spike times.")
-                spikes, ids = nwb.units["spike_times"], np.asarray(nwb.units.id[:])
-                times = np.asarray(spikes.target.data[:], float)
-                ends = np.asarray(spikes.data[:], np.int64)
-                intervals = {name: _plain_columns(table) for name, table in nwb.intervals.items()}
-        except (OSError, TypeError, KeyError) as error:
-            raise InputError(f"{file} is not a readable NWB file: {error}") from None
+    with open_nwb(file) as root:
+        if "units/spike_times" not in root:
+            raise InputError(f"{file} has no units table with spike times.")
+        times, rows = ragged_column(root["units"], "spike_times")
+        ids = root["units/id"][()]
+        intervals = {n: plain_columns(table) for n, table in root.get("intervals", {}).items()}
     if len(set(ids.tolist())) < len(ids):  # some writers repeat ids, as for each probe
         ids = np.arange(len(ids))
-    return Contents(times, np.repeat(ids, ends - np.r_[0, ends[:-1]]), ids, intervals)
+    return Contents(times.astype(float), ids[rows], ids, intervals)
 
 
 def read_nwb(files: dict[str, Path], source: Source) -> Parts:

@@ -1,0 +1,74 @@
+"""The tables of a Neurodata Without Borders file. Only what is asked for is read from disk."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from statewise.arrays import Array, Ints
+from statewise.errors import InputError
+
+
+class Ragged(NamedTuple):
+    """A column with any number of values in a row: all the values, and the row of each."""
+
+    values: Array
+    rows: Ints
+
+
+@contextmanager
+def open_nwb(file: Path) -> Iterator[Any]:
+    """The file's root group. A part that is missing or broken is reported as bad input."""
+    try:
+        import h5py
+    except ImportError:
+        raise InputError(f"Reading {file} needs: pip install 'statewise[nwb]'") from None
+    try:
+        with h5py.File(file, "r") as root:
+            yield root
+    except (OSError, KeyError) as error:
+        raise InputError(f"{file} is not a readable NWB file: {error}") from None
+
+
+def values_of(dataset: Any) -> Any:
+    """A dataset's contents, with text decoded."""
+    is_text = dataset.dtype.kind == "S" or "vlen" in (dataset.dtype.metadata or {})
+    return dataset.asstr("utf-8", "replace")[()] if is_text else dataset[()]
+
+
+def column_names(table: Any) -> list[str]:
+    return [n.decode() if isinstance(n, bytes) else str(n) for n in table.attrs["colnames"]]
+
+
+def plain_columns(table: Any) -> pd.DataFrame:
+    """The columns with one number or word in each row."""
+    flat = (n for n in column_names(table) if table[n].ndim == 1 and f"{n}_index" not in table)
+    return pd.DataFrame({n: values_of(table[n]) for n in flat if table[n].dtype.names is None})
+
+
+def ragged_column(table: Any, name: str) -> Ragged:
+    """Any column as a ragged one. NWB's `<name>_index` holds where each row's values end."""
+    values, index = values_of(table[name]), f"{name}_index"
+    rows = np.arange(len(values))
+    while index in table:  # an index may have an index
+        rows = np.searchsorted(table[index][()].astype(np.int64), rows, "right")
+        index += "_index"
+    return Ragged(values, rows)
+
+
+def read_interval_table(file: Path, pick: Callable[[list[str]], str]) -> pd.DataFrame:
+    """The plain columns of the table that `pick` chooses, with `subject_id` and `session_id`."""
+    with open_nwb(file) as root:
+        tables = root.get("intervals", {})
+        frame = plain_columns(tables[pick(list(tables))])
+        for name, place in (
+            ("subject_id", "general/subject/subject_id"),
+            ("session_id", "general/session_id"),
+            ("session_id", "identifier"),
+        ):
+            if name not in frame and place in root:
+                frame[name] = str(values_of(root[place]))
+    return frame

@@ -96,8 +96,8 @@ def test_data_must_suit_the_model():
 
 
 def test_a_cohort_needs_a_session_a_fold(design):
-    with pytest.raises(InputError, match=r"`folds` is 5.*number of sessions, 4"):
-        cross_validate(design.subset(np.arange(4)))
+    with pytest.raises(InputError, match="`folds` is 1, but must be at least 2"):
+        cross_validate(design, folds=1)
 
 
 def test_a_misspelt_key_is_refused_with_the_nearest_one():

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from tests.workflow.studies import TINY, Project, simulated_table, tiny
+from tests.workflow.studies import TINY, Project, simulated_table, tiny, with_every_stage
 
 
 def test_three_choices_with_fixed_transitions(tmp_path):
@@ -21,11 +21,21 @@ def test_three_choices_with_fixed_transitions(tmp_path):
     assert "<img" in (project.results / "report.html").read_text()
 
 
+def test_one_long_session_goes_through_every_stage(tmp_path):
+    study = with_every_stage(folds=3) | {"spikes": None}
+    project = Project.create(tmp_path, study, simulated_table().assign(rat=1, day=1, strain="wild"))
+    project.run("--cores", "1")
+    findings = pd.read_csv(project.results / "findings.csv", index_col="finding")["value"]
+    assert findings["n_sessions"] == 1
+    assert findings["n_trials"] == 1280
+    assert findings["gain_over_glm"] > 0.05
+    assert "3 contiguous blocks" in (project.results / "report.html").read_text()
+
+
 @pytest.mark.parametrize(
     ("study", "words"),
     [
         (tiny(pooled_start=2), ["unknown key 'pooled_start'", "pooled_starts"]),
-        (tiny(folds=9), ["`folds` is 9", "number of sessions, 8"]),
         (tiny(table=TINY["choice"]["table"] | {"choice": "prot"}), ["trials.csv", "'prot'"]),
     ],
 )

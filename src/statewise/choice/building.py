@@ -135,9 +135,8 @@ def follow_recipe(trials: Trials, recipe: Recipe) -> Design:
         outcome=outcome,
         simulated=trials.simulated,
     )
-    code = recipe.code()
-    memory = np.zeros((len(code.instructions), 3))
-    fill_design(code, design.source_matrix(), trials.lengths, y, outcome, memory, X, U, Z)
+    starts = np.zeros_like(trials.lengths)
+    fill_design(recipe.code(), design.source_matrix(), trials.lengths, starts, y, outcome, X, U, Z)
     for part, matrix in zip(PARTS, (X, U, Z), strict=True):
         if matrix.size and not max(matrix.max(), -matrix.min()) < MAX_MAGNITUDE:
             trial, column = np.argwhere(~(np.abs(matrix) < MAX_MAGNITUDE))[0]

@@ -120,16 +120,18 @@ def fill_design(
     code: Code,
     columns: Floats,
     lengths: Ints,
+    starts: Ints,
     choice: Floats,
     outcome: Floats,
-    memory: Floats,
     X: Floats,
     U: Floats,
     Z: Floats,
 ) -> None:
+    """Sequence n begins with no history, at trial `starts[n]` of its session."""
     t = 0
-    for length in lengths:
-        for trial in range(length):
+    for n, length in enumerate(lengths):
+        memory = np.zeros((len(code.instructions), 3))
+        for trial in range(starts[n], starts[n] + length):
             before_choice(code, columns, t, trial, memory, X, U, Z)
             after_choice(code, columns, t, trial, choice[t], outcome[t], memory)
             t += 1

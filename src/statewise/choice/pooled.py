@@ -31,15 +31,14 @@ def fit_pooled(
             transitions. Its fit to the same fold is the first start; the others are fresh.
     """
     design.data.choices_made()
-    heldout = np.full(len(design.session), np.nan)
+    heldout = np.full(len(folds.of_session), np.nan)
 
     def fit_fold(fold: str) -> ChoiceGLMHMM:
         first = None if simpler is None else model_from(simpler, fold=fold).parameters_
-        training = design if fold == ALL else design.subset(folds.train(fold))
+        training = folds.training(design, fold)
         fitted = model.unfitted(n_jobs=1).estimate(training, first=first, keys=(fold,))
         if fold != ALL:
-            test = folds.test(fold)
-            heldout[test] = fitted.session_log_likelihoods(design.subset(test))
+            heldout[folds.test(fold)] = fitted.session_log_likelihoods(folds.held_out(design, fold))
         return fitted
 
     fitted = thread_map(fit_fold, folds.labels, model.n_jobs, progress)
@@ -51,6 +50,8 @@ def cross_validate(
     design: Design, n_states: Sequence[int] = (1, 2, 3, 4), folds: int = 5, **settings: object
 ) -> xr.Dataset:
     """Compare numbers of states on held-out sessions. `settings` go to `ChoiceGLMHMM`.
+
+    With fewer sessions than `folds`, contiguous blocks take the sessions' place: see `Folds`.
 
     Returns:
         `bits` (n_states,), the held-out score in bits a trial over a coin; `fold_bits`, the same

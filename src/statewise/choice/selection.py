@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import xarray as xr
 
+from statewise.choice.folds import count_sessions
 from statewise.choice.scores import bits_interval, heldout_bits, preferred_states, score_grid
 from statewise.findings import Finding, with_findings
 
@@ -55,7 +56,7 @@ def select(
         Finding(
             "n_subjects", "Subjects after inclusion", len(set(scores["session_subject"].values))
         ),
-        Finding("n_sessions", "Sessions after inclusion", scores.sizes["session"]),
+        Finding("n_sessions", "Sessions after inclusion", count_sessions(scores)),
         Finding("n_trials", "Trials after inclusion", int(scores["n_trials"].sum())),
         Finding("n_states", "The number of states that is reported", K),
         Finding("best_n_states", "The fewest states that no other number clearly beats", preferred),

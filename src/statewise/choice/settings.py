@@ -46,7 +46,8 @@ class ChoiceStudy(Inputs):
     also_show: list[StateCount] = []
     """Other K to draw the figures for."""
     folds: Annotated[int, Field(ge=2, le=100)] = 5
-    """Folds of whole sessions, balanced within each subject."""
+    """Folds of whole sessions, balanced within each subject. With fewer sessions than folds,
+    they are made of contiguous blocks of trials."""
 
     method: Literal["quasi-newton", "em"] = "quasi-newton"
     """How each optimum is reached. `em` is the paper's algorithm, and is slower."""

@@ -92,13 +92,13 @@ def cross_validate_subjects(
       makes it `well_matched`.
     - `unshrunk_*` (subject, …): parameters that are fit for tests across subjects.
     """
-    names, heldout = design.subjects, np.full(len(design.session), np.nan)
+    names, heldout = design.subjects, np.full(len(folds.of_session), np.nan)
     pooled = {fold: model_from(pooled_fits, fold=fold) for fold in folds.labels}
     design = design.as_made_by(pooled[ALL].recipe_ or design.recipe)
     model = model.unfitted(n_states=pooled[ALL].n_states)
 
     def learn(fold: str) -> Population | None:
-        training = design.subset(folds.train(fold)) if partial_pooling else None
+        training = folds.training(design, fold) if partial_pooling else None
         return (
             _population(pooled[fold], training) if training and len(training.subjects) > 1 else None
         )
@@ -109,15 +109,16 @@ def cross_validate_subjects(
 
     def fit_one(key: tuple[str, str]) -> ChoiceGLMHMM | None:
         name, fold = key
+        given = design if fold == ALL else folds.cut(design)
         train, test = (
-            np.intersect1d(design.sessions_of(name), part(fold))
+            np.intersect1d(given.sessions_of(name), part(fold))
             for part in (folds.train, folds.test)
         )
         if not len(train) or (fold != ALL and not len(test)):
             return None
-        fitted = _fit_subject(model, pooled[fold], design.subset(train), populations[fold], fold)
+        fitted = _fit_subject(model, pooled[fold], given.subset(train), populations[fold], fold)
         if len(test):
-            heldout[test] = fitted.session_log_likelihoods(design.subset(test))
+            heldout[test] = fitted.session_log_likelihoods(given.subset(test))
         return fitted
 
     keys = list(product(names, folds.labels))

@@ -51,6 +51,12 @@ def _cautions(record: xr.Dataset) -> list[str]:
         _frame(record, name) for name in ("stage", "optimum", "warning", "mismatch")
     )
     model, cautions = record.attrs["reported"], []
+    if n_blocks := record.attrs.get("n_blocks"):
+        cautions.append(
+            f"There are fewer sessions than folds, so the folds are made of {n_blocks} contiguous "
+            "blocks of trials. Held-out scores and their intervals count these blocks in place of "
+            "sessions, and say nothing of other days."
+        )
     if unconverged := stages["unconverged"].sum():
         cautions.append(f"{unconverged:,} of {stages['fits'].sum():,} fits did not converge.")
     own = warnings[warnings["model"] == model]

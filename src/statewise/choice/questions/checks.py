@@ -67,14 +67,14 @@ def check_states(
     if not all(one["session_fold"].equals(fits["session_fold"]) for one in by_count.values()):
         raise InputError("The fits to compare must be cross-validated on the same folds.")
     model, design, folds = pooled_model(fits, design)
-    lapsing, heldout = lapse_design(design), np.empty(len(design.session))
+    lapsing, heldout = lapse_design(design), np.empty(len(folds.of_session))
 
     def fit_fold(fold: str) -> Lapses:
-        return fit_lapses(lapsing.subset(folds.train(fold)), model_from(by_count[1], fold=fold))
+        return fit_lapses(folds.training(lapsing, fold), model_from(by_count[1], fold=fold))
 
     lapses = dict(zip(folds.labels, thread_map(fit_fold, folds.labels, n_jobs), strict=True))
     for fold in folds.labels[1:]:
-        test = lapsing.data.subset(folds.test(fold))
+        test = folds.held_out(lapsing, fold).data
         evidence = inference(lapses[fold].parameters, test).log_evidence()
         heldout[folds.test(fold)] = test.session_sums(evidence)
 
@@ -136,7 +136,7 @@ def _calibration(candidate: _Candidate, folds: Folds) -> xr.Dataset:
     (design, parameters), n_choices = candidate, len(candidate[0].recipe.choices)
     shown, probabilities, events = np.arange(n_choices == 2, n_choices), [], []
     for fold in folds.labels[1:]:
-        test = design.data.subset(folds.test(fold))
+        test = folds.held_out(design, fold).data
         probabilities.append(predict_choices(parameters[fold], test)[test.responded][:, shown])
         events.append(test.y[test.responded, None] == shown)
     predicted, happened = (np.concatenate(parts).ravel() for parts in (probabilities, events))

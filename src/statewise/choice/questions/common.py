@@ -17,10 +17,11 @@ from statewise.findings import Finding, with_findings
 
 def folds_of(fits: xr.Dataset, design: Design) -> Folds:
     """The folds on which `fits` were cross-validated, which must be sessions of `design`."""
-    labels = {"session_subject": design.subject, "session_name": design.session}
+    folds = Folds(design, fits.sizes["fold"] - 1)
+    scored = folds.cut(design)
+    labels = {"session_subject": scored.subject, "session_name": scored.session}
     if not all(np.array_equal(fits.get(name, ()), own) for name, own in labels.items()):
         raise InputError("The fits were not cross-validated on the sessions of this design.")
-    folds = Folds(design, fits.sizes["fold"] - 1)
     folds.of_session = fits["session_fold"].values
     return folds
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import xarray as xr
 
+from statewise.choice.folds import count_sessions
 from statewise.choice.scores import ALL
 from statewise.choice.stored_warnings import each_warning
 from statewise.choice.summaries.convergence import Stage, columns, stages_in, with_stages
@@ -54,4 +55,6 @@ def summarise_fits(
         | columns("mismatch", mismatch, mismatches),
         attrs={"simulated": pooled[0].attrs["simulated"], "reported": _model(subjects[0])},
     )
+    if count_sessions(pooled[0]) < pooled[0].sizes["session"]:
+        record.attrs["n_blocks"] = pooled[0].sizes["session"]
     return with_stages(record, [*stages, *(stage for one in others for stage in stages_in(one))])

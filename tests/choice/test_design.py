@@ -36,7 +36,11 @@ def test_the_papers_covariates_match_pandas(cohort, design):
             for s in (choice, rows["feedbackType"].where(choice.notna()))
         )
         t = np.arange(len(rows))
-        filtered = [s.ewm(span=4).mean() for s in (made, made * reward, reward)]
+        is_new = choice.notna().shift(fill_value=True)  # a miss brings the filters nothing
+        filtered = [
+            s.where(is_new).ewm(span=4, ignore_na=True).mean()
+            for s in (made, made * reward, reward)
+        ]
         bases = [(t <= 100) * (1 + np.cos(np.pi * (t - c) / 100)) / 2 for c in (0, 50, 100)]
         contrast = rows["contrastRight"].fillna(0) - rows["contrastLeft"].fillna(0)
         expected.append(

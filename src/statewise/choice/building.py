@@ -11,7 +11,6 @@ from statewise.arrays import Floats
 from statewise.choice.data import ChoiceData
 from statewise.choice.declarations import Inputs
 from statewise.choice.design import Design
-from statewise.choice.interpreter import fill_design
 from statewise.choice.limits import MAX_MAGNITUDE
 from statewise.choice.recipe import PARTS, Recipe, Source
 from statewise.choice.trials import Trials
@@ -44,8 +43,10 @@ def build_design(
         timed=response_time,
         levels={column: _levels(trials, column) for column in categorical},
         role_columns=_role_columns(trials, declared),
+        filters_skip_misses=True,
     )
     design = follow_recipe(trials, recipe)
+    _refuse_lags_that_skip_everything(design, trials)
     scaling = {}
     for part in PARTS:
         matrix, declared_as = getattr(design.data, part), recipe.program.columns[part]
@@ -59,6 +60,19 @@ def build_design(
         matrix -= centre
         matrix /= scale
     return replace(design, recipe=recipe.replaced(scaling=scaling))
+
+
+def _refuse_lags_that_skip_everything(design: Design, trials: Trials) -> None:
+    """A column that only marks the missed trials is lost to a lag that skips them."""
+    responded = ~np.isnan(trials.choice)
+    for source, values in design.sources.items():
+        lagged = source in design.recipe.program.lagged_by_response
+        if lagged and responded.any() and _varies(values) and not _varies(values[responded]):
+            raise InputError(
+                f"Column {source.column or 'answer'!r} changes only on trials with no response, "
+                "which a lag skips. Add `lag_counts: trials` to the covariate that lags it, or "
+                "declare `{role: no_response, lag: 1}`."
+            )
 
 
 def _varies(values: Floats) -> bool:
@@ -119,11 +133,14 @@ def follow_recipe(trials: Trials, recipe: Recipe) -> Design:
             raise InputError(f"The model uses the {role}: name its column in `table.{role}`.")
     n = len(trials.choice)
     unknown = np.full(n, np.nan)
-    X, U, Z = (np.empty((n, len(recipe.names(part)))) for part in PARTS)
+    X = U = Z = np.empty((n, 0))
     y, answer, outcome = (
         np.array(unknown if series is None else series, np.float64)
         for series in (trials.choice, trials.answer, trials.outcome)
     )
+    forced = None
+    if trials.forced is not None:
+        forced, y = np.where(trials.forced, y, np.nan), np.where(trials.forced, np.nan, y)
     design = Design(
         ChoiceData(X, y, U, trials.lengths, Z, trials.response_time if recipe.timed else None),
         recipe,
@@ -134,10 +151,10 @@ def follow_recipe(trials: Trials, recipe: Recipe) -> Design:
         answer=answer,
         outcome=outcome,
         simulated=trials.simulated,
-    )
-    starts = np.zeros_like(trials.lengths)
-    fill_design(recipe.code(), design.source_matrix(), trials.lengths, starts, y, outcome, X, U, Z)
-    for part, matrix in zip(PARTS, (X, U, Z), strict=True):
+        forced=forced,
+    ).computed_by(recipe)
+    for part in PARTS:
+        matrix = getattr(design.data, part)
         if matrix.size and not max(matrix.max(), -matrix.min()) < MAX_MAGNITUDE:
             trial, column = np.argwhere(~(np.abs(matrix) < MAX_MAGNITUDE))[0]
             name = recipe.names(part)[column]

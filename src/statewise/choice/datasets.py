@@ -177,6 +177,8 @@ def design_dataset(design: Design) -> xr.Dataset:
     }
     if data.response_time is not None:
         variables["response_time"] = ("trial", data.response_time, {"units": "s"})
+    if design.forced is not None:
+        variables["forced"] = ("trial", design.forced)
     parts = {"covariate": "X", "input": "U", "time_covariate": "Z"}
     return xr.Dataset(
         variables | session_labels(design),
@@ -199,4 +201,5 @@ def design_from(dataset: xr.Dataset) -> Design:
         answer=dataset["answer"].values,
         outcome=dataset["outcome"].values,
         simulated=bool(dataset.attrs["simulated"]),
+        forced=dataset["forced"].values if "forced" in dataset else None,
     )

@@ -30,9 +30,10 @@ class Covariate(Settings):
 
     column: Name | None = None
     """Source: a column of the trial table."""
-    role: Literal["choice", "outcome", "answer"] | None = None
-    """Source: the choice, the outcome (±1) or the rewarded choice. Of two choices the first is
-    −1 and the second +1; more choices give a 0/1 covariate for each but the first."""
+    role: Literal["choice", "outcome", "answer", "no_response"] | None = None
+    """Source: the choice, the outcome (±1), the rewarded choice, or whether there was no response
+    (0/1). Of two choices the first is −1 and the second +1; more choices give a 0/1 covariate for
+    each but the first."""
     of: Name | None = None
     """Source: another covariate, before its `scale`."""
     difference: Annotated[Names, Field(min_length=2, max_length=2)] | None = None
@@ -57,9 +58,12 @@ class Covariate(Settings):
     """A function. `log1p` keeps the sign: sign(x) ln(1 + abs(x))."""
     lag: Annotated[int, Field(ge=0, le=MAX_LAG)] = 0
     """Take the value from this many responses earlier in the session, or 0 if there is none."""
+    lag_counts: Literal["responses", "trials"] = "responses"
+    """With `trials`, a lag also counts those with no response, as that of `no_response` does."""
     filter: Span | Literal["tau"] | None = None
     """The span of an exponential moving average within the session, as in pandas'
-    `ewm(span=...).mean()`. `tau` takes the span that the study searches over."""
+    `ewm(span=...).mean()`. `tau` takes the span that the study searches over. A filter of choices,
+    outcomes or lagged values stands still over the trials that the lag skips."""
     scale: Literal["auto", "none", "sd", "standard"] = "auto"
     """`sd` divides by the cohort's standard deviation; `standard` centres it as well. `auto` is
     `sd` if the values reach under 0.5 or over 20, where the prior would not suit their units.
@@ -71,7 +75,7 @@ class Covariate(Settings):
             raise ValueError(f"give exactly one of {', '.join(_SOURCES)}.")
         if self.categorical and self.column is None:
             raise ValueError("`categorical` goes with `column`.")
-        if self.level is not None and self.column is None and self.role in (None, "outcome"):
+        if self.level is not None and self.column is None and self.role not in ("choice", "answer"):
             raise ValueError("`level` goes with `column`, `role: choice` or `role: answer`.")
         if self.missing is not None and not (self.column or self.operands):
             raise ValueError("`missing` goes with a source that names columns.")

@@ -6,6 +6,7 @@ import numpy as np
 
 from statewise.arrays import Array, Floats, Ints
 from statewise.choice.data import ChoiceData
+from statewise.choice.interpreter import Code, fill_design
 from statewise.choice.recipe import PARTS, Recipe, Source
 from statewise.errors import InputError, suggest
 
@@ -19,6 +20,7 @@ class Design:
         sources: The series that the covariates read, each (trial,), for a simulation to replay.
         answer: (trial,) the rewarded choice, or NaN where that is not known.
         outcome: (trial,) ±1, or NaN where that is not known.
+        forced: (trial,) the choice of a forced trial, where `data.y` is NaN, and NaN elsewhere.
     """
 
     data: ChoiceData
@@ -30,6 +32,7 @@ class Design:
     answer: Floats
     outcome: Floats
     simulated: bool = False
+    forced: Floats | None = None
 
     @property
     def subjects(self) -> list[str]:
@@ -53,6 +56,7 @@ class Design:
             sources={source: series[rows] for source, series in self.sources.items()},
             answer=self.answer[rows],
             outcome=self.outcome[rows],
+            forced=None if self.forced is None else self.forced[rows],
         )
 
     def without_inputs(self) -> "Design":
@@ -65,7 +69,7 @@ class Design:
         return replace(self, data=data, recipe=recipe)
 
     def as_made_by(self, recipe: Recipe) -> "Design":
-        """These sessions with the scaling of `recipe`, whose covariates they must have."""
+        """These sessions with the scaling and filters of `recipe`, whose covariates they have."""
         design = self
         if self.recipe.inputs.transition_inputs and not recipe.inputs.transition_inputs:
             design = self.without_inputs()
@@ -86,15 +90,24 @@ class Design:
                     f"The design does not match the model in its {what}: it has {given}, and the "
                     f"model {fitted}. Pass the trials themselves, and the model builds its design."
                 )
-        if own.scaling == recipe.scaling:
+        learned = ("scaling", "filters_skip_misses")
+        if all(getattr(own, name) == getattr(recipe, name) for name in learned):
             return design
-        matrices = {}
-        for part in PARTS:
-            (old_centre, old_scale), (centre, scale) = (
-                np.reshape(r.scaling[part], (-1, 2)).T for r in (own, recipe)
-            )
-            matrices[part] = (getattr(design.data, part) * old_scale + old_centre - centre) / scale
-        return replace(design, data=replace(design.data, **matrices), recipe=recipe)
+        return design.computed_by(recipe)
+
+    def computed_by(self, recipe: Recipe, starts: Ints | None = None) -> "Design":
+        """With X, U and Z computed afresh. `starts` numbers each session's first trial."""
+        design = replace(self, recipe=recipe)
+        X, U, Z = design._run(recipe.code(), [len(recipe.names(part)) for part in PARTS], starts)
+        return replace(design, data=replace(self.data, X=X, U=U, Z=Z))
+
+    def _run(self, code: Code, widths: list[int], starts: Ints | None = None) -> list[Floats]:
+        made = self.data.y if self.forced is None else np.fmax(self.data.y, self.forced)
+        matrices = [np.empty((len(made), width)) for width in widths]
+        columns, lengths = self.source_matrix(), self.data.lengths
+        starts = np.zeros_like(lengths) if starts is None else starts
+        fill_design(code, columns, lengths, starts, made, self.outcome, *matrices)
+        return matrices
 
     def source_matrix(self) -> Floats:
         """(trial, source), in the order that the recipe's program reads them."""

@@ -8,7 +8,6 @@ import xarray as xr
 from statewise.arrays import Floats, Ints
 from statewise.choice.datasets import session_labels
 from statewise.choice.design import Design
-from statewise.choice.interpreter import fill_design
 from statewise.choice.scores import ALL
 from statewise.errors import InputError
 from statewise.parallel import seeded
@@ -61,16 +60,13 @@ class Folds:
         edges = [np.arange(n + 1) * size // n for n, size in zip(counts, data.lengths, strict=True)]
         starts = np.concatenate([one[:-1] for one in edges])
         lengths = np.concatenate([np.diff(one) for one in edges])
-        X, U, Z = (np.empty(matrix.shape) for matrix in (data.X, data.U, data.Z))
-        code, sources = design.recipe.code(), design.source_matrix()
-        fill_design(code, sources, lengths, starts, data.y, design.outcome, X, U, Z)
         return replace(
             design,
-            data=replace(data, X=X, U=U, Z=Z, lengths=lengths),
+            data=replace(data, lengths=lengths),
             subject=design.subject.repeat(counts),
             session=design.session.repeat(counts),
             group=design.group.repeat(counts),
-        )
+        ).computed_by(design.recipe, starts)
 
     def training(self, design: Design, label: str) -> Design:
         """What the fit called `label` learns from. The fit to all the data sees whole sessions."""

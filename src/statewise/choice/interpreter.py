@@ -3,6 +3,7 @@
 The design matrix and the closed-loop simulator both run these steps, so they cannot disagree.
 A program is a table of instructions (operation, result, a, b) over numbered values, with three
 constants each. Those known before the trial's choice come first, and the rest after it.
+A delay or a filter skips the trials with no response if its second constant is 1.
 """
 
 import math
@@ -14,20 +15,21 @@ from statewise.arrays import Floats, Ints
 from statewise.jit import inline, kernel
 
 (CONSTANT, COLUMN, TRIAL, BUMP, CHOICE, OUTCOME, SUBTRACT, MULTIPLY) = range(8)
-(TANH, ABS, SIGN, LOG1P, DELAY, FILTER) = range(8, 14)
+(TANH, ABS, SIGN, LOG1P, DELAY, FILTER, NO_RESPONSE) = range(8, 15)
 
 
 class Code(NamedTuple):
     instructions: Ints  # (instruction, 4)
     constants: Floats  # (instruction, 3)
     n_early: int  # instructions that run before the choice
+    remembering: Ints  # the instructions that are delays or filters
     outputs: Ints  # the value behind each column of X, then U, then Z
     centre: Floats  # (output,)
     scale: Floats  # (output,)
 
 
 NO_CODE = Code(
-    np.empty((0, 4), np.int64), np.empty((0, 3)), 0, np.empty(0, np.int64), *np.empty((2, 0))
+    np.empty((0, 4), np.int64), np.empty((0, 3)), 0, *np.empty((2, 0), np.int64), *np.empty((2, 0))
 )
 
 
@@ -60,6 +62,8 @@ def _run(
             x = 0.0 if math.isnan(choice) else 1.0 if choice == p else q
         elif operation == OUTCOME:
             x = 0.0 if math.isnan(choice) or math.isnan(outcome) else outcome
+        elif operation == NO_RESPONSE:
+            x = 1.0 if math.isnan(choice) else 0.0
         elif operation == SUBTRACT:
             x -= memory[instructions[n, 3], 0]
         elif operation == MULTIPLY:
@@ -75,9 +79,7 @@ def _run(
         elif operation == DELAY:
             x = memory[at, 1]
         elif operation == FILTER:
-            memory[at, 1] = x + p * memory[at, 1]
-            memory[at, 2] = 1 + p * memory[at, 2]
-            x = memory[at, 1] / memory[at, 2]
+            x = (x + p * memory[at, 1]) / (1 + p * memory[at, 2])
         memory[at, 0] = x
 
 
@@ -106,13 +108,16 @@ def before_choice(
 def after_choice(
     code: Code, columns: Floats, t: int, trial: int, choice: float, outcome: float, memory: Floats
 ) -> None:
-    """Take in the trial's choice. A trial with no response does not move the lags on."""
+    """Take in the trial's choice, and move the delays and filters on."""
     instructions = code.instructions
     _run(code, code.n_early, len(instructions), columns, t, trial, choice, outcome, memory)
-    if not math.isnan(choice):
-        for n in range(code.n_early):
-            if instructions[n, 0] == DELAY:
-                memory[instructions[n, 1], 1] = memory[instructions[n, 2], 0]
+    for n in code.remembering:
+        at, x = instructions[n, 1], memory[instructions[n, 2], 0]
+        if code.constants[n, 1] and math.isnan(choice):
+            continue
+        decay = code.constants[n, 0]  # 0 for a delay, which so keeps the last value alone
+        memory[at, 1] = x + decay * memory[at, 1]
+        memory[at, 2] = 1 + decay * memory[at, 2]
 
 
 @kernel

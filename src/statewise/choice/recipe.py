@@ -32,6 +32,8 @@ class Term(NamedTuple):
     value: int  # its number in the program
     late: bool  # it depends on this trial's choice
     reads: frozenset[str]  # the columns and roles behind it
+    current: frozenset[Source] = frozenset()  # those of its sources that are read with no lag
+    by_response: bool = False  # a trial with no response brings it no new value
 
 
 class Recipe(Settings):
@@ -46,6 +48,8 @@ class Recipe(Settings):
     """The role of each column that is not known before the choice."""
     scaling: dict[str, list[tuple[float, float]]] = Field(default_factory=dict)
     """The centre and scale of each column of X, U and Z."""
+    filters_skip_misses: bool = False
+    """False only in recipes from files of format 1, whose filters step on every trial."""
 
     @cached_property
     def program(self) -> "Program":
@@ -62,10 +66,12 @@ class Recipe(Settings):
         pairs = [pair for part in PARTS for pair in self.scaling.get(part, [])]
         centre, scale = np.array(pairs or [(0.0, 1.0)] * len(terms)).T.copy()
         steps = sorted(self.program.steps, key=lambda step: step[0])
+        instructions = np.array([step[1] for step in steps], np.int64)
         return op.Code(
-            np.array([step[1] for step in steps], np.int64),
+            instructions,
             np.array([step[2] for step in steps], np.float64),
             sum(not step[0] for step in steps),
+            np.flatnonzero(np.isin(instructions[:, 0], (op.DELAY, op.FILTER))),
             np.array([term.value for term in terms], np.int64),
             centre,
             scale,
@@ -98,6 +104,7 @@ class Program:
         self.recipe, inputs = recipe, recipe.inputs
         self.steps: list[tuple[bool, list[int], list[float]]] = []
         self.sources: list[Source] = []
+        self.lagged_by_response: set[Source] = set()
         self._terms: dict[str, list[Term]] = {}
         timing = ["bias", *(name for name in inputs.response_time_inputs if name != "bias")]
         listed = inputs.choice_inputs, inputs.transition_inputs, timing if recipe.timed else []
@@ -123,18 +130,21 @@ class Program:
         if len(self.steps) > MAX_OPERATIONS:
             raise InputError(f"The covariates take over {MAX_OPERATIONS:,} operations a trial.")
         late = operation != op.DELAY and any(term.late for term in operands)
-        late |= operation in (op.CHOICE, op.OUTCOME)
+        late |= operation in (op.CHOICE, op.OUTCOME, op.NO_RESPONSE)
         values = [len(self.steps), *(term.value for term in operands), 0, 0]
         self.steps.append((late, [operation, *values[:3]], [*constants, 0, 0, 0][:3]))
         suffix = "".join(dict.fromkeys(term.suffix for term in operands))
-        return Term(suffix, values[0], late, frozenset().union(*(t.reads for t in operands)))
+        reads = frozenset().union(*(term.reads for term in operands))
+        current = frozenset().union(*(term.current for term in operands))
+        by_response = operation in (op.CHOICE, op.OUTCOME) or any(t.by_response for t in operands)
+        return Term(suffix, values[0], late, reads, current, by_response)
 
     def _read(self, source: Source, reads: str, late: bool = False) -> Term:
         if source not in self.sources:
             self.sources.append(source)
         value = len(self.steps)
         self.steps.append((late, [op.COLUMN, value, self.sources.index(source), 0], [0, 0, 0]))
-        return Term("", value, late, frozenset([reads]))
+        return Term("", value, late, frozenset([reads]), frozenset([source]))
 
     def _named(self, name: str, missing: float | None = None) -> list[Term]:
         if name not in self.recipe.inputs.covariates:
@@ -149,6 +159,8 @@ class Program:
             return self._column(name, covariate.column, covariate)
         if covariate.role == "outcome":
             return [self._emit(op.OUTCOME)._replace(reads=frozenset(["outcome"]))]
+        if covariate.role == "no_response":
+            return [self._emit(op.NO_RESPONSE)._replace(reads=frozenset(["no_response"]))]
         if covariate.role is not None:
             return self._side(name, covariate)
         if covariate.constant is not None:
@@ -170,7 +182,8 @@ class Program:
         if role in ("choice", "outcome"):
             raise InputError(
                 f"Covariate {name!r} reads column {column!r}, which holds the {role}. Declare it "
-                f"as `{{role: {role}, lag: 1}}`: the current trial's {role} cannot be a covariate."
+                f"as `{{role: {role}, lag: 1}}`: the current trial's {role} cannot be a covariate. "
+                "A missed trial is `{role: no_response, lag: 1}`."
             )
         several = covariate.categorical and covariate.level is None
         levels = self.recipe.levels[column][1:] if several else [covariate.level]
@@ -210,13 +223,18 @@ class Program:
             term = self._emit(op.MULTIPLY, term, term)
         elif covariate.transform is not None:
             term = self._emit(getattr(op, covariate.transform.upper()), term)
+        skips = covariate.lag_counts == "responses" and "no_response" not in term.reads
         for _ in range(covariate.lag):
-            term = self._emit(op.DELAY, term)
+            if skips:
+                self.lagged_by_response |= term.current
+            term = self._emit(op.DELAY, term, constants=(0, skips))
+            term = term._replace(current=frozenset(), by_response=skips)
         if covariate.filter is not None:
             span = self.recipe.tau if covariate.filter == "tau" else covariate.filter
             if span is None:
                 raise InputError("A covariate has `filter: tau`, so `tau` must be given.")
-            term = self._emit(op.FILTER, term, constants=(1 - 2 / (span + 1),))
+            skips = term.by_response and self.recipe.filters_skip_misses
+            term = self._emit(op.FILTER, term, constants=(1 - 2 / (span + 1), skips))
         return term
 
 

@@ -31,6 +31,7 @@ def _simulate(
     code: Code,
     columns: Floats,
     answer: Floats,
+    forced: Floats,
     lengths: Ints,
     uniform: Floats,
     memory: Floats,
@@ -59,9 +60,10 @@ def _simulate(
                     scratch[c + 1] = logit
                 y[t] = draw(scratch, C + 1, uniform[t, 1])
             if closed_loop:
-                if not math.isnan(answer[t]):
+                made = forced[t] if len(forced) and math.isnan(y[t]) else y[t]
+                if not math.isnan(answer[t]) and not math.isnan(y[t]):
                     outcome[t] = 1.0 if y[t] == answer[t] else -1.0
-                after_choice(code, columns, t, trial, y[t], outcome[t], memory)
+                after_choice(code, columns, t, trial, made, outcome[t], memory)
             t += 1
 
 
@@ -71,16 +73,17 @@ def simulate(
     """Draw states and choices for the trials of `given`.
 
     With a design the loop is closed: history covariates follow the simulated choices, and each
-    outcome is recomputed from the trial's answer. Other columns, and which trials have no
-    response, are replayed. With bare arrays the covariates stay as they are.
+    outcome is recomputed from the trial's answer. Other columns, forced trials and which trials
+    have no response are replayed. With bare arrays the covariates stay as they are.
     """
     if isinstance(given, Design):
         data, code, columns = given.data, given.recipe.code(), given.source_matrix()
         answer, outcome = given.answer, given.outcome.copy()
+        forced = np.empty(0) if given.forced is None else given.forced
         X, U, Z = (np.empty_like(matrix) for matrix in (data.X, data.U, data.Z))
     else:
         data, code, columns = given, NO_CODE, np.empty((0, 0))
-        answer = outcome = np.empty(0)
+        answer = outcome = forced = np.empty(0)
         X, U, Z = (
             np.require(matrix, requirements=["C", "W"]) for matrix in (data.X, data.U, data.Z)
         )
@@ -95,6 +98,7 @@ def simulate(
         code,
         columns,
         answer,
+        forced,
         data.lengths,
         uniform,
         memory,

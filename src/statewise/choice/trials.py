@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Floats, Ints
+from statewise.arrays import Bools, Floats, Ints
 
 EXCLUSION_COLUMNS = ["subject", "session", "n_trials", "reason"]
 
@@ -39,6 +39,7 @@ class Trials:
         excluded: What was dropped and why, with the columns `EXCLUSION_COLUMNS`.
         origin: For each run of consecutive rows in the user's files: the `file`, the position
             at which the run `start`s, and the number of that `row` in the file.
+        forced: Whether the choice was forced. It then counts as history, and is not modelled.
     """
 
     table: pd.DataFrame
@@ -53,6 +54,7 @@ class Trials:
     excluded: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=EXCLUSION_COLUMNS))
     simulated: bool = False
     origin: pd.DataFrame = field(default_factory=pd.DataFrame)
+    forced: Bools | None = None
 
     def locate(self, trial: int) -> str:
         """Where the user finds this trial, as "trials.csv, row 12"."""

@@ -14,7 +14,9 @@ import xarray as xr
 from statewise.errors import InputError
 from statewise.version import __version__
 
-FORMAT_VERSION = 1
+# 2: forced trials, and the fields of a recipe that `Recipe` marks. What a file of format 1 lacks
+# takes, on reading, the value that keeps its meaning.
+FORMAT_VERSION = 2
 
 PathLike = str | os.PathLike[str]
 
@@ -67,9 +69,13 @@ def load_dataset(path: PathLike) -> xr.Dataset:
         raise
     except OSError as error:
         raise InputError(f"{path} is not a readable NetCDF file: {error}") from None
+    check_format(dataset, path)
+    return dataset
+
+
+def check_format(dataset: xr.Dataset, path: PathLike) -> None:
     version = dataset.attrs.get("format_version")
     if version is None:
         raise InputError(f"{path} was not saved by statewise: it has no format_version.")
     if version > FORMAT_VERSION:
         raise InputError(f"{path} has format version {version}; upgrade statewise to open it.")
-    return dataset

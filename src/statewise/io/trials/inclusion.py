@@ -100,6 +100,11 @@ class Inclusion:
         return kept
 
 
+def forced_trials(rows: Rows, settings: TableSettings) -> Bools | None:
+    marks = [_passes(rows, column, rule, "forced") for column, rule in settings.forced.items()]
+    return np.logical_or.reduce(marks) if marks else None
+
+
 def _passes(rows: Rows, column: str, rule: RowFilter, key: str) -> Bools:
     if rule.values is None:
         values = rows.numbers(column)

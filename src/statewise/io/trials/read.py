@@ -11,7 +11,7 @@ from statewise.choice.trials import Trials
 from statewise.errors import InputError
 from statewise.io.files import Source
 from statewise.io.trials.ibl import LATE_COLUMNS, time_order
-from statewise.io.trials.inclusion import Inclusion
+from statewise.io.trials.inclusion import Inclusion, forced_trials
 from statewise.io.trials.roles import read_choice, read_feedback, read_response_time, read_side
 from statewise.io.trials.rows import Rows, read_rows
 from statewise.io.trials.sessions import check_names, find_sessions, trial_order
@@ -63,6 +63,7 @@ def read_trials(
         role_columns=_role_columns(rows, settings),
         excluded=kept.excluded(),
         origin=rows.origin,
+        forced=forced_trials(rows, settings),
     )
 
 

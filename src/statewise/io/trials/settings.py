@@ -156,6 +156,9 @@ class TableSettings(Settings):
     """Keep only the rows that pass all of these, as in `{phase: test, level: {min: 2}}`."""
     drop: Filters = Field(default_factory=dict)
     """Drop the rows that pass any of these."""
+    forced: Filters = Field(default_factory=dict)
+    """The rows that pass any of these are forced trials, as in `{trial_type: forced}`. Their
+    choices and outcomes count as history, but are neither fitted nor scored."""
     subjects: Names = Field(default_factory=list)
     """Keep only these subjects."""
     required_blocks: Values = Field(default_factory=list)
@@ -218,6 +221,7 @@ class TableSettings(Settings):
             *filter(None, others),
             *self.keep,
             *self.drop,
+            *self.forced,
         ]
 
 

@@ -10,7 +10,7 @@ import xarray as xr
 
 from statewise.choice.trials import Trials
 from statewise.errors import InputError
-from statewise.io.store import PathLike, save_dataset
+from statewise.io.store import PathLike, check_format, save_dataset
 
 _CODED_ROLES = ("choice", "answer", "outcome", "block")
 # Each frame of `Trials`, and the dimension of its rows.
@@ -31,6 +31,8 @@ def save_trials(
             variables[role] = ("trial", values.astype(np.float32))
     if trials.response_time is not None:
         variables["response_time"] = ("trial", trials.response_time, {"units": "s"})
+    if trials.forced is not None:
+        variables["forced"] = ("trial", trials.forced)
     columns = {}
     for frame, dimension in _FRAMES.items():
         content = getattr(trials, frame)
@@ -51,6 +53,7 @@ def load_trials(path: PathLike, *, table: bool = True) -> Trials:
     with xr.open_dataset(path, engine="netcdf4", decode_cf=False) as dataset:
         if "role_columns" not in dataset.attrs:
             raise InputError(f"{path} does not hold trials that statewise saved.")
+        check_format(dataset, path)
         stored = json.loads(dataset.attrs["columns"]) | ({} if table else {"table": []})
         frames: dict[str, Any] = {
             frame: pd.DataFrame(
@@ -69,6 +72,7 @@ def load_trials(path: PathLike, *, table: bool = True) -> Trials:
             choices=tuple(json.loads(dataset.attrs["choices"])),
             role_columns=json.loads(dataset.attrs["role_columns"]),
             simulated=bool(dataset.attrs["simulated"]),
+            forced=_decode(dataset, "forced") if "forced" in dataset else None,
             **frames,
             **roles,
         )

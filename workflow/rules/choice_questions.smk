@@ -40,7 +40,6 @@ rule compare_groups:
     input:
         design=design_file(),
         pooled=pooled_file(),
-        subjects=subjects_file(),
     output:
         ANSWERS["groups"],
     log:

@@ -5,7 +5,5 @@ from statewise.jobs import job
 
 with job(snakemake.log[0]):
     given = snakemake.input
-    fits = load_dataset(given.pooled), load_dataset(given.subjects)
-    save_dataset(
-        compare_groups(load_design(given.design), *fits), snakemake.output[0], inputs=given
-    )
+    summary = compare_groups(load_design(given.design), load_dataset(given.pooled))
+    save_dataset(summary, snakemake.output[0], inputs=given)

@@ -1,102 +1,96 @@
-"""Do groups of subjects differ, in their weights or in the time they spend in each state?"""
+"""Do groups of subjects differ, in their weights or in how they move between the states?"""
 
-from itertools import combinations
+from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
-from scipy.special import stdtr, stdtrit
 
-from statewise.arrays import Array, Floats
+from statewise.arrays import Floats
 from statewise.choice.design import Design
-from statewise.choice.likelihood import inference
-from statewise.choice.questions.common import answer, folds_of, pooled_model
+from statewise.choice.dwell import dwell_times
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.questions.common import answer, pooled_model
+from statewise.choice.questions.group_tests import LEVEL, differences
+from statewise.choice.questions.own_states import OwnStates, own_states
 from statewise.findings import Finding
-from statewise.p_values import holm
+from statewise.parallel import seeded
 
-LEVEL = 0.05
-
-
-def welch(values: Floats, groups: Array) -> xr.Dataset:
-    """Compare every two groups on each column of `values` (subject, measure).
-
-    Returns:
-        Each group's `mean` with the `margin` of its 95% interval; and for each pair the
-        `difference` (second less first), `difference_margin`, `p` and `p_corrected` over all pairs
-        and measures. A group of one subject has no interval and no test.
-    """
-    names, sizes = np.unique(groups, return_counts=True)
-    freedom = np.where(sizes > 1, sizes - 1, np.nan)[:, None]
-    mean = np.array([values[groups == name].mean(axis=0) for name in names])
-    scatter = np.array([values[groups == name].var(axis=0) for name in names])
-    variance = scatter / freedom  # of the mean
-    a, b = np.array(list(combinations(range(len(names)), 2))).T
-    difference, total = mean[b] - mean[a], variance[a] + variance[b]
-    total[total < 1e-24] = np.nan  # no subject differs from its group: there is nothing to test
-    shares = variance**2 / freedom
-    pair_freedom = total**2 / (shares[a] + shares[b])
-    p = 2 * stdtr(pair_freedom, -np.abs(difference) / np.sqrt(total))
-    by_group, by_pair, quantile = ("group", "measure"), ("pair", "measure"), 1 - LEVEL / 2
-    return xr.Dataset(
-        {
-            "n_subjects": ("group", sizes),
-            "mean": (by_group, mean),
-            "margin": (by_group, stdtrit(freedom, quantile) * np.sqrt(variance)),
-            "difference": (by_pair, difference),
-            "difference_margin": (by_pair, stdtrit(pair_freedom, quantile) * np.sqrt(total)),
-            "p": (by_pair, p),
-            "p_corrected": (by_pair, holm(p)),
-        },
-        {"group": names, "first": ("pair", names[a]), "second": ("pair", names[b])},
-    )
+_DWELL = "Dwell time (log2 trials)"
 
 
-def compare_groups(design: Design, pooled_fits: xr.Dataset, subject_fits: xr.Dataset) -> xr.Dataset:
-    """`welch`'s comparison of the groups, with the subjects as the samples.
+def _quantities(
+    model: ChoiceGLMHMM, own: OwnStates, states: list[str]
+) -> Iterator[tuple[str, list[str], Floats]]:
+    """Each quantity's name, the states that it is of, and its values (subject, state)."""
+    if model.n_states > 1:
+        visits = own.moves.sum(axis=2)
+        yield "Occupancy", states, visits / np.maximum(visits.sum(axis=1, keepdims=True), 1)
+        # A state that is never left has lasted for at least all of its trials.
+        dwell = np.minimum(dwell_times(own.moves), np.maximum(visits, 1))
+        # Animals vary less in how often they switch at all, so a change in that shows sooner.
+        overall = np.maximum(visits.sum(axis=1), 1) / np.maximum((visits / dwell).sum(axis=1), 1)
+        yield _DWELL, [*states, "All states"], np.log2(np.column_stack([dwell, overall]))
+    weights = np.array([one.weights for one in own.parameters])
+    for c, d in np.ndindex(model.parameters_.weights.shape[1:]):
+        choice = f" on {model.choices_[c + 1]}" * (len(model.choices_) > 2)
+        yield f"Weight{choice}: {model.covariates_[d]}", states, weights[..., c, d]
+    weights = np.array([one.transition_weights.mean(axis=0) for one in own.parameters])
+    for m, name in enumerate(model.inputs_ if model.n_states > 1 else []):
+        yield f"Transition weight: {name}", states, weights[..., m]
 
-    A subject's own fit leans on its group's mean, which would make any two groups look different.
-    So weights are the `unshrunk_*` ones, and occupancy is under the one pooled model, which knows
-    nothing of groups. Each `measure` is a `quantity` in one state, and `value` is each subject's.
-    """
-    model, design, _ = pooled_model(pooled_fits, design)
-    folds_of(subject_fits, design)
-    everyone = {name: design.group[design.sessions_of(name)[0]] for name in design.subjects}
-    groups = {name: group for name, group in everyone.items() if group}
-    notes = []
-    if n_without := len(everyone) - len(groups):
-        notes.append(f"Subjects without a group are left out: {n_without} of {len(everyone)}.")
-    if len(set(groups.values())) < 2:
+
+def groups_under(model: ChoiceGLMHMM, design: Design) -> xr.Dataset:
+    """`compare_groups`, given the `model` that was fitted to all of `design`."""
+    subjects = np.array(design.subjects)
+    groups = np.array([design.group[design.sessions_of(name)[0]] for name in subjects])
+    grouped, notes = groups != "", []
+    if n_without := int((~grouped).sum()):
+        notes.append(f"Subjects without a group are left out: {n_without} of {len(groups)}.")
+    if len(set(groups[grouped])) < 2:
         notes.append("There are fewer than two groups, so nothing is compared.")
         return answer(xr.Dataset(), design.simulated, notes=notes)
 
-    fits, quantities = subject_fits.sel(subject=list(groups)), []  # each (subject, state)
-    if model.n_states > 1:
-        own = (design.data.subset(design.sessions_of(name)) for name in groups)
-        shares = [inference(model.parameters_, data).occupancy() for data in own]
-        quantities.append(("Occupancy", np.array(shares)))
-    else:
+    own, states = own_states(model, design), model.state_names_
+    if model.n_states == 1:
         notes.append("The model has one state, so only its weights are compared.")
-    for c, d in np.ndindex(model.parameters_.weights.shape[1:]):
-        choice = f" on {model.choices_[c + 1]}" * (len(model.choices_) > 2)
-        weights = fits["unshrunk_weights"].values[..., c, d]
-        quantities.append((f"Weight{choice}: {model.covariates_[d]}", weights))
-    for m, name in enumerate(model.inputs_ if model.n_states > 1 else []):
-        weights = fits["unshrunk_transition_weights"].values[..., m]
-        quantities.append((f"Transition weight: {name}", weights))
-
-    values, members = np.hstack([v for _, v in quantities]), np.array(list(groups.values()))
-    summary = welch(values, members).assign(value=(("subject", "measure"), values))
-    summary = summary.assign_coords(
-        subject=list(groups),
-        subject_group=("subject", members),
-        quantity=("measure", np.repeat([name for name, _ in quantities], model.n_states)),
-        state_name=("measure", np.tile(model.state_names_, len(quantities))),
+    if not own.as_pooled:
+        states = [f"Refitted {k + 1}" for k in range(model.n_states)]
+        notes.append(
+            "With each subject's side bias taken out, the cohort has other states than in the "
+            "pooled fit, whose states may partly tell subjects apart. The groups are compared "
+            "in the refitted states; their weights show what they do."
+        )
+    names, of_states, columns = zip(*_quantities(model, own, states), strict=True)
+    values = np.hstack(columns)[grouped]
+    summary = differences(values, groups[grouped], seeded(model.seed, "splits"))
+    summary = summary.assign(value=(("subject", "measure"), values)).assign_coords(
+        subject=subjects[grouped],
+        subject_group=("subject", groups[grouped]),
+        quantity=("measure", np.repeat(names, [len(of) for of in of_states])),
+        state_name=("measure", np.concatenate(of_states)),
     )
     if alone := summary["group"].values[summary["n_subjects"] == 1].tolist():
         notes.append(f"A group of one subject has no interval and no test: {', '.join(alone)}.")
     n_tests = int(summary["p"].count())
-    finding = Finding(
-        "n_group_differences",
-        f"Of {n_tests} comparisons between groups, those with p < {LEVEL} after Holm's correction",
-        int((summary["p_corrected"] < LEVEL).sum()),
-    )
+    meaning = f"Of {n_tests} comparisons between groups, those with a corrected p < {LEVEL}"
+    if n_tests and (least := float(summary["least_p"])) >= LEVEL:
+        meaning += "; the groups are too small for any to reach that"
+        notes.append(
+            f"The groups are too small for any test to reach p < {LEVEL}: however much they "
+            f"differed, the corrected p would be at least {least:.2g}."
+        )
+    finding = Finding("n_group_differences", meaning, int((summary["p_corrected"] < LEVEL).sum()))
     return answer(summary, design.simulated, [finding] * bool(n_tests), notes)
+
+
+def compare_groups(
+    design: Design, pooled_fits: xr.Dataset, subject_fits: xr.Dataset | None = None
+) -> xr.Dataset:
+    """The `differences` between the groups, in each subject's `own_states`.
+
+    Each `measure` is a `quantity` in one state, and `value` is each subject's. A permutation test
+    needs values that owe nothing to the groups' labels. `subject_fits` lean on their group's
+    mean, so they are not read, and may be left out.
+    """
+    model, design, _ = pooled_model(pooled_fits, design)
+    return groups_under(model, design)

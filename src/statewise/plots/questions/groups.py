@@ -75,9 +75,10 @@ def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     caption = (
         "Each group's mean, with a 95% interval across its subjects (dots). A star marks where "
-        "two groups differ, by Welch's test with Holm's correction over all comparisons; the "
-        "intervals are not corrected. Weights are in logits, with any shrinkage towards the "
-        "group undone. Occupancy is under the pooled model, which knows nothing of the groups."
+        "two groups differ, by a permutation test on the largest of all the t statistics; the "
+        "intervals are not corrected. Each dot is from a lightly shrunk fit to that subject, which "
+        "has its own side bias and knows nothing of the groups. Weights are in logits. In dwell "
+        "time, a step of 1 is a doubling."
     )
     described = section(_TITLE, summary, caption, _clearest(summary))
     if len(names) > _MAX_PANELS:

@@ -1,5 +1,6 @@
 """The one fitting function: many starts, made cheap without losing the best optimum.
 
+- Starts get further tries until the best optimum has been found several times over.
 - A start stops as soon as it comes within a few nats of an optimum that an earlier one found.
 - On large data the starts run on a sample of the sessions, and only the distinct optima go on to
   all of them. There, one is dropped once its steps are far too small to catch the leader.
@@ -8,7 +9,7 @@ Starts run in waves of fixed sizes and see only earlier waves, so threads change
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple
@@ -28,6 +29,9 @@ Method = Literal["quasi-newton", "em"]
 
 SEARCH_TOLERANCE = 0.02  # nats: enough to rank optima
 _BASIN = 3.0  # nats: points this close to an optimum are as good as there
+_ENOUGH = 10  # finds of the best optimum: a better one as easy to find is then seldom missed
+_TIE = 0.1  # nats: optima this close are as good as each other
+_WAVE = 8  # climbs that run side by side
 _PATIENCE = 5.0  # an optimum is dropped when it trails by this many times its last three gains
 
 
@@ -68,6 +72,19 @@ class Search:
     n_jobs: int = 1
 
 
+class Retries(NamedTuple):
+    """Further tries, which the starts take in turn. Each start keeps the best of its tries.
+
+    Attributes:
+        draw: Given the optima so far, best first: a point to climb from, and the rank of the
+            optimum that it was made from, if any.
+        most: The most tries, for all starts together.
+    """
+
+    draw: Callable[[Sequence[Parameters]], tuple[Parameters, int | None]]
+    most: int
+
+
 @dataclass(eq=False)
 class _Path:
     """One start on its way up."""
@@ -75,6 +92,7 @@ class _Path:
     ascent: Ascent
     passes: int = 0
     leader: "_Path | None" = None  # the path whose optimum it joined
+    source: "_Path | None" = None  # the path whose optimum it was made from
 
     @property
     def value(self) -> float:
@@ -83,13 +101,17 @@ class _Path:
     def root(self) -> "_Path":
         return self if self.leader is None else self.leader.root()
 
+    def fell_back(self) -> bool:
+        """To the optimum that it was made from, which is no sign that this one is easy to find."""
+        return self.source is not None and self.source.root() is self.root()
+
 
 def _optimum_at(
     objective: LogPosterior, known: list[_Path], flat: Floats, value: float
 ) -> _Path | None:
     """The known optimum, if any, whose summit the point `flat` with this `value` lies on."""
     for path in known:
-        if -0.1 < path.value - value < _BASIN:
+        if -_TIE < path.value - value < _BASIN:
             aligned, summit = flat, path.ascent
             if objective.constraint is None and not objective.prior.mean.any():
                 here = objective.parameters(flat)
@@ -127,21 +149,51 @@ def _climb(
     path.passes += path.ascent.passes
 
 
+def _climb_wave(
+    objective: LogPosterior, wave: list[_Path], search: Search, known: list[_Path], racing: bool
+) -> None:
+    """Climb each path, and add those that found a new optimum to `known`, best first."""
+    climb = partial(_climb, objective, search, SEARCH_TOLERANCE, known, racing)
+    thread_map(climb, wave, search.n_jobs)
+    for path in wave:
+        path.leader = _optimum_at(objective, known, path.ascent.flat, path.value)
+        if path.leader is None:
+            known.append(path)
+    known.sort(key=lambda path: -path.value)
+
+
 def _distinct_optima(
     objective: LogPosterior, paths: list[_Path], search: Search, racing: bool = False
 ) -> list[_Path]:
     """Climb each path. Returns those that found a new optimum, best first."""
     known: list[_Path] = []
-    climb = partial(_climb, objective, search, SEARCH_TOLERANCE, known, racing)
     first = 0
-    while wave := paths[first : first + min(first + 1, 8)]:
-        thread_map(climb, wave, search.n_jobs)
-        for path in wave:
-            path.leader = _optimum_at(objective, known, path.ascent.flat, path.value)
-            if path.leader is None:
-                known.append(path)
+    while wave := paths[first : first + min(first + 1, _WAVE)]:
+        _climb_wave(objective, wave, search, known, racing)
         first += len(wave)
-    return sorted(known, key=lambda path: -path.value)
+    return known
+
+
+def _retry(
+    objective: LogPosterior, paths: list[_Path], known: list[_Path], search: Search, plan: Retries
+) -> list[_Path]:
+    """Returns the further tries, and adds their optima to `known`."""
+    tries: list[_Path] = []
+
+    def finds() -> int:
+        ends = (path.root() for path in paths + tries if not path.fell_back())
+        return sum(end.value > known[0].value - _TIE for end in ends)
+
+    while len(tries) < plan.most and finds() < min(_ENOUGH, len(paths)):
+        optima = [objective.parameters(path.ascent.flat) for path in known]
+        draws = (plan.draw(optima) for _ in range(min(_WAVE, plan.most - len(tries))))
+        wave = [
+            _Path(Ascent.at(objective.flatten(start)), source=None if rank is None else known[rank])
+            for start, rank in draws
+        ]
+        _climb_wave(objective, wave, search, known, racing=False)
+        tries += wave
+    return tries
 
 
 def fit(
@@ -151,16 +203,20 @@ def fit(
     search: Search,
     samples: Sequence[ChoiceData] = (),
     constraint: Constraint | None = None,
+    retries: Retries | None = None,
 ) -> Fit:
     """The best MAP estimate that `starts` lead to, by way of ever larger `samples` of `data`."""
     with single_threaded_blas():
-        objective = LogPosterior(data, starts[0], prior, constraint)
+        first, *later = (LogPosterior(d, starts[0], prior, constraint) for d in (*samples, data))
+        objective, tries = later[-1] if later else first, []
         optima = paths = [_Path(Ascent.at(objective.flatten(start))) for start in starts]
-        for sample in samples:
-            on_sample = LogPosterior(sample, starts[0], prior, constraint)
-            optima = _distinct_optima(on_sample, optima, search)
-        if len(optima) > 1:
-            optima = _distinct_optima(objective, optima, search, racing=bool(samples))
+        if later or len(paths) > 1:
+            optima = _distinct_optima(first, paths, search)
+        if retries is not None and retries.most:
+            tries = _retry(first, paths, optima, search, retries)
+        for larger in later:
+            if len(optima) > 1 or larger is not objective:
+                optima = _distinct_optima(larger, optima, search, racing=larger is objective)
         _climb(objective, search, search.tolerance, [], False, optima[0])
 
     def outcome(path: _Path) -> Start:
@@ -170,5 +226,11 @@ def fit(
         likelihood, norm = value - prior.log_density(flat)[0], float(np.linalg.norm(gradient))
         return Start(likelihood, value, norm, stop, path.passes, optima.index(root))
 
+    def best_try(number: int) -> Start:
+        own = (paths + tries)[number :: len(paths)]
+        finds = (outcome(path) for path in own if not path.fell_back())
+        best = min(finds, key=lambda start: (start.optimum, start.stop == "joined"))
+        return best._replace(passes=sum(path.passes for path in own))
+
     best = objective.parameters(optima[0].ascent.flat)
-    return Fit(best, [outcome(path) for path in paths], outcome(optima[0]))
+    return Fit(best, [best_try(number) for number in range(len(paths))], outcome(optima[0]))

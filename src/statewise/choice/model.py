@@ -198,7 +198,8 @@ class ChoiceGLMHMM:
             plan = starts.around(starts.extended(around, like), data, n_starts, rng)
         elif self.n_states > 1:
             plan = starts.fresh(like, data, self.n_starts, self.default_prior, rng, first)
-        found = fit(data, plan.starts, prior or self.default_prior(like), search, plan.samples)
+        belief = prior or self.default_prior(like)
+        found = fit(data, plan.starts, belief, search, plan.samples, retries=plan.retries)
         self._record(found, plan.glm, data, recipe, prior)
         self.simulated_ = isinstance(given, Design) and given.simulated
         return self

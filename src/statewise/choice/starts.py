@@ -1,19 +1,19 @@
 """Where fits begin.
 
-Fresh starts are of two kinds. Noisy copies of the GLM find the common states. They rarely find a
-state that few trials are in, so the others add one state to a fit with one fewer: either half of
-a state that is there, or a specialist that follows a single covariate.
+No one kind of start serves all data. Sticky copies of the GLM find the common states, but rarely
+one that few trials are in, that lasts a few trials, or that an input switches on. So fresh starts
+also draw their transitions at random, and later ones change one state of a good optimum.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain, count, islice, zip_longest
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
 from statewise.choice.data import ChoiceData
-from statewise.choice.fitting import SEARCH_TOLERANCE, Fit, Search, fit
+from statewise.choice.fitting import SEARCH_TOLERANCE, Fit, Retries, Search, fit
 from statewise.choice.objective import mean_squares
 from statewise.choice.parameters import Parameters, Prior
 from statewise.errors import InputError
@@ -22,6 +22,9 @@ _STAY = 4.0  # B's diagonal: a state lasts some tens of trials
 _NEARBY = 0.3  # in logits: the noise of a start around an earlier fit
 _NOISE = ((0.3, 0.0), (1.0, 0.0), (0.5, 0.5))  # (added, multiplied), for copies of the GLM in turn
 _SPECIALIST = 5.0  # in logits
+_MOST_RETRIES = 90
+_MOST_SAMPLED_RETRIES = 16  # large data make each one dear, and have few optima
+_FAVOUR = 0.3  # the chance that a retry changes the best optimum, or failing that the next
 _FIRST_SAMPLE = 50_000  # trials
 _TRIALS_A_PARAMETER = 600  # in the first sample, if that is more
 _GROWTH = 20  # from one sample to the next
@@ -32,6 +35,7 @@ class Plan(NamedTuple):
     starts: list[Parameters]
     samples: list[ChoiceData]  # to climb on before all the data
     glm: Fit | None  # the one-state fit, if the starts came from it
+    retries: Retries | None = None
 
 
 def blank(data: ChoiceData, n_states: int, n_choices: int, pairwise: bool = False) -> Parameters:
@@ -65,46 +69,110 @@ def _samples(data: ChoiceData, n_parameters: int, rng: np.random.Generator) -> l
     return samples
 
 
-def _copies(
-    glm: Parameters, like: Parameters, data: ChoiceData, rng: np.random.Generator
-) -> Iterator[Parameters]:
-    unit = like.like(mean_squares(data, like).flat() ** -0.5)
-    for number in count():
-        added, multiplied = _NOISE[number % len(_NOISE)]
-        weights = glm.weights * rng.lognormal(0, multiplied, like.weights.shape)
-        yield like._replace(
-            weights=rng.normal(weights, added * unit.weights),
-            timing=rng.normal(like.timing, added * unit.timing / 4),
+class _Kind(NamedTuple):
+    """How states are drawn at random. All are in logits."""
+
+    noise: float  # added to the GLM's weights
+    stay: tuple[float, float]  # the range of B's diagonal: from swapping, at 0, to sticky
+    drive: float  # the spread of the transition weights
+
+
+_SLOW, _MIXED = _Kind(1.0, (4, 7), 0.0), _Kind(1.0, (0, 6), 1.0)
+_DRIVEN, _FAR = _Kind(1.0, (-2, 4), 2.5), _Kind(2.0, (0, 6), 1.0)
+
+
+class _Draws:
+    """Random starts in the shapes of `like`. The changes to an optimum may overwrite it."""
+
+    def __init__(
+        self, like: Parameters, glm: Parameters, data: ChoiceData, rng: np.random.Generator
+    ) -> None:
+        self.like, self.glm, self.rng = like, glm.weights[0], rng
+        self.unit = like.like(mean_squares(data, like).flat() ** -0.5)  # moves a logit by about 1
+        self._kinds = cycle((_DRIVEN, _SLOW, _MIXED, _FAR))
+        self._changes = cycle(
+            (
+                lambda optimum: self.replaced(optimum, _SLOW),
+                self.specialised,
+                self.split,
+                lambda _: self.independent(),
+                lambda optimum: self.rewired(optimum, _DRIVEN),
+                lambda optimum: self.replaced(optimum, _MIXED),
+                self.shaken,
+                lambda _: self.independent(),
+                self.swapping,
+                lambda optimum: self.rewired(optimum, _MIXED),
+            )
         )
 
+    def sticky(self, added: float, multiplied: float = 0.0) -> Parameters:
+        """Noisy copies of the GLM, with no transition weights."""
+        weights = self.glm * self.rng.lognormal(0, multiplied, self.like.weights.shape)
+        return self.like._replace(
+            weights=self.rng.normal(weights, added * self.unit.weights),
+            timing=self.rng.normal(self.like.timing, added * self.unit.timing / 4),
+        )
 
-def _grown(
-    smaller: Parameters, glm: Parameters, data: ChoiceData, rng: np.random.Generator
-) -> Iterator[Parameters]:
-    """`smaller` with one more state: each specialist and each split, in turn."""
-    K, (_, C, D) = smaller.n_states, smaller.weights.shape
-    unit = mean_squares(data, smaller).weights[0] ** -0.5
+    def independent(self, kind: _Kind | None = None) -> Parameters:
+        noise, stay, drive = kind or next(self._kinds)
+        return self.sticky(noise)._replace(
+            baseline=np.diag(self.rng.uniform(*stay, self.like.n_states)),
+            transition_weights=self.rng.normal(0, drive * self.unit.transition_weights),
+        )
 
-    def with_copy_of(k: int) -> Parameters:
-        grown = smaller.reordered(np.append(np.arange(K), k))
-        grown.baseline[k, K] = grown.baseline[K, k] = grown.baseline[k, k] - _STAY
-        return grown
+    def retry(self, optima: Sequence[Parameters]) -> tuple[Parameters, int | None]:
+        """The next kind of change, to one of `optima`: see `Retries`."""
+        rank = (int(self.rng.geometric(_FAVOUR)) - 1) % len(optima)
+        # In a random order, so that the changes, which are to the first states, fall on any.
+        optimum = optima[rank].centred().reordered(self.rng.permutation(self.like.n_states))
+        optimum.initial_logits[:] = 0.0
+        start = next(self._changes)(optimum)
+        return start, rank if start is optimum else None
 
-    def specialist(d: int) -> Parameters:
-        grown, c = with_copy_of(int(rng.integers(K))), rng.integers(C)
-        grown.weights[K], grown.transition_weights[:, K] = 0.0, 0.0
-        grown.weights[K, c, d] = np.copysign(_SPECIALIST * unit[c, d], glm.weights[0, c, d])
-        grown.baseline[:K, K] = grown.baseline[:K].max(axis=1) - 2 * _STAY
-        grown.baseline[K] = _STAY * (np.arange(K + 1) == K)
-        return grown
+    def rewired(self, optimum: Parameters, kind: _Kind) -> Parameters:
+        """The first state is entered and left in a new way."""
+        new, B = self.independent(kind), optimum.baseline
+        B[0], B[1:, 0] = new.baseline[0], B[1:, 1:].max(axis=1) - _STAY
+        optimum.transition_weights[:, 0] = new.transition_weights[:, 0]
+        return optimum
 
-    def split(k: int) -> Parameters:
-        grown, apart = with_copy_of(k), rng.normal(0, unit / 2)
-        grown.weights[[k, K]] += [apart, -apart]
-        return grown
+    def replaced(self, optimum: Parameters, kind: _Kind) -> Parameters:
+        new = self.sticky(1.5 * kind.noise)
+        optimum.weights[0], optimum.timing[0] = new.weights[0], new.timing[0]
+        return self.rewired(optimum, kind)
 
-    in_turn = zip_longest(map(specialist, rng.permutation(D)), map(split, rng.permutation(K)))
-    return filter(None, chain.from_iterable(in_turn))
+    def specialised(self, optimum: Parameters) -> Parameters:
+        """The first state becomes a rare one that follows a single covariate."""
+        self.rewired(optimum, _Kind(0.0, (_STAY, _STAY), 0.0)).baseline[1:, 0] -= _STAY
+        at = tuple(self.rng.integers(self.glm.shape))
+        optimum.weights[0] = 0.0
+        optimum.weights[0][at] = np.copysign(_SPECIALIST * self.unit.weights[0][at], self.glm[at])
+        return optimum
+
+    def _halved(self, optimum: Parameters, spread: float) -> Parameters:
+        """The first state gives way to half of the second, and the halves swap freely."""
+        twins = optimum.reordered(np.r_[1, 1 : optimum.n_states])
+        for part, twinned in zip(optimum, twins, strict=True):
+            part[:] = twinned
+        apart = self.rng.normal(0, spread * self.unit.weights[0])
+        optimum.weights[:2] += [apart, -apart]
+        return optimum
+
+    def split(self, optimum: Parameters) -> Parameters:
+        self._halved(optimum, 0.7).baseline[[0, 1], [1, 0]] -= _STAY
+        return optimum
+
+    def swapping(self, optimum: Parameters) -> Parameters:
+        """Halves between which the transition inputs decide."""
+        apart = self.rng.normal(0, 2 * self.unit.transition_weights[0, 0])
+        self._halved(optimum, 0.7).transition_weights[:, :2] += [apart, -apart]
+        return optimum
+
+    def shaken(self, optimum: Parameters) -> Parameters:
+        spread = self.rng.uniform(1, 2)
+        for part, unit in zip(optimum[:4], self.unit[:4], strict=True):
+            part += self.rng.normal(0, spread * unit)
+        return optimum
 
 
 def fresh(
@@ -115,25 +183,18 @@ def fresh(
     rng: np.random.Generator,
     first: Parameters | None = None,
 ) -> Plan:
-    """`n` starts in the shapes of `like`, of which `first` may be one."""
-    K, n_choices, quick = (
-        like.n_states,
-        like.weights.shape[1] + 1,
-        Search(tolerance=SEARCH_TOLERANCE),
-    )
+    """`n` starts in the shapes of `like`, of which `first` may be one, and their retries."""
     samples = _samples(data, like.size, rng)
     fixed = replace(data, U=np.empty((len(data.y), 0)))
-    single = blank(fixed, 1, n_choices)
-    glm = fit(fixed, [single], prior_of(single), quick)
-    small = samples[0] if samples else data
+    single = blank(fixed, 1, like.weights.shape[1] + 1)
+    glm = fit(fixed, [single], prior_of(single), Search(tolerance=SEARCH_TOLERANCE))
+    draws = _Draws(like, glm.parameters, samples[0] if samples else data, rng)
     starts = [] if first is None else [extended(first, like)]
-    if K > 2 and n >= 4:
-        fewer = blank(small, K - 1, n_choices, len(like.transition_weights) > 1)
-        tries = list(islice(_copies(glm.parameters, fewer, small, rng), 1 + n // 6))
-        smaller = fit(small, tries, prior_of(fewer), quick).parameters
-        starts += islice(_grown(smaller, glm.parameters, small, rng), n // 2)
-    starts += islice(_copies(glm.parameters, like, small, rng), n - len(starts))
-    return Plan(starts, samples, glm)
+    starts += [draws.sticky(*noise) for noise in _NOISE[: n - len(starts)]]
+    starts += [draws.independent() for _ in range(n - len(starts))]
+    # Whoever asks for few starts wants a quick fit.
+    most = min(n * (n - 1), _MOST_SAMPLED_RETRIES if samples else _MOST_RETRIES)
+    return Plan(starts, samples, glm, Retries(draws.retry, most))
 
 
 def around(start: Parameters, data: ChoiceData, n: int, rng: np.random.Generator) -> Plan:

@@ -1,18 +1,15 @@
 """What partial pooling and the extended covariates gain on the IBL's mice. Nothing is timed."""
 
-from itertools import repeat
-
 import numpy as np
 
 from benchmarks.mice import COHORTS, ibl_design
 from benchmarks.timing import DATA, print_table
 from statewise import ChoiceGLMHMM, cross_validate, fit_subjects
 from statewise.choice.scores import bits_interval
-from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
 
 
 def _pooling_gains(mice, chosen):
-    """Bits a trial over the pooled fit on the other sessions, and the poorly matched mice."""
+    """Bits a trial over the pooled fit on the other sessions."""
     train, pooled = mice.subset(chosen), ChoiceGLMHMM(4, n_starts=20)
     pooled.fit(train)
     tests = {s: mice.subset(np.setdiff1d(mice.sessions_of(s), chosen)) for s in mice.subjects}
@@ -23,10 +20,6 @@ def _pooling_gains(mice, chosen):
             sum(own[s].log_likelihood(t) - pooled.log_likelihood(t) for s, t in tests.items())
             / n_bits
         )
-        weights = [model.parameters_.weights for model in (pooled, *own.values())]
-        stimuli = (train.subset(train.sessions_of(s)).data.X for s in own)
-        likeness = map(resemblance, weights[1:], repeat(weights[0]), stimuli)
-        yield sum(states.min() < GOOD_RESEMBLANCE for states in likeness)
 
 
 def pooling():
@@ -40,14 +33,12 @@ def pooling():
         for rng in map(np.random.default_rng, range(draws)):
             chosen = np.concatenate([rng.choice(s, size(s), replace=False) for s in sessions])
             results.append(list(_pooling_gains(mice, np.sort(chosen))))
-        unpooled, lost, partial, still_lost = np.transpose(results)
+        unpooled, partial = np.transpose(results)
         rows.append(
             {
                 "Training sessions a mouse": label,
                 "Unpooled": f"{unpooled.mean():+.4f}",
                 "Partially pooled": f"{partial.mean():+.4f}",
-                "Poorly matched mice, unpooled": lost.astype(int).tolist(),
-                "Poorly matched mice, partially pooled": still_lost.astype(int).tolist(),
             }
         )
     print_table("Held-out bits a trial over the pooled model", rows)
@@ -64,7 +55,7 @@ def extended():
                 "Mice": f"{len(designs[0].subjects)} {label}",
                 "The paper's model": f"{paper['bits'].item():.4f}",
                 "Extended": f"{better['bits'].item():.4f}",
-                "Gain": "{:.4f} ({:.4f} to {:.4f})".format(*gain),
+                "Gain": "{:.4f} ({:.4f} to {:.4f})".format(*gain.values),
             }
         )
     print_table("Held-out bits a trial, pooled, 4 states", rows)

@@ -7,6 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from statewise.arrays import Bools
+from statewise.validation.intervals import binomial_interval
+
 
 class Finding(NamedTuple):
     """One row of findings.csv. `meaning` also says what the interval is, if there is one."""
@@ -16,6 +19,12 @@ class Finding(NamedTuple):
     value: float
     low: float = nan
     high: float = nan
+
+
+def share_finding(name: str, meaning: str, holds: Bools) -> Finding:
+    """The share of subjects for whom something `holds` (subject,)."""
+    meaning += f", of {len(holds)}, with an exact 95% interval"
+    return Finding(name, meaning, *binomial_interval(holds.sum(), len(holds)).tolist())
 
 
 def with_findings(summary: xr.Dataset, findings: Iterable[Finding]) -> xr.Dataset:

@@ -20,7 +20,7 @@ class Study(Settings):
     description: str = ""
     """A sentence or two under the heading, such as credit for the data."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
-    """Fixes the folds, the starts, the simulations and the bootstraps."""
+    """Fixes the folds, the starts, the simulations and the permutations."""
     trials: str | list[str] | None = None
     """Trial tables: files, folders or globs."""
     recording: str | None = None

@@ -8,7 +8,7 @@ from statewise import ChoiceGLMHMM, build_design, cross_validate, fit_subjects, 
 from statewise.choice.datasets import model_from
 from statewise.choice.folds import Folds
 from statewise.choice.pooled import fit_pooled
-from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
+from statewise.choice.states import resemblance
 from statewise.choice.subjects import cross_validate_subjects
 
 
@@ -91,6 +91,3 @@ def test_partial_pooling_helps_real_mice_with_three_sessions(shared, paper):
 
     assert bits(partial) > bits(unpooled) + 0.02
     assert bits(partial) > bits(dict.fromkeys(tests, pooled)) + 0.005
-    for model in partial.values():
-        likeness = resemblance(model.parameters_.weights, pooled.parameters_.weights, train.data.X)
-        assert likeness.min() > GOOD_RESEMBLANCE

@@ -74,11 +74,10 @@ def summarise(trials, inputs, n_states, folder, priors=()):
         [design.recipe.tau or nan],
         n_states,
         "auto",
-        0,
     )
     reported = driven[n_states]
     searched = {sd: own(design, reported[0], prior_sd=sd) for sd in priors}
-    subjects = score_subjects({K: fits[1] for K, fits in driven.items()}, n_states, 0)
+    subjects = score_subjects({K: fits[1] for K, fits in driven.items()}, n_states)
     made = {
         "task": summarise_task(trials),
         "scores": summarise_scores(

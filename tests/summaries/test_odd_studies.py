@@ -62,7 +62,9 @@ def test_a_bare_table_of_one_subject_says_what_it_lacks(tmp_path):
         assert any(reason in note and f" {letter} (" in note for note in sections[figure].notes)
         assert f"({letter})" not in sections[figure].caption
         assert sections[figure].figure == figure
-    assert summaries.behaviour["dwell_median"].sel(estimate="low").isnull().all()
+    value, low, high = summaries.behaviour["dwell_median"].values.T
+    assert ((low < value) & (value < high)).all()
+    assert "speaks for these subjects alone" in sections["figure_5"].caption
 
 
 def test_one_state_has_choices_but_no_dynamics(tmp_path):

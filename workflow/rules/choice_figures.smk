@@ -36,7 +36,6 @@ rule summarise_choices:
         ENVIRONMENT
     params:
         code=code("summarise_choices.py"),
-        seed=STUDY.seed,
         fits=SHOWN_FITS,
     script:
         "../scripts/summarise_choices.py"

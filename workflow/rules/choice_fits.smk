@@ -73,7 +73,7 @@ rule select_model:
         ENVIRONMENT
     params:
         code=code("select_model.py"),
-        settings={"state_counts": STATE_GRID, "taus": CHOICE.tau_grid, "n_states": K, "tau": CHOICE.tau, "seed": STUDY.seed},
+        settings={"state_counts": STATE_GRID, "taus": CHOICE.tau_grid, "n_states": K, "tau": CHOICE.tau},
     script:
         "../scripts/select_model.py"
 
@@ -162,7 +162,6 @@ rule score_subjects:
         ENVIRONMENT
     params:
         code=code("score_subjects.py"),
-        seed=STUDY.seed,
     script:
         "../scripts/score_subjects.py"
 

@@ -1,15 +1,19 @@
 from statewise.choice.datasets import model_from
-from statewise.choice.trial_states import trial_states
+from statewise.choice.questions.common import folds_of
+from statewise.choice.trial_states import heldout_predictions, trial_states
 from statewise.io.choice_fits import load_design
 from statewise.io.store import load_dataset, save_dataset
 from statewise.jobs import job
 
 with job(snakemake.log[0]):
     given, design = snakemake.input, load_design(snakemake.input.design)
-    model = model_from(load_dataset(given.pooled))
+    pooled, subjects = load_dataset(given.pooled), load_dataset(given.subjects)
+    model = model_from(pooled)
     model.standard_errors(design)
     save_dataset(
         model.to_dataset(), snakemake.output.model, settings=model.settings(), inputs=given
     )
-    states = trial_states(design, load_dataset(given.subjects))
+    states = trial_states(design, subjects)
+    folds = folds_of(pooled, design)
+    states["choice_probability"] = heldout_predictions(design, folds, pooled, subjects)
     save_dataset(states, snakemake.output.states, inputs=given)

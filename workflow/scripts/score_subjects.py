@@ -4,6 +4,6 @@ from statewise.jobs import job
 
 with job(snakemake.log[0]):
     fits = {one.sizes["state"]: one for one in map(load_dataset, snakemake.input.fits)}
-    n_states, seed = load_dataset(snakemake.input.reported).sizes["state"], snakemake.params.seed
-    scores = score_subjects(fits, n_states, seed)
-    save_dataset(scores, snakemake.output[0], settings={"seed": seed}, inputs=snakemake.input)
+    n_states = load_dataset(snakemake.input.reported).sizes["state"]
+    scores = score_subjects(fits, n_states)
+    save_dataset(scores, snakemake.output[0], inputs=snakemake.input)

@@ -16,7 +16,9 @@ with job(snakemake.log[0]):
 
     def at_width(sd):
         narrowed = model.unfitted(prior_sd=sd, weight_prior_sd=None, transition_prior_sd=None)
-        return cross_validate_subjects(narrowed, design, folds, pooled, partial_pooling=False)
+        return cross_validate_subjects(
+            narrowed, design, folds, pooled, partial_pooling=False, judge=False
+        )
 
     fits = dict(zip(widths, thread_map(at_width, widths, progress="Prior widths"), strict=True))
     stages = (Stage.of(f"Unpooled, σ = {sd:g}", one) for sd, one in fits.items())

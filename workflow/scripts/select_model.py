@@ -11,5 +11,5 @@ with job(snakemake.log[0]):
     files = iter(snakemake.input.driven)
     driven = {K: [load_dataset(next(files)) for _ in taus] for K in counts}
     tau = settings["tau"] if settings["taus"] else "auto"
-    selection = select(fixed, driven, taus, settings["n_states"], tau, settings["seed"])
+    selection = select(fixed, driven, taus, settings["n_states"], tau)
     save_dataset(selection, snakemake.output[0], settings=settings, inputs=snakemake.input)

@@ -8,17 +8,17 @@ from statewise.jobs import job
 from statewise.parallel import single_threaded_blas
 
 with job(snakemake.log[0]), single_threaded_blas():
-    given, made, seed = snakemake.input, snakemake.output, snakemake.params.seed
+    given, made = snakemake.input, snakemake.output
     trials, design = load_trials(given.trials, table=False), load_design(given.design)
 
     def read(files):
         return [load_dataset(file) for file in files]
 
     def save(summary, path, *inputs):
-        save_dataset(summary, path, settings={"seed": seed}, inputs=inputs)
+        save_dataset(summary, path, inputs=inputs)
 
     save(summarise_task(trials), made.task, given.trials)
-    save(summarise_scores(Scores(*read(given.scores), seed=seed)), made.scores, *given.scores)
+    save(summarise_scores(Scores(*read(given.scores))), made.scores, *given.scores)
     for path, (own, fixed) in zip(made.behaviour, snakemake.params.fits, strict=True):
-        summary = summarise_behaviour(trials, design, read(own), read(fixed) or None, seed)
+        summary = summarise_behaviour(trials, design, read(own), read(fixed) or None)
         save(summary, path, *own, *fixed)

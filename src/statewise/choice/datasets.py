@@ -79,6 +79,7 @@ def _model_variables(model: ChoiceGLMHMM) -> Variables:
         variables |= parameter_variables(like.like(flat), f"prior_{name}_")
     if model.errors_ is not None:
         variables |= parameter_variables(model.errors_, "error_")
+        variables["critical_value"] = ((), np.array(model.critical_value_))
     for n, (name, kind) in enumerate(Start.__annotations__.items()):
         variables[name] = ((), np.array(model.best_[n], kind))
         variables[f"start_{name}"] = (("start",), np.array([s[n] for s in model.starts_], kind))
@@ -143,6 +144,7 @@ def model_from(dataset: xr.Dataset, **labels: Any) -> ChoiceGLMHMM:
     model.holding(parameters_from(dataset), recipe)
     model.prior_ = Prior(*(parameters_from(dataset, f"prior_{f}_").flat() for f in Prior._fields))
     model.errors_ = parameters_from(dataset, "error_") if "error_weights" in dataset else None
+    model.critical_value_ = float(dataset.get("critical_value", model.critical_value_))
     model.best_ = Start(*(dataset[name].item() for name in Start._fields))
     columns = (dataset[f"start_{name}"].values.tolist() for name in Start._fields)
     model.starts_ = [Start(*row) for row in zip(*columns, strict=True)]

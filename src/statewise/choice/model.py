@@ -18,15 +18,16 @@ from statewise.choice.diagnosis import diagnose
 from statewise.choice.fitting import Fit, Method, Search, Start, fit
 from statewise.choice.likelihood import inference
 from statewise.choice.limits import MAX_PARAMETERS, MAX_STARTS, MAX_STATES
-from statewise.choice.objective import LogPosterior
 from statewise.choice.parameters import MIN_SPREAD, Parameters, Prior, from_arrays
 from statewise.choice.prediction import choice_log_likelihoods, predict_choices
 from statewise.choice.recipe import Recipe
 from statewise.choice.simulation import Simulation, simulate
 from statewise.choice.states import Traits, describe_states, match_by_choices
+from statewise.choice.uncertainty import Uncertainty
 from statewise.errors import FitWarning, InputError, NotFitted, suggest
 from statewise.hmm.inference import Inference
 from statewise.parallel import seeded, single_threaded_blas
+from statewise.validation.intervals import Samples, critical_value
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -132,6 +133,7 @@ class ChoiceGLMHMM:
         self.best_ = Start(np.nan, np.nan, np.nan, "not fitted", 0, 0)
         self.occupancy_: Floats = np.full(parameters.n_states, np.nan)
         self.errors_: Parameters | None = None
+        self.critical_value_ = float(critical_value(np.inf))
         self.warnings_: list[str] = []
         self.simulated_ = False
         self.labels_: dict[str, list[str]] = {}
@@ -377,20 +379,30 @@ class ChoiceGLMHMM:
                 arrays = {"response_time": np.ones(n_trials)} | arrays
         return simulate(self.parameters_, self._matching(X, y, arrays), seeded(seed, "simulate"))
 
-    def standard_errors(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> xr.Dataset:
-        """Standard errors on the training data, which `save` then keeps.
+    def uncertainty(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> Uncertainty:
+        """From the training data: its `interval` method serves any function of the parameters."""
+        given = self._matching(X, y, arrays)
+        data = arrays_of(given)
+        if abs(inference(self.parameters_, data).log_likelihood() - self.log_likelihood_) > 0.1:
+            raise InputError("Standard errors need the data that the model was fitted to.")
+        subject = given.subject if isinstance(given, Design) else np.zeros(len(data.lengths))
+        return Uncertainty.of(self.parameters_, self.prior_, data, Samples.from_subjects(subject))
 
-        They come from the inverse Hessian of the log posterior. Logits are defined only up to a
-        shift, so those of B, V and π are for values centred over the destination state.
+    def standard_errors(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> xr.Dataset:
+        """Sandwich standard errors on the training data, which `save` then keeps.
+
+        The samples are the subjects or, with fewer than three or with plain arrays, the sessions.
+        A 95% interval reaches the attribute `critical_value` times the error to each side. Logits
+        are defined only up to a shift, so the errors of B, V and π are for values centred over the
+        destination state.
         """
         from statewise.choice.datasets import parameters_dataset
 
-        data = self._data(X, y, arrays)
-        if abs(inference(self.parameters_, data).log_likelihood() - self.log_likelihood_) > 0.1:
-            raise InputError("Standard errors need the data that the model was fitted to.")
-        objective = LogPosterior(data, self.parameters_, self.prior_)
-        self.errors_ = objective.standard_errors(self.parameters_)
-        return parameters_dataset(self, self.errors_)
+        uncertainty = self.uncertainty(X, y, **arrays)
+        self.errors_ = self.parameters_.like(uncertainty.error(lambda at: at.centred().flat()))
+        self.critical_value_ = float(critical_value(uncertainty.n_samples))
+        errors = parameters_dataset(self, self.errors_)
+        return errors.assign_attrs(critical_value=self.critical_value_)
 
     # Keeping it
 

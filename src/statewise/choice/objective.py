@@ -1,16 +1,11 @@
 """The log posterior of the parameters: the objective of every fit."""
 
-import warnings
-from collections.abc import Callable
-
 import numpy as np
 
 from statewise.arrays import Floats
 from statewise.choice.data import ChoiceData
 from statewise.choice.likelihood import Evaluation, Likelihood
 from statewise.choice.parameters import Constraint, Parameters, Prior
-from statewise.errors import FitWarning, InputError
-from statewise.parallel import single_threaded_blas
 
 _MOVE_WEIGHT = 4.0  # transitions are rare events, so their logits get shorter steps
 
@@ -78,20 +73,3 @@ class LogPosterior:
             for size, move in zip(sizes, np.diag(sizes), strict=True)
         ]
         return (np.array(rows) + np.array(rows).T) / 2  # type: ignore[no-any-return]
-
-    def standard_errors(
-        self, at: Parameters, contrasts: Callable[[Parameters], Parameters] = Parameters.centred
-    ) -> Parameters:
-        """Of `contrasts(at)`, a linear function. They are NaN if `at` is not a maximum."""
-        if not np.isfinite(at.flat()).all():
-            raise InputError("A probability of exactly 0 has no standard error.")
-        with single_threaded_blas():
-            try:
-                factor = np.linalg.cholesky(self.negative_hessian(at.flat()))
-            except np.linalg.LinAlgError:
-                message = "The parameters are not at an optimum of these data: no standard errors."
-                warnings.warn(message, FitWarning, stacklevel=3)
-                return at.filled(np.nan)
-            # The rows of the inverse factor are independent directions of error.
-            errors = [contrasts(at.like(row)).flat() for row in np.linalg.inv(factor)]
-        return at.like(np.linalg.norm(errors, axis=0))

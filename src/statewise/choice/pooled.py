@@ -71,5 +71,5 @@ def cross_validate(
     return scores.assign(
         bits=heldout_bits(scores),
         fold_bits=heldout_bits(scores, "session_fold").rename(session_fold="fold"),
-        preferred=preferred_states(scores["heldout"]),
+        preferred=preferred_states(scores["heldout"], scores),
     )

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from scipy.special import stdtrit
 
-from statewise.parallel import seeded
+from statewise.findings import Finding
+from statewise.validation.intervals import ESTIMATES, Samples, mean_interval
 
 ALL = "all"  # the label of the fit to every session; fold "1" leaves out the sessions of fold 1
 
@@ -28,23 +28,29 @@ def heldout_bits(scores: xr.Dataset, by: str | None = None) -> xr.DataArray:
     return bits(scores["heldout"] - scores["coin"], scores, by)
 
 
-def bits_interval(
-    gain: xr.DataArray, scores: xr.Dataset, seed: int = 0, n_draws: int = 2_000
-) -> tuple[float, float, float]:
-    """`bits` of one gain, and its 95% bootstrap interval over sessions.
+def samples_of(scores: xr.Dataset) -> Samples:
+    return Samples.from_subjects(scores["session_subject"].values)
+
+
+def bits_interval(gain: xr.DataArray, scores: xr.Dataset) -> xr.DataArray:
+    """(estimate, …): `bits` of a (session, …) `gain`, with its 95% interval.
 
     The gain of one model over another is paired, as both are scored on the same sessions.
     """
-    scored = gain.notnull().values
-    nats, counts = gain.values[scored], scores["n_responses"].values[scored] * math.log(2)
-    if not counts.sum():
-        return math.nan, math.nan, math.nan
-    rng = seeded(seed, "bootstrap")
-    draws = (rng.integers(len(nats), size=len(nats)) for _ in range(n_draws))
-    low, high = np.quantile(
-        [nats[d].sum() / max(counts[d].sum(), 1) for d in draws], [0.025, 0.975]
-    )
-    return float(nats.sum() / counts.sum()), float(low), float(high)
+    gain, samples = gain.transpose("session", ...), samples_of(scores)
+    counts = gain.notnull() * scores["n_responses"] * math.log(2)
+    values = mean_interval(samples.sums(gain.fillna(0)), samples.sums(counts))
+    first = gain.isel(session=0, drop=True)
+    about = {"units": "bits a trial", "samples": samples.description}
+    labels = {"estimate": ESTIMATES, **first.coords}
+    return xr.DataArray(values, labels, ("estimate", *first.dims), attrs=about)
+
+
+def gain_finding(name: str, meaning: str, gain: xr.DataArray, scores: xr.Dataset) -> Finding:
+    """The finding for a held-out `gain` (session,) in nats."""
+    interval = bits_interval(gain, scores)
+    meaning += f", in bits a trial, with a 95% interval {interval.attrs['samples']}"
+    return Finding(name, meaning, *interval.values.tolist())
 
 
 def score_grid(
@@ -72,16 +78,11 @@ def score_grid(
     )
 
 
-def preferred_states(heldout: xr.DataArray) -> int:
-    """The fewest states that the best model does not beat in a paired t-test at 5%.
+def preferred_states(heldout: xr.DataArray, scores: xr.Dataset) -> int:
+    """The fewest states over which the best model's gain has a 95% interval that reaches 0.
 
     `heldout` is (n_states, session). The highest score alone would often add a state to noise.
     """
-    best = heldout.isel(n_states=heldout.sum("session").argmax("n_states"))
-    gaps = best - heldout
-    error = gaps.std("session", ddof=1) * math.sqrt(heldout.sizes["session"])
-    return int(
-        heldout["n_states"][
-            gaps.sum("session") <= stdtrit(heldout.sizes["session"] - 1, 0.975) * error
-        ].min()
-    )
+    best = heldout.isel(n_states=heldout.sum("session").argmax("n_states"), drop=True)
+    beaten = bits_interval(best - heldout, scores).sel(estimate="low") > 0
+    return int(heldout["n_states"][~beaten.values].min())

@@ -3,14 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import xarray as xr
 
 from statewise.choice.folds import count_sessions
-from statewise.choice.scores import bits_interval, heldout_bits, preferred_states, score_grid
-from statewise.findings import Finding, with_findings
-
-_INTERVAL = "in bits a trial, with a 95% bootstrap interval over sessions"
+from statewise.choice.scores import gain_finding, heldout_bits, preferred_states, score_grid
+from statewise.findings import Finding, share_finding, with_findings
 
 
 def select(
@@ -19,7 +16,6 @@ def select(
     taus: Sequence[float],
     n_states: int | str,
     tau: float | str,
-    seed: int,
 ) -> xr.Dataset:
     """Compare the pooled fits, and settle "auto" for the reported `n_states` and `tau`.
 
@@ -42,15 +38,14 @@ def select(
     best_taus = scores["bits"].argmax("tau")
     assert isinstance(best_taus, xr.DataArray)
     at_tau = best_taus if isinstance(tau, str) else list(taus).index(tau)
-    preferred = preferred_states(scores["heldout"].isel(tau=at_tau))
+    preferred = preferred_states(scores["heldout"].isel(tau=at_tau), scores)
     K = preferred if isinstance(n_states, str) else n_states
     best_tau = int(best_taus.sel(n_states=K))
     chosen = best_tau if isinstance(at_tau, xr.DataArray) else at_tau
     reported = scores.sel(n_states=K, tau=chosen)
 
     def gain(name: str, meaning: str, over: xr.DataArray) -> Finding:
-        interval = bits_interval(reported["heldout"] - over, scores, seed)
-        return Finding(name, f"{meaning}, {_INTERVAL}", *interval)
+        return gain_finding(name, meaning, reported["heldout"] - over, scores)
 
     findings = [
         Finding(
@@ -84,7 +79,7 @@ def select(
     )
 
 
-def score_subjects(fits: Mapping[int, xr.Dataset], n_states: int, seed: int) -> xr.Dataset:
+def score_subjects(fits: Mapping[int, xr.Dataset], n_states: int) -> xr.Dataset:
     """Each subject's held-out `bits` (n_states, subject) under its own fits."""
     scores = score_grid({(K,): fits[K] for K in fits}, {"n_states": sorted(fits)})
     by_subject = heldout_bits(scores, "session_subject").rename(session_subject="subject")
@@ -92,20 +87,21 @@ def score_subjects(fits: Mapping[int, xr.Dataset], n_states: int, seed: int) -> 
     ahead = (by_subject.sel(n_states=n_states) - by_subject.sel(n_states=1)).dropna("subject")
     matched = fits[n_states]["well_matched"].all("state")
     findings = [
-        Finding(
+        gain_finding(
             "subject_heldout_bits",
-            f"The subjects' own models' held-out gain over a coin, {_INTERVAL}",
-            *bits_interval(gain, scores, seed),
+            "The subjects' own models' held-out gain over a coin",
+            gain,
+            scores,
         ),
-        Finding(
+        share_finding(
             "share_subjects_beating_glm",
             "The share of subjects whose own model beats their own one-state model",
-            float(np.mean(ahead.values > 0)) if ahead.size else math.nan,
+            ahead.values > 0,
         ),
-        Finding(
+        share_finding(
             "share_subjects_well_matched",
-            "The share of subjects in whom every state resembles its pooled namesake",
-            float(matched.mean()),
+            "The share of subjects whose own data show the cohort's states, and no others",
+            matched.values,
         ),
     ]
     summary = scores.drop_vars("log_likelihood").assign(bits=by_subject)

@@ -13,6 +13,7 @@ from statewise.choice.parameters import Parameters
 from statewise.choice.recipe import Recipe
 
 GOOD_RESEMBLANCE = 0.5
+_LARGEST_DEPARTURE = 0.2  # the share of choices on which a state may differ from its namesake
 _ENGAGED_SHARE = 0.5  # of the largest stimulus effect, for a state to count as engaged
 _CLEAR_EFFECT = 0.25  # in logits: a smaller effect names nothing
 
@@ -58,13 +59,18 @@ def match_by_choices(weights: Floats, reference: Floats, X: Floats) -> Ints:
 
 
 def resemblance(weights: Floats, reference: Floats, X: Floats) -> Floats:
-    """(state,): whether each state differs from the others as it does in `reference`.
+    """(state,): how far each state does what it does in `reference`, from −1 to 1.
 
-    For a pair of states this is the cosine between their difference in choice probabilities in
-    the two fits; a state gets that of its worst pair. A bias that all states share drops out.
+    A state gets the worst of these, of which each is good from 0.5:
+
+    - For each other state, the cosine between the pair's difference in choice probabilities in the
+      two fits. This catches states that have swapped roles.
+    - 1 − 2.5 d, where d is the mean share of choices on which it departs from its namesake. This
+      catches a habit that has taken over every state alike.
     """
     own, theirs = _behaviour(weights, X), _behaviour(reference, X)
-    result = np.ones(len(own))
+    departure = np.abs(own - theirs).mean(axis=1) * (weights.shape[1] + 1) / 2
+    result: Floats = np.maximum(1 - departure / (2 * _LARGEST_DEPARTURE), -1)
     for k, j in permutations(range(len(own)), 2):
         a, b = own[k] - own[j], theirs[k] - theirs[j]
         result[k] = min(result[k], a @ b / max(np.linalg.norm(a) * np.linalg.norm(b), 1e-300))

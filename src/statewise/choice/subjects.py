@@ -6,18 +6,16 @@ from itertools import product
 import numpy as np
 import xarray as xr
 
-from statewise.choice.datasets import model_from, models_dataset, parameter_variables
+from statewise.choice.datasets import model_from, models_dataset
 from statewise.choice.design import Design, require_design
 from statewise.choice.folds import Folds, with_scores
 from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.own_states import OwnStates, judged, own_states
 from statewise.choice.parameters import Prior
 from statewise.choice.pooling import Population, learn_population
 from statewise.choice.scores import ALL
-from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
 from statewise.errors import FitWarning
 from statewise.parallel import thread_map
-
-_NARROWINGS = (1, 0.7, 0.5, 0.25, 0.1)  # of a subject's prior, until its states keep their identity
 
 
 def _population(pooled: ChoiceGLMHMM, design: Design) -> Population:
@@ -39,14 +37,8 @@ def _fit_subject(
         fitted.estimate(design, around=pooled.parameters_, keys=(subject, *keys))
         return fitted.align(pooled, design.data.X)
     mean, spread = population.priors[subject]
-    centre = pooled.parameters_.like(mean)
-    # A state that drifts into another role would make its name, and any comparison, meaningless.
-    for narrowing in _NARROWINGS:
-        prior = Prior(mean, spread * narrowing)
-        fitted.estimate(design, around=centre, prior=prior, keys=(subject, *keys))
-        likeness = resemblance(fitted.parameters_.weights, centre.weights, design.data.X)
-        if likeness.min() >= GOOD_RESEMBLANCE:
-            break
+    centre, prior = pooled.parameters_.like(mean), Prior(mean, spread)
+    fitted.estimate(design, around=centre, prior=prior, keys=(subject, *keys))
     return fitted.reorder(np.arange(model.n_states), pooled.state_names_)
 
 
@@ -80,17 +72,14 @@ def cross_validate_subjects(
     pooled_fits: xr.Dataset,
     *,
     partial_pooling: bool,
+    judge: bool = True,
     progress: str | None = None,
 ) -> xr.Dataset:
     """Fit `model`'s settings to each subject and fold, and score the sessions left out.
 
     The number of states is that of `pooled_fits`. A fold's starts and population come only from
-    `pooled_fits` of that fold, and its training sessions. Beside the fits the result has,
-    for the fit to all of a subject's sessions:
-
-    - `resemblance` (subject, state) to the pooled state of the same name, and whether that
-      makes it `well_matched`.
-    - `unshrunk_*` (subject, …): parameters that are fit for tests across subjects.
+    `pooled_fits` of that fold, and its training sessions. With `judge`, the result
+    also says whether each subject's states are `well_matched` to the cohort's: see `own_states`.
     """
     names, heldout = design.subjects, np.full(len(folds.of_session), np.nan)
     pooled = {fold: model_from(pooled_fits, fold=fold) for fold in folds.labels}
@@ -126,16 +115,11 @@ def cross_validate_subjects(
     models = {key: fitted for key, fitted in results if fitted is not None}
     fits = models_dataset(models, {"subject": names, "fold": folds.labels})
 
-    matched, unshrunk = [], []
-    for name in names:
-        own, X = models[name, ALL].parameters_, design.data.subset(design.sessions_of(name)).X
-        matched.append(resemblance(own.weights, pooled[ALL].parameters_.weights, X))
-        if (population := populations[ALL]) is not None:
-            own = own.like(population.unshrunk[name])
-        unshrunk.append(parameter_variables(own.centred(), "unshrunk_"))
-    fits["resemblance"] = ("subject", "state"), np.array(matched)
-    fits["well_matched"] = fits["resemblance"] >= GOOD_RESEMBLANCE
-    for variable, (dims, _) in unshrunk[0].items():
-        fits[variable] = ("subject", *dims), np.array([one[variable][1] for one in unshrunk])
+    def judge_one(name: str) -> OwnStates:
+        own = design.subset(design.sessions_of(name))
+        return own_states(model, pooled[ALL], models[name, ALL], own)
+
+    if judge:
+        fits.update(judged(thread_map(judge_one, names, model.n_jobs)))
     fits.attrs["pooling"] = "none" if populations[ALL] is None else "partial"
     return with_scores(fits, heldout, design, folds)

@@ -1,31 +1,45 @@
-"""Each trial's state, under its subject's own fit to all of its sessions."""
+"""Each trial's state, under its subject's own fit, and its held-out prediction."""
 
 import numpy as np
 import xarray as xr
 
 from statewise.choice.datasets import model_from, session_labels
 from statewise.choice.design import Design
+from statewise.choice.folds import Folds
 
 
 def trial_states(design: Design, subject_fits: xr.Dataset) -> xr.Dataset:
-    """`posterior` (trial, state), `viterbi` (trial,) and `choice_probability` (trial, choice).
-
-    The last uses earlier trials only, though the parameters were fitted to them all.
-    """
-    n_trials, choices = len(design.data.y), design.recipe.choices
+    """`posterior` (trial, state) and `viterbi` (trial,)."""
+    n_trials = len(design.data.y)
     posterior = np.empty((n_trials, subject_fits.sizes["state"]))
-    path, predicted = np.empty(n_trials, np.int64), np.empty((n_trials, len(choices)))
+    path = np.empty(n_trials, np.int8)
     for subject in design.subjects:
         model, sessions = model_from(subject_fits, subject=subject), design.sessions_of(subject)
         own, rows = design.subset(sessions), design.data.rows_of(sessions)
         posterior[rows], path[rows] = model.posterior(own), model.viterbi(own)
-        predicted[rows] = model.predict_proba(own)
-    variables = {
-        "posterior": (("trial", "state"), posterior),
-        "viterbi": (("trial",), path.astype(np.int8)),
-        "choice_probability": (("trial", "choice"), predicted),
-    }
-    labels = {"state": model.state_names_, "choice": choices}
+    variables = {"posterior": (("trial", "state"), posterior), "viterbi": (("trial",), path)}
     return xr.Dataset(
-        variables | session_labels(design), labels, {"simulated": int(design.simulated)}
+        variables | session_labels(design),
+        {"state": model.state_names_},
+        {"simulated": int(design.simulated)},
     )
+
+
+def heldout_predictions(
+    design: Design, folds: Folds, pooled_fits: xr.Dataset, subject_fits: xr.Dataset
+) -> xr.DataArray:
+    """(trial, choice): probabilities from earlier trials, by a fit that never saw this session.
+
+    That is the subject's own fit to its other sessions or, if it has none, the cohort's.
+    """
+    scored = folds.cut(design)
+    predicted = np.empty((len(design.data.y), len(design.recipe.choices)))
+    for fold in folds.labels[1:]:
+        pooled, own = model_from(pooled_fits, fold=fold), subject_fits.sel(fold=fold)
+        test = folds.test(fold)
+        for subject in np.unique(scored.subject[test]):
+            sessions = test[scored.subject[test] == subject]
+            fitted = own["stop"].sel(subject=subject).item()
+            model = model_from(own, subject=subject) if fitted else pooled
+            predicted[scored.data.rows_of(sessions)] = model.predict_proba(scored.subset(sessions))
+    return xr.DataArray(predicted, {"choice": design.recipe.choices}, ("trial", "choice"))

@@ -72,7 +72,10 @@ def _cautions(record: xr.Dataset) -> list[str]:
         )
     if names := list(poor["subject"][poor["model"] == model].unique()):
         listed = ", ".join(names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
-        cautions.append(f"Some states match their pooled namesakes poorly in {listed}.")
+        cautions.append(
+            f"Judged on their own data, these subjects' states are not the cohort's, so the "
+            f"states' names may mislead for them: {listed}."
+        )
     return cautions
 
 
@@ -98,7 +101,7 @@ def fits_record(record: xr.Dataset) -> Section:
             "cross-validated fits converged. Each keeps the start with the highest posterior on "
             "its training data. An optimum that was “outpaced” was given up once it could not "
             "catch the best, so its log-likelihood is short of its summit. "
-            + "Every subject's states match the pooled ones."
+            + "No subject's own data contradict the cohort's states."
             * poor.empty
         ),
         warnings=_cautions(record),
@@ -128,12 +131,14 @@ def fits_record(record: xr.Dataset) -> Section:
                 text="Warning",
             ),
             *_tables(
-                "Subjects' states that match the pooled ones poorly",
+                "States that a subject's own data do not show",
                 poor,
                 model="Model",
                 subject="Subject",
                 state="State",
-                resemblance="Resemblance, from −1 to 1:.2f",
+                resemblance="Resemblance of its own best state, from −1 to 1:.2f",
+                gain="Nats gained with other states:.1f",
+                occupancy="Share of its trials:.3f",
             ),
         ],
         appendix=True,

@@ -4,9 +4,9 @@ import numpy as np
 
 from statewise.arrays import Array, Bools, Floats, Ints, first_rows
 from statewise.choice.design import Design
-from statewise.choice.summaries.intervals import ratio
 from statewise.choice.summaries.runs import runs
 from statewise.choice.summaries.stimulus import stimulus_column
+from statewise.validation.intervals import ratio
 
 RUN_LENGTHS = np.arange(1, 101)
 LAGS = np.arange(-5, 21)  # trials since a block switch

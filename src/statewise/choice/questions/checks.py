@@ -13,9 +13,9 @@ from statewise.choice.likelihood import inference
 from statewise.choice.parameters import Parameters
 from statewise.choice.prediction import predict_choices
 from statewise.choice.questions.behaviour import LAGS, RUN_LENGTHS, Behaviour, means_by
-from statewise.choice.questions.common import answer, paired_gain, pooled_model, replay_note
+from statewise.choice.questions.common import answer, pooled_model, replay_note
 from statewise.choice.questions.lapse import Lapses, fit_lapses, lapse_design, lapse_stage
-from statewise.choice.scores import ALL, bits, bits_interval
+from statewise.choice.scores import ALL, bits, bits_interval, gain_finding
 from statewise.choice.simulation import simulate
 from statewise.choice.summaries.convergence import with_stages
 from statewise.errors import InputError
@@ -104,13 +104,13 @@ def check_states(
     predictive = _predictive(design, list(candidates.values()), block, model.seed, n_jobs)
 
     findings = [
-        paired_gain(
+        gain_finding(
             "gain_over_lapse",
             "The pooled model's held-out gain over the classic lapse model",
             fits["heldout"] - lapse,
             fits,
         ),
-        paired_gain("lapse_gain_over_glm", "The lapse model's over one state", lapse - glm, fits),
+        gain_finding("lapse_gain_over_glm", "The lapse model's over one state", lapse - glm, fits),
         Finding("lapse_rate", "The lapse model's share of lapses", lapses[ALL].rate),
         Finding(
             "calibration_error",

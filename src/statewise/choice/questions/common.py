@@ -10,7 +10,7 @@ from statewise.choice.datasets import model_from
 from statewise.choice.design import Design
 from statewise.choice.folds import Folds
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.scores import bits, bits_interval
+from statewise.choice.scores import bits
 from statewise.errors import InputError
 from statewise.findings import Finding, with_findings
 
@@ -30,12 +30,6 @@ def pooled_model(fits: xr.Dataset, design: Design) -> tuple[ChoiceGLMHMM, Design
     """From `fit_pooled`'s result: the fit to all sessions, `design` as it saw it, and the folds."""
     folds, model = folds_of(fits, design), model_from(fits)
     return model, design.as_made_by(model.recipe_ or design.recipe), folds
-
-
-def paired_gain(name: str, meaning: str, gain: xr.DataArray, scores: xr.Dataset) -> Finding:
-    """The finding for a held-out `gain` (session,) in nats."""
-    meaning += ", in bits a trial, with a 95% bootstrap interval over sessions"
-    return Finding(name, meaning, *bits_interval(gain, scores))
 
 
 def subject_gains(gain: xr.DataArray, scores: xr.Dataset) -> xr.DataArray:

@@ -3,12 +3,13 @@
 import numpy as np
 import xarray as xr
 
+from statewise.arrays import Floats
 from statewise.choice.datasets import model_from
 from statewise.choice.design import Design
-from statewise.choice.objective import LogPosterior
 from statewise.choice.parameters import Parameters
 from statewise.choice.pooled import fit_pooled
-from statewise.choice.questions.common import answer, paired_gain, pooled_model, subject_gains
+from statewise.choice.questions.common import answer, pooled_model, subject_gains
+from statewise.choice.scores import gain_finding
 from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
 from statewise.choice.stored_warnings import fit_warnings
 from statewise.choice.summaries.convergence import Stage, with_stages
@@ -22,7 +23,7 @@ def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr
     One origin's weights V[i, ·] are defined only up to a shift, so the data identify a move
     against staying, V[i, j] − V[i, i]. `pairwise_weights` (origin, state, input) is that plus the
     shared model's V[i]: if only the destination matters, it equals `shared_weights` V[j] for every
-    origin. `error` is the contrast's standard error, and `subject_gain` is in bits a trial.
+    origin. `margin` is half the contrast's 95% interval, and `subject_gain` is in bits a trial.
     """
     shared, design, folds = pooled_model(fits, design)
     if shared.n_states == 1 or not shared.inputs_:
@@ -35,21 +36,19 @@ def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr
         paired["heldout"] - fits["heldout"],
         shared.parameters_.centred().transition_weights[0],
     )
-    objective = LogPosterior(design.data, model.parameters_, model.prior_)
-    errors = objective.standard_errors(model.parameters_, _against_staying).transition_weights
-    moves = _against_staying(model.parameters_).transition_weights
+    moves, _, high = model.uncertainty(design).interval(_against_staying)
     dims = ("origin", "state", "input")
     summary = xr.Dataset(
         {
             "shared_weights": (dims[1:], V),
             "pairwise_weights": (dims, moves + V[:, None]),
-            "error": (dims, errors),
+            "margin": (dims, high - moves),
             "heldout": paired["heldout"],
             "subject_gain": subject_gains(gain, fits),
         },
         {"origin": shared.state_names_, "state": shared.state_names_, "input": shared.inputs_},
     )
-    notes = ["The fit is not at a maximum, so it has no errors."] * bool(np.isnan(errors).any())
+    notes = ["The fit is not at a maximum, so it has no errors."] * bool(np.isnan(high).any())
     alike = resemblance(model.parameters_.weights, shared.parameters_.weights, design.data.X)
     if alike.min() < GOOD_RESEMBLANCE:
         notes.append("The pairwise fit found other states, so its weights are hard to compare.")
@@ -57,13 +56,13 @@ def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr
     return answer(
         with_stages(summary, [Stage.of("With pairwise transition weights", paired)]),
         design.simulated,
-        [paired_gain("pairwise_gain", meaning, gain, fits)],
+        [gain_finding("pairwise_gain", meaning, gain, fits)],
         notes,
         [f"With pairwise weights: {warning}" for warning in fit_warnings(paired)],
     )
 
 
-def _against_staying(parameters: Parameters) -> Parameters:
+def _against_staying(parameters: Parameters) -> Floats:
     """Centring over destinations would spread a rare move's error over all from its origin."""
     V = parameters.transition_weights
-    return parameters._replace(transition_weights=V - np.einsum("iim->im", V)[:, None])
+    return np.asarray(V - np.einsum("iim->im", V)[:, None])

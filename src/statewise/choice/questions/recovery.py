@@ -18,11 +18,10 @@ from statewise.choice.pooled import fit_pooled
 from statewise.choice.questions.common import (
     answer,
     folds_of,
-    paired_gain,
     pooled_model,
     replay_note,
 )
-from statewise.choice.scores import heldout_bits, score_grid
+from statewise.choice.scores import gain_finding, heldout_bits, score_grid
 from statewise.choice.simulation import simulate
 from statewise.choice.starts import blank, extended
 from statewise.choice.states import match_by_choices
@@ -93,6 +92,7 @@ def fit_synthetic(
             folds,
             fits["pooled", name],
             partial_pooling=partial,
+            judge=False,
         )
     scores = score_grid(fits, {"level": ["pooled", "subject"], "model": list(designs)})
     found = {s: model_from(fits["subject", kind], subject=s).parameters_ for s in truths}
@@ -182,7 +182,7 @@ def summarise_recovery(*synthetic_fits: xr.Dataset) -> xr.Dataset:
         # either. Only the subjects' own fits have nothing to gain from the fixed set.
         levels = {"subject": ("", "subjects' own fits"), "pooled": ("pooled_", "pooled fits")}
         findings += [
-            paired_gain(
+            gain_finding(
                 f"synthetic_{prefix}gain_{truth}",
                 f"On data simulated with {_TRUTHS[truth]} transitions, the held-out gain of "
                 f"input-driven over fixed transitions in the {fits}",

@@ -13,7 +13,8 @@ from statewise.choice.declarations import Inputs
 from statewise.choice.likelihood import inference
 from statewise.choice.parameters import MIN_SPREAD, Parameters
 from statewise.choice.pooled import fit_pooled
-from statewise.choice.questions.common import answer, folds_of, paired_gain, subject_gains
+from statewise.choice.questions.common import answer, folds_of, subject_gains
+from statewise.choice.scores import gain_finding
 from statewise.choice.stored_warnings import fit_warnings
 from statewise.choice.summaries.convergence import Stage, with_stages
 from statewise.choice.trials import Trials
@@ -68,7 +69,7 @@ def compare_response_time(
     return answer(
         with_stages(summary, [Stage.of("With response times", timed)]),
         trials.simulated,
-        [paired_gain("response_time_gain", meaning, gain, fits)],
+        [gain_finding("response_time_gain", meaning, gain, fits)],
         notes,
         [f"With response times: {warning}" for warning in fit_warnings(timed)],
     )

@@ -9,10 +9,10 @@ from statewise.choice.design import Design
 from statewise.choice.summaries import blocks, engagement, examples, transitions, weights
 from statewise.choice.summaries.comparison import beside, fixed_comparison
 from statewise.choice.summaries.decoded import Decoded
-from statewise.choice.summaries.intervals import ESTIMATES
 from statewise.choice.summaries.parts import assemble
 from statewise.choice.summaries.psychometric import psychometric
 from statewise.choice.trials import Trials
+from statewise.validation.intervals import ESTIMATES
 
 # In the order of their findings.
 _PARTS = (
@@ -44,14 +44,15 @@ def describe(cohort: Decoded) -> xr.Dataset:
     return summary.assign_attrs(
         simulated=int(cohort.design.simulated),
         example_subject=cohort.design.subjects[cohort.example],
+        samples=cohort.samples.description,
         stimulus=cohort.pooled.covariates_[cohort.stimulus],
     )
 
 
 def summarise_behaviour(
-    trials: Trials, design: Design, fits: Fits, fixed: Fits | None = None, seed: int = 0
+    trials: Trials, design: Design, fits: Fits, fixed: Fits | None = None
 ) -> xr.Dataset:
     """Describe `fits` to the `design` of `trials`, and compare them with the `fixed` ones."""
     cohort = Decoded.from_fits(design, *fits)
-    cohort = replace(cohort, block=trials.block, response_time=trials.response_time, seed=seed)
+    cohort = replace(cohort, block=trials.block, response_time=trials.response_time)
     return describe(cohort if fixed is None else beside(cohort, Decoded.from_fits(design, *fixed)))

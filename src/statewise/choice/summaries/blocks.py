@@ -5,22 +5,23 @@ import xarray as xr
 
 from statewise.arrays import Bools, Ints
 from statewise.choice.summaries.decoded import Decoded
-from statewise.choice.summaries.intervals import OVER_SUBJECTS, pooled_mean, pooled_median, tally
 from statewise.choice.summaries.parts import Part, Unavailable
 from statewise.choice.summaries.runs import favoured, runs
+from statewise.choice.summaries.tally import tally
 from statewise.findings import Finding
+from statewise.validation.intervals import quantile_interval, share_interval
 
 
 def occupancy(cohort: Decoded) -> Part:
     """The share of trials in each most probable state: of all trials, and in each kind of block."""
     K, choices = cohort.need_states(), cohort.pooled.choices_
     block = np.full(len(cohort.state), np.nan) if cohort.block is None else cohort.block
-    shape = len(cohort.models), len(choices) + 1, K
-    counts = tally((cohort.subject, np.nan_to_num(block + 1), cohort.state), shape)
+    shape = cohort.samples.count, len(choices) + 1, K
+    counts = tally((cohort.sample, np.nan_to_num(block + 1), cohort.state), shape)
     counts[:, 0] = counts.sum(axis=1)
     seen = np.flatnonzero(counts.sum(axis=(0, 2)))
     counts = counts[:, seen]
-    shares = pooled_mean(counts, counts.sum(axis=2, keepdims=True), cohort.seed)
+    shares = share_interval(counts, counts.sum(axis=2, keepdims=True))
     kinds = np.array(["All trials", *(f"Blocks for {choice}" for choice in choices)])[seen]
     return xr.Dataset(
         {"occupancy": (("estimate", "trials", "state"), shares)}, {"trials": kinds}
@@ -47,10 +48,10 @@ def block_matching(cohort: Decoded) -> Part:
     if len(set(cohort.side) - {-1}) < 2:
         raise Unavailable("no two states favour different choices")
     matched = (block >= 0) & (cohort.side[cohort.state] == block)
-    hits, trials = (np.bincount(cohort.subject, among) for among in (matched, block >= 0))
+    hits, trials = (np.bincount(cohort.sample, among) for among in (matched, block >= 0))
     starts, waits = first_switches(block, matched, cohort.design.data.lengths)
     reached = waits >= 0
-    median = pooled_median(waits[reached], cohort.subject[starts[reached]], cohort.seed)
+    median = quantile_interval(waits[reached], cohort.sample[starts[reached]])
     about = {"median": median[0], "never": int((~reached).sum()), "blocks": len(waits)}
     counts = np.bincount(waits[reached], minlength=2)
     summary = xr.Dataset(
@@ -60,13 +61,14 @@ def block_matching(cohort: Decoded) -> Part:
     return summary, [
         Finding(
             "matching_occupancy",
-            f"The share of biased blocks' trials in a state on the block's side; {OVER_SUBJECTS}",
-            *pooled_mean(hits, trials, cohort.seed),
+            "The share of biased blocks' trials in a state on the block's side; "
+            + cohort.interval_note,
+            *share_interval(hits, trials),
         ),
         Finding(
             "first_switch_median",
             "Trials from a block's start to a state on its side, in blocks that begin in another "
-            f"and reach one; {OVER_SUBJECTS}",
+            f"and reach one; {cohort.interval_note}",
             *median,
         ),
     ]

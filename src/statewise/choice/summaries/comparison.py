@@ -10,9 +10,10 @@ from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states import match_by_choices
 from statewise.choice.summaries.decoded import Decoded
 from statewise.choice.summaries.examples import shown
-from statewise.choice.summaries.intervals import OVER_SUBJECTS, pooled_mean, ratio, tally
 from statewise.choice.summaries.parts import Part, Unavailable
+from statewise.choice.summaries.tally import tally
 from statewise.findings import Finding
+from statewise.validation.intervals import ratio, share_interval
 
 _BINS = 40
 
@@ -27,7 +28,7 @@ def beside(cohort: Decoded, fixed: Decoded) -> Decoded:
 
     models = [aligned(model) for model in fixed.models]
     pooled, posterior = aligned(fixed.pooled), fixed.posterior[:, order]
-    matched = replace(fixed, pooled=pooled, models=models, posterior=posterior, seed=cohort.seed)
+    matched = replace(fixed, pooled=pooled, models=models, posterior=posterior)
     return replace(cohort, fixed=matched)
 
 
@@ -40,9 +41,9 @@ def fixed_comparison(cohort: Decoded) -> Part:
     edges = np.linspace(1 / K, 1, _BINS + 1)
     places = (np.clip((p - 1 / K) / (1 - 1 / K) * _BINS, 0, _BINS - 1) for p in (driven, plain))
     agreement = tally((cohort.state, fixed.state), (K, K))
-    n_trials = np.bincount(cohort.subject)
+    n_trials = np.bincount(cohort.sample)
     surer, same = (
-        pooled_mean(np.bincount(cohort.subject, holds), n_trials, cohort.seed)
+        share_interval(np.bincount(cohort.sample, holds), n_trials)
         for holds in (driven > plain, cohort.state == fixed.state)
     )
     variables = {
@@ -52,19 +53,23 @@ def fixed_comparison(cohort: Decoded) -> Part:
             {"units": "trials", "surer": surer[0], "edges": edges},
         ),
         "agreement": (("origin", "state"), ratio(agreement, agreement.sum(axis=1, keepdims=True))),
-        "weights_fixed": (("state", "against", "covariate"), fixed.pooled.parameters_.weights),
+        "weights_fixed": (
+            ("estimate", "state", "against", "covariate"),
+            fixed.uncertainty.interval(lambda at: at.weights),
+        ),
         "example_posterior_fixed": shown(cohort, fixed.posterior, "state"),
     }
     return xr.Dataset(variables), [
         Finding(
             "share_trials_surer_than_fixed",
             "The share of trials whose most probable state is more probable than under fixed "
-            f"transitions; {OVER_SUBJECTS}",
+            f"transitions; {cohort.interval_note}",
             *surer,
         ),
         Finding(
             "share_trials_same_state_as_fixed",
-            f"The share of trials in the same state as under fixed transitions; {OVER_SUBJECTS}",
+            "The share of trials in the same state as under fixed transitions; "
+            + cohort.interval_note,
             *same,
         ),
     ]

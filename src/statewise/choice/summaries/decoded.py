@@ -7,13 +7,16 @@ import numpy as np
 import xarray as xr
 
 from statewise.arrays import Bools, Floats, Ints
-from statewise.choice.datasets import model_from
+from statewise.choice.datasets import model_from, parameters_from
 from statewise.choice.design import Design
 from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.parameters import Parameters
 from statewise.choice.states import Traits
 from statewise.choice.summaries.parts import Unavailable
 from statewise.choice.summaries.stimulus import stimulus_column
 from statewise.choice.trial_states import trial_states
+from statewise.choice.uncertainty import Uncertainty
+from statewise.validation.intervals import Samples
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Decoded:
     Attributes:
         pooled: The cohort's fit, which names the states.
         models: Each subject's fit, in the order of `design.subjects`, with the same states.
+        unshrunk: Each subject's parameters from its own data alone, with the same states.
         resemblance: (subject,) of its least well matched state to the pooled one.
         posterior: (trial, state).
         block, response_time: As in `Trials`.
@@ -32,12 +36,12 @@ class Decoded:
     design: Design
     pooled: ChoiceGLMHMM
     models: list[ChoiceGLMHMM]
+    unshrunk: list[Parameters]
     resemblance: Floats
     posterior: Floats
     block: Floats | None = None
     response_time: Floats | None = None
     fixed: "Decoded | None" = None
-    seed: int = 0
 
     @classmethod
     def from_fits(
@@ -54,6 +58,7 @@ class Decoded:
             design,
             model,
             [model_from(own, subject=name) for name in design.subjects],
+            [parameters_from(own.sel(subject=name), "own_") for name in design.subjects],
             own["resemblance"].sel(subject=design.subjects).min("state").values,
             (trial_states(design, own) if states is None else states)["posterior"].values,
         )
@@ -77,6 +82,25 @@ class Decoded:
     def subject(self) -> Ints:
         """(trial,): a position in `design.subjects`."""
         return np.repeat(self.session_subject, self.design.data.lengths)
+
+    @cached_property
+    def samples(self) -> Samples:
+        return Samples.from_subjects(self.design.subject)
+
+    @cached_property
+    def sample(self) -> Ints:
+        """(trial,): which of the `samples` it belongs to."""
+        return np.repeat(self.samples.of_session, self.design.data.lengths)
+
+    @property
+    def interval_note(self) -> str:
+        return f"95% interval {self.samples.description}"
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        """Of the pooled fit."""
+        pooled = self.pooled
+        return Uncertainty.of(pooled.parameters_, pooled.prior_, self.design.data, self.samples)
 
     def own(self, subject: int) -> Design:
         return self.design.subset(np.flatnonzero(self.session_subject == subject))

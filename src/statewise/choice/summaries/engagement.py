@@ -5,10 +5,15 @@ import xarray as xr
 
 from statewise.arrays import Floats, Ints, first_rows
 from statewise.choice.summaries.decoded import Decoded
-from statewise.choice.summaries.intervals import estimate, pooled_mean, quantile_draws, ratio, tally
 from statewise.choice.summaries.parts import Part, Unavailable
-from statewise.findings import Finding
-from statewise.parallel import seeded
+from statewise.choice.summaries.tally import tally
+from statewise.findings import Finding, share_finding
+from statewise.validation.intervals import (
+    jackknife_interval,
+    quantile_interval,
+    ratio,
+    share_interval,
+)
 
 FEWEST_TIMES = 10  # fewer response times have no 90th percentile to speak of
 _POINTS = 100  # along a session
@@ -17,20 +22,25 @@ _FEW_TRIALS = 20  # in one subject's bin, too few to show
 
 
 def _slowing(cohort: Decoded, times: Floats) -> Floats:
-    """(subject, estimate): the 90th percentile of `times`, disengaged less engaged."""
-    engaged = cohort.need_engagement()[cohort.state]
-    timed, result = cohort.design.data.responded & (times > 0), []
-    for subject, name in enumerate(cohort.design.subjects):
+    """(subject, estimate): the 90th percentile of `times`, disengaged less engaged.
+
+    The interval is over the subject's sessions.
+    """
+    engaged, lengths = cohort.need_engagement()[cohort.state], cohort.design.data.lengths
+    timed, session = (
+        cohort.design.data.responded & (times > 0),
+        np.arange(len(lengths)).repeat(lengths),
+    )
+    result = np.full((len(cohort.models), 3), np.nan)
+    for subject in range(len(result)):
         rows = cohort.rows(subject)
-        rows = rows[timed[rows]]
-        rng = seeded(cohort.seed, "response times", name)
-        groups = times[rows[~engaged[rows]]], times[rows[engaged[rows]]]
-        if min(map(len, groups)) < FEWEST_TIMES:
-            result.append(np.full(3, np.nan))
-        else:
-            slow, fast = (quantile_draws(group, 0.9, rng) for group in groups)
-            result.append(estimate(slow - fast))
-    return np.array(result)
+        groups = [rows[timed[rows] & (engaged[rows] == kind)] for kind in (False, True)]
+        if min(map(len, groups)) >= FEWEST_TIMES:
+            slow, fast = (quantile_interval(times[g], session[g], 0.9) for g in groups)
+            below = np.hypot(slow[0] - slow[1], fast[2] - fast[0])
+            above = np.hypot(slow[2] - slow[0], fast[0] - fast[1])
+            result[subject] = slow[0] - fast[0] + np.array([0, -below, above])
+    return result
 
 
 def response_times(cohort: Decoded) -> Part:
@@ -43,11 +53,10 @@ def response_times(cohort: Decoded) -> Part:
     known = gaps["slowing"][~np.isnan(gaps["slowing"][:, 0]), 0]
     if not len(known):
         raise Unavailable(f"no subject has {FEWEST_TIMES} response times both engaged and not")
-    finding = Finding(
+    finding = share_finding(
         "share_slower_disengaged",
-        f"The share of {len(known)} subjects whose 90th-percentile response time is longer when "
-        "disengaged",
-        float(np.mean(known > 0)),
+        "The share of subjects whose 90th-percentile response time is longer when disengaged",
+        known > 0,
     )
     variables = {name: (("subject", "estimate"), gap, {"units": "s"}) for name, gap in gaps.items()}
     return xr.Dataset(variables), [finding]
@@ -70,9 +79,8 @@ def session_course(cohort: Decoded) -> Part:
         {"progress": ("progress", (np.arange(_POINTS) + 0.5) * 100 / _POINTS, {"units": "%"})},
     )
     if cohort.engaged.any() and not cohort.engaged.all():
-        sums = np.zeros((len(cohort.models), _POINTS))
-        np.add.at(sums, cohort.session_subject, courses @ ~cohort.engaged)
-        mean = pooled_mean(sums, np.bincount(cohort.session_subject)[:, None], cohort.seed)
+        sums = cohort.samples.sums(courses @ ~cohort.engaged)
+        mean = share_interval(sums, np.bincount(cohort.samples.of_session)[:, None])
         summary["disengaged_course"] = ("estimate", "progress"), mean
     return summary, []
 
@@ -82,26 +90,34 @@ def reward_dependence(cohort: Decoded) -> Part:
     column, engaged = cohort.need_reward_input(), cohort.need_engagement()
     later = np.ones(len(cohort.subject), bool)
     later[first_rows(cohort.design.data.lengths)] = False  # these have no history
-    reward, subject = cohort.unscaled("U", column)[later], cohort.subject[later]
-    disengaged = (cohort.posterior @ ~engaged)[later]
+    reward, disengaged = cohort.unscaled("U", column)[later], (cohort.posterior @ ~engaged)[later]
     if not reward.size or not np.ptp(reward) or not np.ptp(disengaged):
         raise Unavailable("the outcomes or the states never vary")
     place = np.minimum((reward - reward.min()) / np.ptp(reward) * _REWARD_BINS, _REWARD_BINS - 1)
-    shape = len(cohort.models), _REWARD_BINS
-    counts, sums, levels = (tally((subject, place), shape, v) for v in (None, disengaged, reward))
-    seen = counts.any(axis=0)
-    counts, sums, levels = counts[:, seen], sums[:, seen], levels[:, seen]
+    place = np.unique(place.astype(int), return_inverse=True)[1]  # empty bins are left out
+
+    def binned(unit: Ints) -> list[Floats]:
+        shape = unit.max() + 1, place.max() + 1
+        return [tally((unit[later], place), shape, values) for values in (disengaged, None)]
+
+    sums, counts = binned(cohort.subject)
     own = np.where(counts >= _FEW_TRIALS, ratio(sums, counts), np.nan)
-    name, r = cohort.pooled.inputs_[column], float(np.corrcoef(reward, disengaged)[0, 1])
-    summary = xr.Dataset(
-        {
-            "disengaged_by_reward": (
-                ("estimate", "reward"),
-                pooled_mean(sums, counts, cohort.seed),
-            ),
-            "subject_disengaged_by_reward": (("subject", "reward"), own),
-        },
-        {"reward": ("reward", levels.sum(axis=0) / counts.sum(axis=0), {"input": name, "r": r})},
-    )
-    meaning = f"Pearson's r over trials between {name} and being disengaged"
-    return summary, [Finding("reward_disengagement_correlation", meaning, r)]
+    name, r = cohort.pooled.inputs_[column], _correlation(reward, disengaged, cohort.sample[later])
+    levels = np.bincount(place, reward) / np.bincount(place)
+    variables = {
+        "disengaged_by_reward": (("estimate", "reward"), share_interval(*binned(cohort.sample))),
+        "subject_disengaged_by_reward": (("subject", "reward"), own),
+    }
+    summary = xr.Dataset(variables, {"reward": ("reward", levels, {"input": name, "r": r[0]})})
+    meaning = f"Pearson's r between {name} and being disengaged; {cohort.interval_note}"
+    return summary, [Finding("reward_disengagement_correlation", meaning, *r)]
+
+
+def _correlation(x: Floats, y: Floats, sample: Ints) -> Floats:
+    """(estimate,): Pearson's r over all trials."""
+
+    def pearson(n: Floats, x: Floats, y: Floats, xx: Floats, yy: Floats, xy: Floats) -> Floats:
+        return ratio(n * xy - x * y, np.sqrt(np.abs((n * xx - x**2) * (n * yy - y**2))))
+
+    sums = (np.bincount(sample, values) for values in (None, x, y, x * x, y * y, x * y))
+    return np.clip(jackknife_interval(pearson, *sums), -1, 1)

@@ -6,9 +6,10 @@ import xarray as xr
 from statewise.arrays import Floats, Ints
 from statewise.choice.emissions import choice_probabilities
 from statewise.choice.summaries.decoded import Decoded
-from statewise.choice.summaries.intervals import ratio, tally, wilson
 from statewise.choice.summaries.parts import Part, Unavailable
 from statewise.choice.summaries.stimulus import stimulus_levels
+from statewise.choice.summaries.tally import tally
+from statewise.validation.intervals import binomial_interval, ratio, share_interval
 
 _CHUNK = 50_000  # trials at a time, since each has a probability for every state and choice
 
@@ -16,6 +17,17 @@ _CHUNK = 50_000  # trials at a time, since each has a probability for every stat
 def _sums(values: Floats, level: Ints, n_levels: int) -> Floats:
     """(level, …): the sums of (trial, …) values."""
     return np.tensordot(np.eye(n_levels)[level].T, values, 1)
+
+
+def _observed(chosen: Floats) -> Floats:
+    """(estimate, level, choice) from (session, level, choice) counts, with sessions as samples.
+
+    Sessions can agree by chance, so the interval is at least that of independent trials.
+    """
+    counts = chosen.sum(axis=2, keepdims=True)
+    value, low, high = binomial_interval(chosen.sum(axis=0), counts.sum(axis=0))
+    _, lower, higher = share_interval(chosen, counts)
+    return np.array([value, np.fmin(low, lower), np.fmax(high, higher)])
 
 
 def psychometric(cohort: Decoded) -> Part:
@@ -30,12 +42,13 @@ def psychometric(cohort: Decoded) -> Part:
     own, rows = cohort.own(cohort.example), cohort.rows(cohort.example)
     made = own.data.responded
     seen, predicted = level[rows][made], cohort.models[cohort.example].predict_proba(own)[made]
-    chosen = tally((seen, own.data.y[made]), (n, predicted.shape[1]))
-    counts = chosen.sum(axis=1, keepdims=True)
+    session = np.arange(len(own.session)).repeat(own.data.lengths)[made]
+    chosen = tally((session, seen, own.data.y[made]), (len(own.session), n, predicted.shape[1]))
+    counts = chosen.sum(axis=(0, 2))[:, None]
     variables = {
         "level_trials": (("level",), np.bincount(level)),
         "state_curve": (("level", "state", "choice"), sums / np.bincount(level)[:, None, None]),
-        "observed_curve": (("estimate", "level", "choice"), wilson(chosen, counts)),
+        "observed_curve": (("estimate", "level", "choice"), _observed(chosen)),
         "predicted_curve": (("level", "choice"), ratio(_sums(predicted, seen, n), counts)),
     }
     return xr.Dataset(variables, {"level": levels}), []

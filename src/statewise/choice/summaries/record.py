@@ -43,12 +43,26 @@ def summarise_fits(
                 for n, k in np.argwhere(~whole["well_matched"].values):
                     poor = whole.isel(subject=n, state=k)
                     labels = (
-                        poor[name].item() for name in ("subject", "state_name", "resemblance")
+                        poor[name].item()
+                        for name in (
+                            "subject",
+                            "state_name",
+                            "resemblance",
+                            "own_gain",
+                            "own_occupancy",
+                        )
                     )
                     mismatches.append((model, *labels))
     optimum = {"model": str, "rank": int, "starts": int, "log_likelihood": float, "stop": str}
     warning = dict.fromkeys(("scope", "model", "place", "text"), str)
-    mismatch = {"model": str, "subject": str, "state": str, "resemblance": float}
+    mismatch = {
+        "model": str,
+        "subject": str,
+        "state": str,
+        "resemblance": float,
+        "gain": float,
+        "occupancy": float,
+    }
     record = xr.Dataset(
         columns("optimum", optimum, optima)
         | columns("warning", warning, warnings)

@@ -1,10 +1,10 @@
-"""Held-out scores with the paper's intervals, which resample the folds."""
+"""Held-out scores with their 95% intervals."""
 
 from typing import NamedTuple
 
 import xarray as xr
 
-from statewise.choice.summaries.intervals import over_folds
+from statewise.choice.scores import bits_interval
 from statewise.choice.summaries.parts import Part, Unavailable, assemble
 
 
@@ -14,30 +14,28 @@ class Scores(NamedTuple):
     selection: xr.Dataset
     subjects: xr.Dataset
     priors: xr.Dataset | None = None
-    seed: int = 0
 
 
 def state_scores(scores: Scores) -> Part:
-    """At the reported τ, with 68% intervals."""
+    """At the reported τ."""
     grid = scores.selection
-    by_fold = grid["fold_bits"].isel(tau=grid.indexes["tau"].get_loc(grid.attrs["tau"]), drop=True)
-    variables = {"bits": over_folds(by_fold, grid, scores.seed, 0.68)}
+    heldout = grid["heldout"].isel(tau=grid.indexes["tau"].get_loc(grid.attrs["tau"]), drop=True)
+    variables = {"bits": bits_interval(heldout - grid["coin"], grid)}
     if grid.attrs["has_inputs"]:
-        variables["bits_fixed"] = over_folds(grid["fold_bits_fixed"], grid, scores.seed, 0.68)
+        variables["bits_fixed"] = bits_interval(grid["heldout_fixed"] - grid["coin"], grid)
     return xr.Dataset(variables), []
 
 
 def tau_scores(scores: Scores) -> Part:
-    """With 95% intervals. That of the gain over fixed transitions is paired by fold."""
+    """For each τ: the score, and its paired gain over fixed transitions."""
     grid = scores.selection
     if grid["tau"].isnull().all():
         raise Unavailable("no transition input uses τ")
     if grid.sizes["n_states"] == 1:
         raise Unavailable("only one state was fitted")
-    gain = grid["fold_bits"] - grid["fold_bits_fixed"]
     variables = {
-        "bits_by_tau": over_folds(grid["fold_bits"], grid, scores.seed, 0.95),
-        "gain_by_tau": over_folds(gain, grid, scores.seed, 0.95),
+        "bits_by_tau": bits_interval(grid["heldout"] - grid["coin"], grid),
+        "gain_by_tau": bits_interval(grid["heldout"] - grid["heldout_fixed"], grid),
     }
     return xr.Dataset(variables), []
 
@@ -49,13 +47,13 @@ def subject_scores(scores: Scores) -> Part:
 
 
 def prior_scores(scores: Scores) -> Part:
-    """Each σ's score less the best one's, with 95% intervals paired by fold."""
+    """Each σ's score less the best one's."""
     if (search := scores.priors) is None:
         raise Unavailable("the study sets no `prior_sds`")
     if search["bits"].isnull().all():
         raise Unavailable("no subject has a second session to be scored on")
-    best = search["fold_bits"].sel(prior_sd=search["bits"].idxmax(), drop=True)
-    loss = over_folds(search["fold_bits"] - best, search, scores.seed, 0.95)
+    best = search["heldout"].sel(prior_sd=search["bits"].idxmax(), drop=True)
+    loss = bits_interval(search["heldout"] - best, search)
     return xr.Dataset({"prior_bits_less_best": loss}), []
 
 

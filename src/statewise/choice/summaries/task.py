@@ -5,10 +5,11 @@ import pandas as pd
 import xarray as xr
 
 from statewise.arrays import first_rows
-from statewise.choice.summaries.intervals import ratio, tally
 from statewise.choice.summaries.parts import Part, Unavailable, assemble
 from statewise.choice.summaries.runs import favoured, runs
+from statewise.choice.summaries.tally import tally
 from statewise.choice.trials import Trials
+from statewise.validation.intervals import ratio
 
 
 def sessions(trials: Trials) -> Part:

@@ -1,54 +1,51 @@
-"""The transition matrix at the real inputs, and how long the states last."""
+"""The transitions that were made, and how long the states last."""
 
 import numpy as np
 import xarray as xr
 
 from statewise.arrays import Floats, first_rows
-from statewise.choice.data import ChoiceData
+from statewise.choice import dwell
 from statewise.choice.parameters import Parameters
 from statewise.choice.summaries.decoded import Decoded
-from statewise.choice.summaries.intervals import OVER_SUBJECTS, pooled_median, ratio, tally
 from statewise.choice.summaries.parts import Part
 from statewise.choice.summaries.runs import runs
+from statewise.choice.summaries.tally import tally
 from statewise.findings import Finding
-
-
-def mean_transitions(parameters: Parameters, data: ChoiceData) -> Floats:
-    """(origin, destination): softmax(B + V · U[t]), averaged over trials but sessions' first."""
-    U, K = np.delete(data.U, first_rows(data.lengths), axis=0), parameters.n_states
-    if not U.size:
-        U = np.zeros((1, U.shape[1]))
-    V = parameters.transition_weights
-    result = np.empty((K, K))
-    for origin, baseline in enumerate(parameters.baseline):
-        odds = V[origin % len(V)] @ U.T + baseline[:, None]
-        odds -= odds.max(axis=0)
-        np.exp(odds, out=odds)
-        result[origin] = odds @ (1 / odds.sum(axis=0)) / len(U)
-    return result
+from statewise.validation.intervals import around, median_interval, quantile_interval, ratio
 
 
 def transition_matrix(cohort: Decoded) -> Part:
+    """B with its intervals, and the share of each state's trials that each state follows."""
     cohort.need_states()
-    parameters, dims = cohort.pooled.parameters_, ("origin", "state")
+    moves = dwell.expected_moves(cohort.pooled.parameters_, cohort.design.data)
+    baseline = cohort.uncertainty.interval(lambda at: at.centred().baseline)
     variables = {
-        "baseline": (dims, parameters.centred().baseline, {"units": "logits"}),
-        "transition_matrix": (dims, mean_transitions(parameters, cohort.design.data)),
+        "baseline": (("estimate", "origin", "state"), baseline, {"units": "logits"}),
+        "transition_matrix": (("origin", "state"), dwell.transition_shares(moves)),
     }
     return xr.Dataset(variables, {"origin": cohort.names}), []
 
 
 def dwell_times(cohort: Decoded) -> Part:
-    """1 / (1 − mean self-transition), under each subject's own model."""
-    K = cohort.need_states()
-    matrices = np.array(
-        [mean_transitions(m.parameters_, cohort.own(n).data) for n, m in enumerate(cohort.models)]
+    """Each subject's trials in a state for each exit from it, from its own data alone."""
+    cohort.need_states()
+    moves = [dwell.expected_moves(at, cohort.own(n).data) for n, at in enumerate(cohort.unshrunk)]
+    times = dwell.dwell_times(np.array(moves))
+
+    def log_dwell(at: Parameters) -> Floats:
+        return np.log(dwell.dwell_times(dwell.expected_moves(at, cohort.design.data)))
+
+    if cohort.samples.are_subjects:
+        medians = median_interval(times)
+    else:
+        error, n = cohort.uncertainty.error(log_dwell), cohort.uncertainty.n_samples
+        medians = np.exp(around(np.log(np.median(times, axis=0)), error, n))
+    medians = np.maximum(medians, 1).T
+    meaning = (
+        f"Median over subjects of the trials in the state for each exit; {cohort.interval_note}"
     )
-    dwell = 1 / np.maximum((matrices * (1 - np.eye(K))).sum(axis=2), 1e-300)
-    medians = np.array([pooled_median(d, np.arange(len(d)), cohort.seed) for d in dwell.T])
-    meaning = f"Median over subjects of 1 / (1 − mean self-transition), in trials; {OVER_SUBJECTS}"
     variables = {
-        "dwell": (("subject", "state"), dwell, {"units": "trials"}),
+        "dwell": (("subject", "state"), times, {"units": "trials"}),
         "dwell_median": (("state", "estimate"), medians, {"units": "trials"}),
     }
     named = zip(cohort.names, medians, strict=True)
@@ -64,10 +61,12 @@ def run_lengths(cohort: Decoded) -> Part:
         ("subject_", "own fits", cohort.state),
     ):
         starts, lengths = runs(path, cohort.design.data.lengths)
-        state, subject = path[starts], cohort.subject[starts]
-        meaning = f"Median run of the most probable state under {fit}, in trials; {OVER_SUBJECTS}"
+        state, sample = path[starts], cohort.sample[starts]
+        meaning = (
+            f"Median run of the likeliest state under {fit}, in trials; {cohort.interval_note}"
+        )
         for k, name in enumerate(cohort.names):
-            median = pooled_median(lengths[state == k], subject[state == k], cohort.seed)
+            median = quantile_interval(lengths[state == k], sample[state == k])
             findings.append(Finding(f"{prefix}run_median_{name}", meaning, *median))
     seen, place = np.unique(lengths, return_inverse=True)  # of the subjects' own fits
     counts = tally((place, state), (len(seen), K))

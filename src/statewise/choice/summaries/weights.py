@@ -1,75 +1,107 @@
-"""The fitted weights, of the cohort and of each subject."""
+"""The fitted weights with their 95% intervals, of the cohort and of each subject."""
+
+import warnings
 
 import numpy as np
 import xarray as xr
 
 from statewise.arrays import Floats
 from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.parameters import Parameters
 from statewise.choice.summaries.decoded import Decoded
 from statewise.choice.summaries.parts import Part, Unavailable
-from statewise.findings import Finding
+from statewise.choice.uncertainty import Uncertainty
+from statewise.errors import FitWarning
+from statewise.findings import Finding, share_finding
+from statewise.validation.intervals import ESTIMATES, Samples
 
 _LOGITS = {"units": "logits"}
+_DIMS = {"weights": ("state", "against", "covariate"), "transition_weights": ("state", "input")}
 
 
-def model_weights(model: ChoiceGLMHMM) -> xr.Dataset:
-    """W, and V centred over the states (and averaged over origins, if each has its own).
+def _shown(parameters: Parameters, name: str) -> Floats:
+    """W, or V centred over the states (and averaged over origins, if each has its own)."""
+    if name == "weights":
+        return parameters.weights
+    return np.asarray(parameters.centred().transition_weights.mean(axis=0))
 
-    `is_bump` marks the inputs that are bumps over the trial number.
+
+def _intervals(uncertainty: Uncertainty, name: str) -> Floats:
+    return uncertainty.interval(lambda at: _shown(at, name))
+
+
+def model_weights(model: ChoiceGLMHMM, uncertainty: Uncertainty | None = None) -> xr.Dataset:
+    """`weights` and `transition_weights` along `estimate`, and which inputs are bumps.
+
+    With no `uncertainty` the intervals come from the model's standard errors, if it has any.
     """
-    parameters = model.parameters_.centred()
     declared = model.recipe_.program.columns["U"] if model.recipe_ else []
     bumps = {name for name, covariate, _ in declared if covariate.bump}
-    variables = {
-        "weights": (("state", "against", "covariate"), parameters.weights, _LOGITS),
-        "transition_weights": (("state", "input"), parameters.transition_weights.mean(0), _LOGITS),
-        "is_bump": ("input", np.array([name in bumps for name in model.inputs_], bool)),
-    }
     labels = {
+        "estimate": ESTIMATES,
         "state": model.state_names_,
         "choice": model.choices_,
         "against": model.choices_[1:],  # each choice but the first, against the first
         "covariate": model.covariates_,
         "input": np.array(model.inputs_, str),
     }
-    return xr.Dataset(variables, labels)
+    summary = xr.Dataset({"is_bump": ("input", np.isin(model.inputs_, list(bumps)))}, labels)
+    errors = model.errors_ or model.parameters_.filled(np.nan)
+    for name, dims in _DIMS.items():
+        if uncertainty is None:
+            value = _shown(model.parameters_, name)
+            error = errors.weights if name == "weights" else errors.transition_weights.mean(axis=0)
+            margin = model.critical_value_ * error
+            estimates = np.array([value, value - margin, value + margin])
+        else:
+            estimates = _intervals(uncertainty, name)
+        summary[name] = ("estimate", *dims), estimates, _LOGITS
+    return summary
+
+
+def _own_uncertainty(cohort: Decoded, subject: int) -> Uncertainty:
+    own, at = cohort.own(subject), cohort.unshrunk[subject]
+    samples = Samples.from_subjects(own.subject)
+    with warnings.catch_warnings(action="ignore", category=FitWarning):  # it gets no interval
+        return Uncertainty.of(at, cohort.pooled.default_prior(at), own.data, samples)
 
 
 def choice_weights(cohort: Decoded) -> Part:
-    own = np.array([model.parameters_.weights for model in cohort.models])
-    summary = model_weights(cohort.pooled).assign(
-        subject_weights=(("subject", "state", "against", "covariate"), own, _LOGITS),
-        engaged=("state", cohort.engaged),
-    )
+    """The pooled W and V, and each subject's from its own data, with their intervals."""
+    summary = model_weights(cohort.pooled, cohort.uncertainty)
+    each = [_own_uncertainty(cohort, subject) for subject in range(len(cohort.models))]
+    for name, dims in _DIMS.items():
+        own = np.stack([_intervals(one, name) for one in each], axis=1)
+        summary[f"subject_{name}"] = ("estimate", "subject", *dims), own, _LOGITS
+    summary["engaged"] = "state", cohort.engaged
     return summary.assign_coords(subject=cohort.design.subjects), []
 
 
-def _subject_transition_weights(cohort: Decoded) -> Floats:
-    return np.array([m.parameters_.centred().transition_weights.mean(0) for m in cohort.models])
-
-
 def transition_weights(cohort: Decoded) -> Part:
+    """Says whether the transition weights in `choice_weights` mean anything."""
     cohort.need_inputs()
-    own = ("subject", "state", "input"), _subject_transition_weights(cohort), _LOGITS
-    return xr.Dataset({"subject_transition_weights": own}), []
+    return xr.Dataset(), []
 
 
 def reward_gap(cohort: Decoded) -> Part:
     column, engaged = cohort.need_reward_input(), cohort.need_engagement()
     contrast = np.where(engaged, -1 / engaged.sum(), 1 / (~engaged).sum())
-    pooled = model_weights(cohort.pooled)["transition_weights"].values[:, column] @ contrast
-    gaps = _subject_transition_weights(cohort)[:, :, column] @ contrast
-    name = cohort.pooled.inputs_[column]
+
+    def gap(at: Parameters) -> Floats:
+        return np.asarray(_shown(at, "transition_weights")[:, column] @ contrast)
+
+    gaps, name = np.array([gap(at) for at in cohort.unshrunk]), cohort.pooled.inputs_[column]
     return xr.Dataset({"subject_reward_weight_gap": ("subject", gaps, _LOGITS)}), [
         Finding(
             "reward_weight_gap",
-            f"The pooled transition weight of {name}: disengaged less engaged states",
-            pooled,
+            f"The pooled transition weight of {name}: disengaged less engaged states; "
+            + cohort.interval_note,
+            *cohort.uncertainty.interval(gap),
         ),
-        Finding(
+        share_finding(
             "share_subjects_reward_gap_positive",
-            "The share of subjects in whose own model that gap is above 0",
-            float(np.mean(gaps > 0)),
+            "The share of subjects whose own data put that gap above 0",
+            gaps > 0,
         ),
     ]
 
@@ -77,12 +109,15 @@ def reward_gap(cohort: Decoded) -> Part:
 def warm_up(cohort: Decoded) -> Part:
     """What the bumps add to each state's transition logit, over a session's trials."""
     cohort.need_inputs()
-    weights, data = model_weights(cohort.pooled), cohort.design.data
-    if not len(columns := np.flatnonzero(weights["is_bump"])):
+    data = cohort.design.data
+    if not len(columns := np.flatnonzero(model_weights(cohort.pooled)["is_bump"])):
         raise Unavailable("no transition input is a bump over the trial number")
     rows = data.rows_of(data.lengths.argmax(axis=0, keepdims=True))
     bumps = np.column_stack([cohort.unscaled("U", n)[rows] for n in columns.tolist()])
     last = np.flatnonzero((np.abs(bumps) > 1e-9).any(axis=1)).max(initial=0)
-    scales = np.array(cohort.design.recipe.scaling["U"])[columns, 1]
-    effect = bumps[: last + 1] / scales @ weights["transition_weights"].values[:, columns].T
-    return xr.Dataset({"warm_up_effect": (("early_trial", "state"), effect, _LOGITS)}), []
+    scaled = bumps[: last + 1] / np.array(cohort.design.recipe.scaling["U"])[columns, 1]
+    effect = cohort.uncertainty.interval(
+        lambda at: scaled @ _shown(at, "transition_weights")[:, columns].T
+    )
+    dims = ("estimate", "early_trial", "state")
+    return xr.Dataset({"warm_up_effect": (dims, effect, _LOGITS)}), []

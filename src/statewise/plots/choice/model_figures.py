@@ -56,14 +56,15 @@ def figure_2(s: Summaries) -> Sheet:
         "state_scores",
         "The pooled model's held-out gain over a coin"
         + f", at τ = {tau:g}" * bool(tau > 0)
-        + ", with 68% bootstrap intervals over folds. The band marks the K of the other panels.",
+        + f", with {s.intervals}. The band marks the K of the other panels.",
         partial(score.state_scores, scores=s.scores, shown=s.n_states),
     )
     b = Panel(
         "b",
         "choice weights",
         "choice_weights",
-        f"The pooled model's choice weights, against the choice “{choices[0]}”.",
+        f"The pooled model's choice weights, against the choice “{choices[0]}”, with "
+        f"{s.intervals}.",
         s.drawn(model.choice_weights),
         1 if len(choices) == 2 else 2,
     )
@@ -80,9 +81,9 @@ def figure_2(s: Summaries) -> Sheet:
         "d",
         "an example subject's curve",
         "psychometric",
-        f"The choices of {s.subject}, with Wilson's 95% intervals, and what its own model predicts "
-        "for the same trials from the earlier ones. Of the subjects with at least the median "
-        "number of trials, this one's states are most like the pooled ones.",
+        f"The choices of {s.subject}, with 95% intervals over its sessions, and what its own model "
+        "predicts for the same trials from the earlier ones. Of the subjects with at least the "
+        "median number of trials, this one's states are most like the pooled ones.",
         [s.drawn(model.subject_curve, choice) for choice in shown],
     )
     curves = [Row([c, d], 2.1)] if len(choices) == 2 else [Row([c], 1.7), Row([d], 1.8)]
@@ -106,7 +107,8 @@ def figure_3(s: Summaries) -> Sheet:
         "b",
         "transition weights",
         "transition_weights",
-        "The pooled weights for moving into each state, centred over the states.",
+        f"The pooled weights for moving into each state, centred over the states. All intervals in "
+        f"this figure are {s.intervals}.",
         s.drawn(model.transition_weights),
     )
     c = Panel(
@@ -120,7 +122,7 @@ def figure_3(s: Summaries) -> Sheet:
         "d",
         "transition bias",
         "transition_matrix",
-        "The transition logits at average input, centred within each row.",
+        "The transition logits at average input, centred within each row, ± half their interval.",
         s.matrix("baseline", "Transition bias (logits)"),
         0.85,
     )
@@ -128,7 +130,7 @@ def figure_3(s: Summaries) -> Sheet:
         "e",
         "transition matrix",
         "transition_matrix",
-        "The transition probabilities, averaged over all the real trials.",
+        "Of the trials in each state, the share that each state follows, under the posterior.",
         s.matrix("transition_matrix", "Transition probability"),
         0.85,
     )
@@ -136,7 +138,7 @@ def figure_3(s: Summaries) -> Sheet:
         "f",
         "scores for each τ",
         "tau_scores",
-        "The held-out score for each filter span τ, with 95% bootstrap intervals over folds.",
+        "The held-out score for each filter span τ.",
         partial(score.scores_by_states, scores=s.scores),
     )
     g = Panel(
@@ -144,7 +146,7 @@ def figure_3(s: Summaries) -> Sheet:
         "scores against τ",
         "tau_scores",
         "The same scores less those of fixed transitions with as many states, which shows the "
-        "small effect of τ. These intervals are paired by fold.",
+        "small effect of τ. These intervals are paired.",
         partial(score.gains_by_tau, scores=s.scores),
     )
     rows = [Row([a], 1.05, 1), Row([b, c], 1.8), Row([d, e], 1.7), Row([f, g], 1.8)]
@@ -157,8 +159,8 @@ def figure_6(s: Summaries) -> Sheet:
         "a",
         "choice weights",
         "choice_weights",
-        f"Each subject's choice weights (colour), the pooled ones (black) and those of {s.subject} "
-        "(dashed).",
+        "Each subject's choice weights from its own data alone (colour), with 95% intervals over "
+        f"its sessions, and the pooled ones (black), with {s.intervals}.",
         [s.drawn(model.subject_weights, "weights", k) for k in range(s.n_states)],
     )
     b = Panel(
@@ -181,7 +183,7 @@ def figure_6(s: Summaries) -> Sheet:
         "the search for σ",
         "prior_scores",
         "The held-out score of unpooled fits to each subject, at the reported K, for each prior "
-        "width, with 95% bootstrap intervals paired by fold.",
+        "width, with paired 95% intervals.",
         partial(score.prior_scores, scores=s.scores),
     )
     wide = 5 if s.behaviour["weights"][0].size <= 7 else 2

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 
 from statewise.arrays import Array
 from statewise.plots.choice import marks
@@ -32,21 +33,22 @@ def _weight_axis(axes: Axes, weights: xr.DataArray, room: int = 0) -> Array:
     return marks.categories(axes, names, room).reshape(len(choices), -1)
 
 
-def _weight_lines(axes: Axes, places: Array, values: Array, **style: Any) -> None:
-    """One line, broken between choices and between subjects."""
-    values = values.reshape(-1, *places.shape)
-    x, y = (
-        np.pad(a * 1.0, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan).ravel()
-        for a in np.broadcast_arrays(places, values)
+def _weight_lines(axes: Axes, places: Array, estimates: Array, **style: Any) -> None:
+    """Points with their intervals, on one line that is broken between choices."""
+    x, *padded = (
+        np.pad(a.reshape(places.shape) * 1.0, ((0, 0), (0, 1)), constant_values=np.nan).ravel()
+        for a in (places, *estimates)
     )
-    axes.plot(x, y, **style)
+    marks.with_bars(axes, x, padded, **style)
 
 
-def _state_weights(axes: Axes, weights: xr.DataArray) -> Array:
-    places = _weight_axis(axes, weights, room=45)
-    for values, style in by_state(weights):
-        _weight_lines(axes, places, values, marker="o", **style)
-    return places
+def _state_weights(axes: Axes, weights: xr.DataArray, shift: float = 0, **look: Any) -> None:
+    """The states stand a little apart, so that their intervals do not hide each other."""
+    places, K = _weight_axis(axes, weights, room=45), weights.sizes["state"]
+    for k, (estimates, style) in enumerate(by_state(weights)):
+        _weight_lines(
+            axes, places + shift + 0.3 * (k - (K - 1) / 2) / K, estimates, **style, **look
+        )
 
 
 def choice_weights(axes: Axes, summary: xr.Dataset) -> None:
@@ -58,9 +60,8 @@ def transition_weights(axes: Axes, summary: xr.Dataset) -> None:
 
 
 def weights_beside_fixed(axes: Axes, summary: xr.Dataset) -> None:
-    places = _state_weights(axes, summary["weights"])
-    for values, style in by_state(summary["weights_fixed"]):
-        _weight_lines(axes, places, values, ls="--", lw=0.7, marker="s", mfc="none", **style)
+    _state_weights(axes, summary["weights"], -0.15)
+    _state_weights(axes, summary["weights_fixed"], 0.15, ls="--", lw=0.7, marker="s", mfc="none")
 
 
 def subject_weights(axes: Axes, summary: xr.Dataset, name: str, state: int) -> None:
@@ -70,11 +71,14 @@ def subject_weights(axes: Axes, summary: xr.Dataset, name: str, state: int) -> N
         for n in (name, f"subject_{name}")
     )
     title, colour = marks.states(summary)[state]
-    places = _weight_axis(axes, pooled)
-    _weight_lines(axes, places, own.values, color=colour, lw=0.5, alpha=0.7, marker=".", ms=2)
-    example = own.sel(subject=summary.attrs["example_subject"]).values
-    _weight_lines(axes, places, example, color="k", ls="--", lw=0.8)
-    _weight_lines(axes, places, pooled.values, color="k", marker="o")
+    places, n = _weight_axis(axes, pooled), own.sizes["subject"]
+    x = ((np.arange(n)[:, None] + 0.5) / n * 0.7 - 0.45 + places.ravel()).ravel()
+    value, low, high = own.values.reshape(3, -1)
+    axes.plot(x, value, "o", color=colour, ms=1.5, mew=0)
+    _weight_lines(axes, places + 0.35, pooled.values, color="k", ls="", ms=2.5)
+    # A state that a subject hardly visits has a vast interval, which must not set the scale.
+    bars = [[(at, a), (at, b)] for at, a, b in zip(x, low, high, strict=True)]
+    axes.add_collection(LineCollection(bars, lw=0.3, color=colour), autolim=False)
     axes.set_title(short(title))
 
 
@@ -104,8 +108,10 @@ def subject_curve(axes: Axes, summary: xr.Dataset, choice: int) -> None:
 
 
 def warm_up(axes: Axes, summary: xr.Dataset) -> None:
-    for values, style in by_state(summary["warm_up_effect"]):
-        axes.plot(np.arange(1, len(values) + 1), values, **style)
+    for (value, low, high), style in by_state(summary["warm_up_effect"]):
+        trials = np.arange(1, len(value) + 1)
+        axes.fill_between(trials, low, high, color=style["color"], alpha=0.15, lw=0)
+        axes.plot(trials, value, **style)
     marks.zero_line(axes)
     marks.whole_ticks(axes)
     axes.set(xlabel="Trial", ylabel="Warm-up effect (logits)")
@@ -114,12 +120,17 @@ def warm_up(axes: Axes, summary: xr.Dataset) -> None:
 def state_matrix(axes: Axes, values: xr.DataArray, title: str, rows: str, columns: str) -> None:
     """An (origin, state) table of probabilities or, if it has units, of logits."""
     names, cells = [short(name, 14) for name in labels(values["state"])], values.values
+    margins = np.full(cells.shape[-2:], np.nan)
+    if "estimate" in values.dims:
+        cells, margins = cells[0], cells[2] - cells[0]
     low, high = (cells.min(), cells.max()) if "units" in values.attrs else (0, 1)
     edges = np.arange(len(names) + 1) - 0.5
     axes.pcolormesh(edges, edges, cells, cmap="Greys", vmin=low, vmax=high + 0.25 * (high - low))
     if len(names) <= 7:
         for (row, column), cell in np.ndenumerate(cells):
             text = f"{cell:z.{1 if 'units' in values.attrs else 2}f}".replace("-", "−")
+            if np.isfinite(margins[row, column]):
+                text += f"\n±{margins[row, column]:.1f}"
             colour = "white" if cell - low > 0.65 * (high - low) else "k"
             if np.isfinite(cell):
                 place: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}

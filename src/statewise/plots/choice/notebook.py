@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from statewise.choice.summaries.intervals import over_folds
+from statewise.choice.scores import bits_interval
 from statewise.errors import InputError
 from statewise.plots.choice import marks, model_panels, score_panels, session_panels
 from statewise.plots.style import paper_style
@@ -35,7 +35,10 @@ def _canvas(axes: Axes | None, width: float, key: xr.Dataset | None = None) -> I
 def plot_weights(
     model: ChoiceGLMHMM, *, transitions: bool = False, axes: Axes | None = None
 ) -> Axes:
-    """Each state's choice weights or, with `transitions`, its transition weights."""
+    """Each state's choice weights or, with `transitions`, its transition weights.
+
+    They have their 95% intervals once `model.standard_errors` has been called.
+    """
     from statewise.choice.summaries.weights import model_weights
 
     if "parameters_" not in vars(model):
@@ -70,8 +73,8 @@ def plot_states(
 
 
 def plot_scores(scores: xr.Dataset, *, axes: Axes | None = None) -> Axes:
-    """What `cross_validate` gave, with 68% bootstrap intervals over folds and the preferred K."""
-    bits = over_folds(scores["fold_bits"], scores, 0, 0.68).sortby("n_states")
+    """What `cross_validate` gave, with 95% intervals and the preferred K."""
+    bits = bits_interval(scores["heldout"] - scores["coin"], scores).sortby("n_states")
     with _canvas(axes, 3.2) as drawn:
         score_panels.state_scores(drawn, xr.Dataset({"bits": bits}), int(scores["preferred"]))
     return drawn

@@ -9,7 +9,6 @@ from statewise.plots.choice import session_panels as session
 from statewise.plots.choice.summaries import Summaries
 from statewise.plots.sheet import Panel, Row, Sheet
 
-_OVER_SUBJECTS = "95% bootstrap intervals over subjects"
 _OWN_FITS = "States come from each subject's own fit."
 
 
@@ -38,7 +37,7 @@ def figure_4(s: Summaries) -> Sheet:
         "c",
         "occupancy",
         "occupancy",
-        f"The share of trials on which each state is the likeliest, with {_OVER_SUBJECTS}.",
+        f"The share of trials on which each state is the likeliest, with {s.intervals}.",
         s.drawn(cohort.occupancy),
         1.4,
     )
@@ -67,8 +66,8 @@ def figure_5(s: Summaries) -> Sheet:
         "c",
         "dwell times",
         "dwell_times",
-        "Each subject's expected dwell, 1 / (1 − p), where p is the state's self-transition "
-        f"probability averaged over all the subject's trials; medians have {_OVER_SUBJECTS}.",
+        "Each subject's trials in a state for each exit from it, under the posterior of a fit to "
+        f"its own data alone; medians have {s.intervals}.",
         s.drawn(cohort.dwell_times),
     )
     d = Panel(
@@ -89,7 +88,7 @@ def figure_7(s: Summaries) -> Sheet:
         "response times",
         "response_times",
         "How much longer each subject's 90th-percentile response time is when its likeliest state "
-        "is disengaged, with 95% intervals from 5,000 resamples of its trials. The model is not "
+        "is disengaged, with 95% intervals over its sessions. The model is not "
         "fitted to response times. A subject needs 10 trials of each kind.",
         s.drawn(cohort.slowing),
         2,
@@ -99,7 +98,7 @@ def figure_7(s: Summaries) -> Sheet:
         "states over a session",
         "session_course",
         "The states' mean probabilities, with each session stretched to 100 points."
-        + f" The sums of the engaged and of the other states have {_OVER_SUBJECTS}."
+        + f" The sums of the engaged and of the other states have {s.intervals}."
         * ("disengaged_course" in s.behaviour),
         s.drawn(cohort.session_course),
         1.2,
@@ -112,7 +111,7 @@ def figure_7(s: Summaries) -> Sheet:
             "The probability of being disengaged against {input}, for each subject (grey) and for "
             "all, with {bars}; r = {r:.2f} over trials. This is an association, and differs from "
             "the transition weight: being disengaged also loses rewards."
-        ).format(bars=_OVER_SUBJECTS, **s.behaviour["reward"].attrs),
+        ).format(bars=s.intervals, **s.behaviour["reward"].attrs),
         s.drawn(cohort.reward_dependence),
     )
     e = Panel(
@@ -155,7 +154,8 @@ def fixed_transitions(s: Summaries) -> Sheet:
         "b",
         "choice weights",
         "fixed_comparison",
-        "The pooled choice weights with input-driven (solid) and fixed (dashed) transitions.",
+        "The pooled choice weights with input-driven (solid) and fixed (dashed) transitions, with "
+        f"{s.intervals}.",
         s.drawn(model.weights_beside_fixed),
         1.3,
     )

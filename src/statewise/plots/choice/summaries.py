@@ -34,6 +34,10 @@ class Summaries(NamedTuple):
         return f"subject {self.behaviour.attrs['example_subject']}"
 
     @property
+    def intervals(self) -> str:
+        return f"95% intervals {self.behaviour.attrs['samples']}"
+
+    @property
     def sessions(self) -> list[xr.Dataset]:
         return [self.behaviour.isel(example=n) for n in range(self.behaviour.sizes["example"])]
 

@@ -27,7 +27,7 @@ def _scores(axes: Axes, summary: xr.Dataset) -> str:
     axes.scatter(range(len(names)), value, 12, shades)
     categories(axes, names)
     axes.set(ylabel="Held-out gain over lapse (bits/trial)")
-    return "Pooled models on the same folds, with paired 95% bootstrap intervals over sessions."
+    return "Pooled models on the same folds, with paired 95% intervals."
 
 
 def _against_data(axes: Axes, summary: xr.Dataset, name: str, x: str) -> None:

@@ -63,5 +63,5 @@ def gains_by_subject(axes: Axes, gains: xr.DataArray, overall: Finding, over: st
     axes.set(xticks=[], xlabel="Subjects", ylabel="Held-out gain (bits/trial)")
     return (
         f"The pooled model's gain over {over} on each subject's held-out choices, and on all "
-        f"with its 95% bootstrap interval (grey): {interval(*overall[2:])} bits a trial."
+        f"with its 95% interval (grey): {interval(*overall[2:])} bits a trial."
     )

@@ -28,7 +28,7 @@ def _by_origin(axes: Axes, one: xr.Dataset) -> None:
         others = states[states != origin]
         x = others + 0.7 * (origin - (origin > others) + 0.5) / len(others) - 0.35
         weights, errors = (
-            one[part].values[origin, others] for part in ("pairwise_weights", "error")
+            one[part].values[origin, others] for part in ("pairwise_weights", "margin")
         )
         axes.errorbar(
             x, weights, errors, fmt="o", color=colour, elinewidth=0.7, label=f"From {name}"
@@ -48,10 +48,11 @@ def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
         _by_origin(one, summary.isel(input=n))
     figure.legend(*axes[1].get_legend_handles_labels(), loc="outside lower center", ncols=5)
     caption = lettered(axes, [gains]) + (
-        " The other panels: each input's weight into a state from each origin, with one standard "
-        "error, and the weight that the reported model shares among origins (black). Only a move's "
-        "weight against staying is identified, so each origin's weights are shifted to make that "
-        "of staying the shared one. If only the destination matters, the dots lie on the lines."
+        " The other panels: each input's weight into a state from each origin, with its 95% "
+        "interval, and the weight that the reported model shares among origins (black). Only a "
+        "move's weight against staying is identified, so each origin's weights are shifted to make "
+        "that of staying the shared one. If only the destination matters, the dots lie on the "
+        "lines."
     )
     described = section(_TITLE, summary, caption)
     if n_inputs > _MAX_INPUTS:

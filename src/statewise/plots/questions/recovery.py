@@ -41,7 +41,7 @@ def _gains(axes: Axes, summary: xr.Dataset) -> str:
     axes.legend(handletextpad=0)
     return (
         "The held-out gain of input-driven over fixed transitions on each synthetic set, for each "
-        "subject (grey) and for all, with 95% bootstrap intervals. Subjects differ, so inputs can "
+        "subject (grey) and for all, with 95% intervals. Subjects differ, so inputs can "
         "help a pooled fit even where every subject's transitions are fixed."
     )
 

@@ -1,0 +1,64 @@
+"""Quick versions of `benchmarks/calibration.py`, on simulated subjects that differ."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from benchmarks import calibration, simulated
+from statewise import ChoiceGLMHMM, Folds, cross_validate_subjects, fit_pooled
+from statewise.choice.datasets import model_from
+from statewise.choice.dwell import dwell_times, expected_moves, transition_shares
+from statewise.choice.trial_states import heldout_predictions
+
+
+def test_pooled_weights_are_covered_in_cohorts_of_eight():
+    rng = np.random.default_rng(0)
+    everyone, _ = simulated.cohort(simulated.varied(simulated.typical(), 120, rng), rng, 4)
+    everyone = everyone.without_inputs()
+    truth, hits = ChoiceGLMHMM(3, n_starts=4).estimate(everyone), []
+    for _ in range(40):
+        names = rng.choice(everyone.subjects, 8, replace=False)
+        design = everyone.subset(np.flatnonzero(np.isin(everyone.subject, names)))
+        model = calibration.refitted(truth, design)
+        errors = model.standard_errors(design)
+        margin = errors.attrs["critical_value"] * errors["weights"].values
+        hits.append(abs(model.weights_ - truth.weights_) < margin)
+    assert 0.93 < np.mean(hits) < 0.995
+
+
+def test_dwell_is_the_trials_in_a_state_for_each_exit():
+    model = ChoiceGLMHMM.from_parameters(weights=[[-50.0], [50.0]])  # the choice is the state
+    y = np.array([0, 0, 0, 1, 1, 0, 1, 1, 1, 1.0])
+    data = model._data(np.ones((10, 1)), y, {"lengths": [6, 4]})
+    moves = expected_moves(model.parameters_, data)
+    assert_allclose(transition_shares(moves), [[2 / 3, 1 / 3], [1 / 5, 4 / 5]])
+    assert_allclose(dwell_times(moves), [3, 5])
+
+
+@pytest.mark.parametrize("tracking", [0, 2])
+def test_dwell_times_are_near_the_truth(tracking):
+    assert_allclose(calibration.dwell_ratios(tracking, seed=0), 1, atol=0.2)
+
+
+@pytest.mark.parametrize("kind", ["perseverating", "rule-reversing"])
+def test_an_odd_subject_is_not_well_matched_and_the_others_are(kind):
+    assert calibration.well_matched(kind, seed=0).tolist() == [True] * 7 + [False]
+
+
+def test_subjects_are_not_herded_to_one_sign_of_an_effect_that_is_not_there():
+    assert all(0 < calibration.reward_gap_share(seed) < 1 for seed in range(4))
+
+
+def test_exported_predictions_are_held_out(design):
+    few, model = design.subset(np.arange(11)), ChoiceGLMHMM(2, n_starts=1)
+    folds = Folds(few, 3)
+    pooled = fit_pooled(model, few, folds)
+    own = cross_validate_subjects(model, few, folds, pooled, partial_pooling=True, judge=False)
+    predicted, made = heldout_predictions(few, folds, pooled, own).values, few.data.responded
+    logs = np.zeros(len(made))
+    logs[made] = np.log(predicted[made, few.data.y[made].astype(int)])
+    # The last subject has one session, so only the cohort's fit has not seen it.
+    assert_allclose(few.data.session_sums(logs), own["heldout"].fillna(pooled["heldout"]))
+    first = few.subset(few.sessions_of("simulated-1"))
+    in_sample = model_from(own, subject="simulated-1").log_likelihood(first)
+    assert own["heldout"][:5].sum() < in_sample

@@ -1,4 +1,4 @@
-"""python -m benchmarks [library] [peers] [spikes] [studies] [optima] [prediction] [spikes_large]
+"""python -m benchmarks [library] [peers] [spikes] [studies] [optima] [prediction] [calibration] [spikes_large]
 
 With no name, it runs all but the last.
 Set STATEWISE_DATA for the cases on real data. Run nothing else meanwhile.
@@ -8,7 +8,7 @@ import sys
 import warnings
 from importlib import import_module
 
-USUAL = ("library", "peers", "spikes", "studies", "optima", "prediction")
+USUAL = ("library", "peers", "spikes", "studies", "optima", "prediction", "calibration")
 PARTS = (*USUAL, "spikes_large")
 
 warnings.simplefilter("ignore")

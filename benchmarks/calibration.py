@@ -118,11 +118,11 @@ def simulations(seeds=range(20)):
         )
     print_table("Reported dwell over the true one", rows)
     rows = []
-    for kind in ("perseverating", "rule-reversing"):
+    for kind in ("ordinary", "perseverating", "rule-reversing"):
         verdicts = np.array([well_matched(kind, seed) for seed in seeds[:10]])
         rows.append(
             {
-                "Odd subject": kind,
+                "The eighth subject": kind,
                 "It is called well matched": f"{verdicts[:, -1].sum()} of {len(verdicts)}",
                 "The others are": f"{verdicts[:, :-1].sum()} of {verdicts[:, :-1].size}",
             }

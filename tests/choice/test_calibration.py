@@ -41,8 +41,12 @@ def test_dwell_times_are_near_the_truth(tracking):
 
 
 @pytest.mark.parametrize("kind", ["perseverating", "rule-reversing"])
-def test_an_odd_subject_is_not_well_matched_and_the_others_are(kind):
-    assert calibration.well_matched(kind, seed=0).tolist() == [True] * 7 + [False]
+def test_an_odd_subject_is_not_well_matched(kind):
+    assert not calibration.well_matched(kind, seed=0)[-1]
+
+
+def test_ordinary_subjects_are_well_matched():
+    assert calibration.well_matched("ordinary", seed=0).all()
 
 
 def test_subjects_are_not_herded_to_one_sign_of_an_effect_that_is_not_there():

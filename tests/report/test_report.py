@@ -140,7 +140,7 @@ def test_unconverged_fits_optima_and_poor_matches_are_reported():
     warnings = " ".join(section.warnings)
     assert "12 of 15 fits did not converge" in warnings
     assert "Only 1 of 4 starts" in warnings
-    assert "may mislead for them: b." in warnings
+    assert "(the furthest first): b." in warnings
 
 
 def test_findings_from_simulated_data_say_so():

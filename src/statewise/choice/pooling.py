@@ -33,13 +33,6 @@ _FACTORS = (0.125, 0.18, 0.25, 0.35, 0.5, 0.7, 1.0)
 _INNER_FOLDS = 3
 
 
-class Population(NamedTuple):
-    """Each subject's prior, and its estimate with the shrinkage undone."""
-
-    priors: dict[str, Prior]
-    unshrunk: dict[str, Floats]
-
-
 def _map_estimate(data: ChoiceData, start: Parameters, prior: Prior) -> Parameters:
     return fit(data, [start], prior, Search(tolerance=SEARCH_TOLERANCE)).parameters
 
@@ -63,29 +56,26 @@ class _Expansions:
 
     def group_means(
         self, groups: Array, spread: Floats, covariances: Floats, anchor: Floats
-    ) -> tuple[Floats, Floats]:
-        """(subject, parameter): the mean of each one's group, and its jackknife pseudo-value."""
+    ) -> Floats:
+        """(subject, parameter): the mean of each one's group."""
         # What each subject says about its group's mean: a precision, and a pull.
         weights = np.diag(spread**-2) - covariances / spread**2 / spread[:, None] ** 2
         pulls = np.einsum("spq,sq->sp", covariances, self.b) / spread**2
-        means, pseudo_values = np.empty((2, *pulls.shape))
+        means = np.empty(pulls.shape)
         for group in np.unique(groups):
             inside = groups == group
             weight = weights[inside].sum(axis=0) + np.diag(anchor**-2)
             pull = pulls[inside].sum(axis=0) + self.pooled / anchor**2
-            means[inside] = mean = np.linalg.solve(weight, pull)
-            without = np.linalg.solve(weight - weights[inside], (pull - pulls[inside])[..., None])
-            pseudo_values[inside] = mean + (inside.sum() - 1) * (mean - without[..., 0])
+            means[inside] = np.linalg.solve(weight, pull)
         # The pooled fit predicts better than this expansion's overall mean, so it is the centre.
-        shift = self.pooled - means.mean(axis=0)
-        return means + shift, pseudo_values + shift
+        return np.asarray(means + self.pooled - means.mean(axis=0))
 
     def learn_spread(self, groups: Array, usual: Floats) -> tuple[Floats, Floats]:
         """The groups' means and the spread, by EM."""
         spread, n_free = usual, len(groups) - len(np.unique(groups))
         for _ in range(_EM_STEPS):
             covariances = self.covariances(spread)
-            means, _ = self.group_means(groups, spread, covariances, _GROUP_SPREAD * usual)
+            means = self.group_means(groups, spread, covariances, _GROUP_SPREAD * usual)
             deviations = np.einsum("spq,sq->sp", covariances, self.b + means / spread**2) - means
             uncertainty = np.einsum("spp->p", covariances) * n_free / len(groups)
             scatter = (deviations**2).sum(axis=0) + uncertainty + _USUAL_WEIGHT * usual**2
@@ -111,12 +101,8 @@ def _predictive_factor(
 
 def learn_population(
     pooled: Parameters, subjects: Mapping[str, ChoiceData], groups: Mapping[str, str]
-) -> Population:
-    """Each subject's prior, from the `pooled` fit to these same sessions.
-
-    The `unshrunk` values are the jackknife pseudo-values of the group's mean. Shrunk fits huddle
-    around that mean and so hide its error; these do not, so tests across subjects stay valid.
-    """
+) -> dict[str, Prior]:
+    """Each subject's prior, from the `pooled` fit to these same sessions."""
     data, members = list(subjects.values()), np.array([groups[name] for name in subjects])
     usual = _USUAL_SPREAD / np.sqrt(np.mean([mean_squares(d, pooled).flat() for d in data], axis=0))
     large = pooled.filled(0)._replace(weights=_USUAL_SHARE * pooled.weights)
@@ -126,8 +112,5 @@ def learn_population(
         means, wide = first.learn_spread(members, usual)
         spread = wide * _predictive_factor(data, pooled, means, wide)
         second, anchor = _Expansions(data, pooled, means, spread), _GROUP_SPREAD * wide
-        means, _ = second.group_means(members, spread, second.covariances(spread), anchor)
-        # The second expansions lean on each group's mean, which no jackknife can undo.
-        _, unshrunk = first.group_means(members, wide, first.covariances(wide), anchor)
-    priors = {name: Prior(mean, spread) for name, mean in zip(subjects, means, strict=True)}
-    return Population(priors, dict(zip(subjects, unshrunk, strict=True)))
+        means = second.group_means(members, spread, second.covariances(spread), anchor)
+    return {name: Prior(mean, spread) for name, mean in zip(subjects, means, strict=True)}

@@ -12,13 +12,13 @@ from statewise.choice.folds import Folds, with_scores
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.own_states import OwnStates, judged, own_states
 from statewise.choice.parameters import Prior
-from statewise.choice.pooling import Population, learn_population
+from statewise.choice.pooling import learn_population
 from statewise.choice.scores import ALL
 from statewise.errors import FitWarning
 from statewise.parallel import thread_map
 
 
-def _population(pooled: ChoiceGLMHMM, design: Design) -> Population:
+def _population(pooled: ChoiceGLMHMM, design: Design) -> dict[str, Prior]:
     subjects = {name: design.sessions_of(name) for name in design.subjects}
     data = {name: design.data.subset(sessions) for name, sessions in subjects.items()}
     groups = {name: design.group[sessions[0]] for name, sessions in subjects.items()}
@@ -29,15 +29,15 @@ def _fit_subject(
     model: ChoiceGLMHMM,
     pooled: ChoiceGLMHMM,
     design: Design,
-    population: Population | None,
+    population: dict[str, Prior] | None,
     *keys: object,
 ) -> ChoiceGLMHMM:
     subject, fitted = design.subjects[0], model.unfitted(n_jobs=1)
     if population is None:
         fitted.estimate(design, around=pooled.parameters_, keys=(subject, *keys))
         return fitted.align(pooled, design.data.X)
-    mean, spread = population.priors[subject]
-    centre, prior = pooled.parameters_.like(mean), Prior(mean, spread)
+    prior = population[subject]
+    centre = pooled.parameters_.like(prior.mean)
     fitted.estimate(design, around=centre, prior=prior, keys=(subject, *keys))
     return fitted.reorder(np.arange(model.n_states), pooled.state_names_)
 
@@ -86,7 +86,7 @@ def cross_validate_subjects(
     design = design.as_made_by(pooled[ALL].recipe_ or design.recipe)
     model = model.unfitted(n_states=pooled[ALL].n_states)
 
-    def learn(fold: str) -> Population | None:
+    def learn(fold: str) -> dict[str, Prior] | None:
         training = folds.training(design, fold) if partial_pooling else None
         return (
             _population(pooled[fold], training) if training and len(training.subjects) > 1 else None

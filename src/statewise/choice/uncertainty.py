@@ -65,6 +65,8 @@ class Uncertainty(NamedTuple):
     def error(self, statistic: Statistic) -> Floats:
         """The standard error of any smooth function of the parameters, by the delta method."""
         value, flat = statistic(self.at), self.at.flat()
+        if np.isnan(self.by_curvature).any():
+            return np.full(np.shape(value), np.nan)
         variances = []
         for directions in (self.by_curvature, self.by_sample):
             slopes = (

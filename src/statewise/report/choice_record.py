@@ -70,11 +70,12 @@ def _cautions(record: xr.Dataset) -> list[str]:
             f"Only 1 of {starts.sum()} starts reached the reported pooled optimum, so more starts "
             "may find a better one."
         )
+    poor = poor.sort_values("gain", ascending=False)  # an odd subject can bend the cohort's states
     if names := list(poor["subject"][poor["model"] == model].unique()):
         listed = ", ".join(names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
         cautions.append(
             f"Judged on their own data, these subjects' states are not the cohort's, so the "
-            f"states' names may mislead for them: {listed}."
+            f"states' names may mislead for them (the furthest first): {listed}."
         )
     return cautions
 

@@ -13,6 +13,7 @@ from statewise.choice.scores import gain_finding
 from statewise.choice.states import GOOD_RESEMBLANCE, resemblance
 from statewise.choice.stored_warnings import fit_warnings
 from statewise.choice.summaries.convergence import Stage, with_stages
+from statewise.validation.intervals import critical_value
 
 
 def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr.Dataset:
@@ -23,7 +24,8 @@ def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr
     One origin's weights V[i, ·] are defined only up to a shift, so the data identify a move
     against staying, V[i, j] − V[i, i]. `pairwise_weights` (origin, state, input) is that plus the
     shared model's V[i]: if only the destination matters, it equals `shared_weights` V[j] for every
-    origin. `margin` is half the contrast's 95% interval, and `subject_gain` is in bits a trial.
+    origin. `error` is the contrast's standard error, `margin` is half of its 95% interval, and
+    `subject_gain` is in bits a trial.
     """
     shared, design, folds = pooled_model(fits, design)
     if shared.n_states == 1 or not shared.inputs_:
@@ -36,19 +38,21 @@ def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr
         paired["heldout"] - fits["heldout"],
         shared.parameters_.centred().transition_weights[0],
     )
-    moves, _, high = model.uncertainty(design).interval(_against_staying)
+    uncertainty, moves = model.uncertainty(design), _against_staying(model.parameters_)
+    errors = uncertainty.error(_against_staying)
     dims = ("origin", "state", "input")
     summary = xr.Dataset(
         {
             "shared_weights": (dims[1:], V),
             "pairwise_weights": (dims, moves + V[:, None]),
-            "margin": (dims, high - moves),
+            "error": (dims, errors),
+            "margin": (dims, errors * critical_value(uncertainty.n_samples)),
             "heldout": paired["heldout"],
             "subject_gain": subject_gains(gain, fits),
         },
         {"origin": shared.state_names_, "state": shared.state_names_, "input": shared.inputs_},
     )
-    notes = ["The fit is not at a maximum, so it has no errors."] * bool(np.isnan(high).any())
+    notes = ["The fit is not at a maximum, so it has no errors."] * bool(np.isnan(errors).any())
     alike = resemblance(model.parameters_.weights, shared.parameters_.weights, design.data.X)
     if alike.min() < GOOD_RESEMBLANCE:
         notes.append("The pairwise fit found other states, so its weights are hard to compare.")

@@ -46,7 +46,9 @@ def _parser() -> argparse.ArgumentParser:
     draft.add_argument("tables", nargs="+", metavar="TABLE", help="files, folders or globs")
     draft.add_argument("-o", "--output", default="study.yaml", help="default: %(default)s")
     draft.add_argument(
-        "--sheet", help="the Excel sheet or NWB interval table that holds the trials"
+        "--sheet",
+        action="append",
+        help="an Excel sheet or NWB interval table that holds trials; may be repeated",
     )
     draft.add_argument(
         "--model", choices=["choice", "spikes"], help="default: spikes, if the data have any"
@@ -67,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def init(tables: list[str], output: Path, model: str | None, sheet: str | None) -> None:
+def init(tables: list[str], output: Path, model: str | None, sheet: list[str] | None) -> None:
     """Write a draft study to `output`, and print what it assumes and what it leaves open."""
     from statewise.io.recordings.draft import draft_spike_study, is_recording
     from statewise.io.trials.draft import draft_choice_study
@@ -79,7 +81,7 @@ def init(tables: list[str], output: Path, model: str | None, sheet: str | None) 
     if model == "spikes" or (model is None and sheet is None and is_recording(paths)):
         text, assumptions = draft_spike_study(paths)
     else:
-        text, assumptions = draft_choice_study(tables, sheet)
+        text, assumptions = draft_choice_study(tables, sheet or [])
     stem = Path(re.sub(r"[^/]*[*?\[].*", "", tables[0])).absolute().stem  # a glob's is its folder's
     name = re.sub(r"\W+", "_", stem).strip("_")[:60] or "study"
     heading = "# Drafted by `statewise init`. Paths start from the folder where you run it.\n"

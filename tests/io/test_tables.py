@@ -48,6 +48,11 @@ def read(tmp_path, text, **options):
         ("Rats,,,\n,,,\n" + CLEAN, [4, 5, 6]),
         (CLEAN.replace("ë", "e\u0308").replace("-", "−").replace("true", "TRUE"), [2, 3, 4]),
         (CLEAN.replace(",,", ",n/a,"), [2, 3, 4]),
+        (CLEAN.encode("cp1252"), [2, 3, 4]),
+        (CLEAN.replace(",", "\t").encode("utf-16"), [2, 3, 4]),
+        (("\ufeff" + CLEAN).encode("utf-16-be"), [2, 3, 4]),
+        (CLEAN.replace("NA", "rat,x,side,ok\nNA"), [2, 4, 5]),
+        ('"Rats,\nspring"\n' + CLEAN, [3, 4, 5]),
     ],
 )
 def test_a_dialect_reads_as_the_clean_file(tmp_path, text, rows):
@@ -65,9 +70,10 @@ def test_a_dialect_reads_as_the_clean_file(tmp_path, text, rows):
         (CLEAN + "a,0,5,left,true\n", "row 5 has 5 fields"),
         (CLEAN.replace("false", '"false'), "row 3 has a quotation mark"),
         (CLEAN + "Total,1.25,,\n", "row 5 holds totals"),
-        (CLEAN.encode("cp1252"), "not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-        (b"a,b\n" + b"1,x\n" * 9000 + b"2,\xeb\n", "not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "not UTF-8"),
+        (b"a,b\n1,\x81\n", "not UTF-8"),
+        ("n,x,side\n1,0,5,L\n2,1,5,R\n", "row 2 has 4 fields"),  # decimal commas, not row names
+        ("n\tx\n1\t5\t\n2\t6\t\n", "row 2 has 3 fields"),
         ("n;x\n999;0,5\n1.000;1,5\n", "'1.000', where the point may separate thousands"),
         (",".join(f"c{i}" for i in range(2001)), "2,001 columns; the limit is 2,000"),
     ],
@@ -88,7 +94,7 @@ def test_a_broken_file_is_refused_with_its_cause(tmp_path, text, message):
         ("n\tx\n1\t1,234\n", r"'1,234', which is not a plain number"),
         ("n,x\n-,ms\n1,5\n", "row 2.*row of units"),
         ("n,xx\n1,5\n", "no column 'x'. Did you mean 'xx'"),
-        ("by,Ann\nn,x\n1,5\n", "the header seems to be row 2"),
+        ("by,Ann\nn,x\n1,5\n", "row 2 holds that word. If that row is the header"),
     ],
 )
 def test_numbers_names_the_file_column_and_row(tmp_path, text, message):
@@ -191,7 +197,12 @@ def test_folders_and_globs(tmp_path):
     (folder / "results/s").mkdir(parents=True)
     for name in ("trials.nc", "trials.csv"):
         (folder / "results/s" / name).touch()
-    assert [file.name for file in find_tables(folder)] == ["m2.CSV", "m10.csv", "m1.tsv"]
+    assert [file.name for file in find_tables(folder)] == [
+        "m2.CSV",
+        "m10.csv",
+        "notes.txt",
+        "m1.tsv",
+    ]
     found = find_tables([f"{tmp_path}/*/m1*", folder / "m10.csv", folder / "notes.txt"])
     assert [file.name for file in found] == ["m10.csv", "notes.txt"]
     with pytest.raises(InputError, match="No file or folder matches"):

@@ -53,6 +53,7 @@ if SOURCE:
         params:
             code=code("read_trials.py"),
             table=lambda wildcards: TABLE,
+            source=lambda wildcards: STUDY.trials,
             files=lambda wildcards: [(file, stamp(file)) for file in TABLES],
         script:
             "../scripts/read_trials.py"
@@ -89,6 +90,7 @@ rule export_trials:
     params:
         code=code("export_trials.py"),
         table=lambda wildcards: TABLE if SOURCE else None,
+        source=lambda wildcards: STUDY.trials,
         files=lambda wildcards: [(file, stamp(file)) for file in TABLES],
     script:
         "../scripts/export_trials.py"

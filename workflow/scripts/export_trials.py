@@ -1,3 +1,4 @@
+from statewise.io.files import as_found
 from statewise.io.ibl_download import downloaded_tables
 from statewise.io.store import load_dataset
 from statewise.io.trials.export import results_table, write_csv, write_parquet
@@ -10,7 +11,8 @@ with job(snakemake.log[0]):
     given, settings, rows = snakemake.input, snakemake.params.table, None
     if settings is not None:  # trials.nc lacks the rows that were dropped
         tables = list(dict(snakemake.params.files)) or downloaded_tables(given.manifest)
-        rows = read_rows(tables, TableSettings.parse(settings)).table
+        found = as_found(tables, snakemake.params.source, settings["format"])
+        rows = read_rows(found, TableSettings.parse(settings)).table
     trials = load_trials(given.trials, table=rows is None)
     table = results_table(trials, load_dataset(given.states), rows)
     write_parquet(table, snakemake.output.parquet)

@@ -1,3 +1,4 @@
+from statewise.io.files import as_found
 from statewise.io.ibl_download import downloaded_tables
 from statewise.io.trials.read import read_trials
 from statewise.io.trials.store import save_trials
@@ -6,8 +7,9 @@ from statewise.jobs import job, log
 with job(snakemake.log[0]):
     given, settings = snakemake.input, snakemake.params.table
     tables = list(dict(snakemake.params.files)) or downloaded_tables(given.manifest)
-    trials = read_trials(tables, settings)
+    trials = read_trials(as_found(tables, snakemake.params.source, settings["format"]), settings)
     save_trials(trials, snakemake.output[0], settings=settings, inputs=tables)
     log.info("%s", trials)
     for reason, count in trials.excluded.groupby("reason")["n_trials"].sum().items():
-        log.info("Dropped %s trials: %s.", f"{count:,}", reason)
+        if count:
+            log.info("Dropped %s trials: %s.", f"{count:,}", reason)

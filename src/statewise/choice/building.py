@@ -203,11 +203,17 @@ def _read(trials: Trials, source: Source, recipe: Recipe) -> Floats:
             raise InputError(f"Column {column.name!r} never holds {source.level!r}. {hint}")
         values = np.array([label == fold(source.level) if label else np.nan for label in labels])
         values = values.astype(np.float64)[codes]
+    if np.isnan(values).any():
+        trials.check_files_have(str(column.name), may_lack=source.missing is not None)
     if source.missing is not None:
         values[np.isnan(values)] = source.missing
     if not np.isfinite(values).all():
         trial = int(np.argmin(np.isfinite(values)))
-        empty = "is empty. Drop such rows, or declare the covariate with `missing: 0`"
+        empty = (
+            "is empty. If such rows are not trials, as instructions are not, leave them out with "
+            f"`drop: {{{column.name}: null}}`. If they are trials, and an empty cell stands for a "
+            "number, give the covariate that number as `missing`"
+        )
         fault = empty if np.isnan(values[trial]) else "is infinite"
         raise InputError(f"{trials.locate(trial)}: column {column.name!r} {fault}.")
     return values

@@ -88,6 +88,8 @@ class ChoiceStudy(Inputs):
     def _has_what_it_needs(self) -> Self:
         if self.download and self.simulate:
             raise ValueError("give `download` or `simulate`, not both.")
+        if self.simulate and self.table != TableSettings():
+            raise ValueError("`table` has no effect on simulated trials. Remove it.")
         if self.pairwise and not self.transition_inputs:
             raise ValueError("`pairwise` needs `transition_inputs`.")
         return self

@@ -1,11 +1,13 @@
 """A cohort's trials, with each column's role made explicit."""
 
+import json
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from statewise.arrays import Bools, Floats, Ints
+from statewise.errors import InputError
 
 EXCLUSION_COLUMNS = ["subject", "session", "n_trials", "reason"]
 
@@ -14,8 +16,8 @@ def locate_row(origin: pd.DataFrame, position: int) -> str:
     """Where the user finds the row at `position` in their files, as "trials.csv, row 12"."""
     if origin.empty:
         return f"row {position}"
-    file, start, row = origin.iloc[np.searchsorted(origin["start"], position, side="right") - 1]
-    return f"{file}, row {row + position - start}"
+    run = origin.iloc[np.searchsorted(origin["start"], position, side="right") - 1]
+    return f"{run['file']}, row {run['row'] + position - run['start']}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +40,8 @@ class Trials:
             "response_time"; none of these is known before the choice is made.
         excluded: What was dropped and why, with the columns `EXCLUSION_COLUMNS`.
         origin: For each run of consecutive rows in the user's files: the `file`, the position
-            at which the run `start`s, and the number of that `row` in the file.
+            at which the run `start`s, the number of that `row` in the file, and the file's
+            `header` as JSON.
         forced: Whether the choice was forced. It then counts as history, and is not modelled.
     """
 
@@ -59,6 +62,26 @@ class Trials:
     def locate(self, trial: int) -> str:
         """Where the user finds this trial, as "trials.csv, row 12"."""
         return locate_row(self.origin, int(self.table.index[trial]))
+
+    def check_files_have(self, column: str, *, may_lack: bool) -> None:
+        """Refuse a column that one file lacks, where it would pass for empty cells.
+
+        With `may_lack`, only if that file has a column of its own, which may be this one renamed.
+        """
+        if "header" not in self.origin or self.origin["header"].nunique() < 2:
+            return
+        runs = np.searchsorted(self.origin["start"], self.table.index, side="right") - 1
+        used = self.origin.iloc[np.unique(runs)].drop_duplicates("header")
+        headers = dict(zip(used["file"], map(json.loads, used["header"]), strict=True))
+        beside = {name for header in headers.values() if column in header for name in header}
+        for file, header in headers.items():
+            own = [name for name in header if name not in beside] if beside else []
+            if column not in header and (own or not may_lack):
+                hint = f" Only it has {', '.join(map(repr, own[:5]))}." if own else ""
+                raise InputError(
+                    f"{file} has no column {column!r}.{hint} Give every file that column, under "
+                    "the same name."
+                )
 
     @property
     def lengths(self) -> Ints:

@@ -47,13 +47,21 @@ def as_labels(column: pd.Series) -> tuple[Ints, list[str]]:
 
 
 def as_numbers(column: pd.Series, locate: Callable[[int], str]) -> Floats:
-    """A column as floats, NaN where it is empty. `locate` names the row at a position."""
+    """A column as floats, NaN where it is empty. `locate` names the row at a position.
+
+    25% is 0.25, as in the spreadsheet that showed it so.
+    """
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan, copy=True)
     codes, names = as_labels(column)
     text = pd.Series(names, dtype="str").str.lower().str.replace("−", "-")
     text = text.replace({"true": "1", "false": "0"})
-    values = pd.to_numeric(text, errors="coerce").to_numpy(np.float64)
+    values = pd.to_numeric(text, errors="coerce").to_numpy(np.float64, copy=True)
+    is_percent = text.str.fullmatch(r"[-+]?\d*([.,]\d+)?\s?%").to_numpy(bool)
+    if is_percent.any() and not np.nan_to_num(values).any():  # beside 25%, a bare 50 is unclear
+        digits = text[is_percent].str.rstrip("%").str.strip()
+        digits = digits.mask(digits.str.contains(",") & digits.str.match(_GROUPED))
+        values[is_percent] = pd.to_numeric(digits.str.replace(",", ".") + "e-2", errors="coerce")
     wrong = np.isnan(values) & ~text.isin(["", *MISSING]).to_numpy()
     if wrong.any():
         # One word among decimal commas leaves them all as text: it is the word that is at fault.
@@ -61,8 +69,8 @@ def as_numbers(column: pd.Series, locate: Callable[[int], str]) -> Floats:
         row = int(np.argmax((words if words.any() else wrong)[codes]))
         raise InputError(
             f"{locate(row)}: column {column.name!r} holds {names[codes[row]][:60]!r}, which is "
-            "not a plain number. Write numbers like -1234.5, with no thousands separator, and "
-            "delete any row of units or totals."
+            "not a plain number. Write numbers like -1234.5, with no thousands separator and all "
+            "or none as percentages, and delete any row of units or totals."
         )
     return values[codes]
 

@@ -3,21 +3,24 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from statewise.errors import InputError
 
 KINDS = {
-    ".csv": "text",
-    ".tsv": "text",
-    ".txt": "text",
-    ".parquet": "Parquet",
-    ".pqt": "Parquet",
-    ".xlsx": "Excel",
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz"), "text"),
+    **dict.fromkeys((".parquet", ".pqt"), "Parquet"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "Excel"),
     ".nwb": "NWB",
 }
 IBL_NAMES = ("_ibl_subjectTrials.table", "_ibl_trials.table")
+BIDS_NAME = re.compile(r"sub-[^_]+(_[a-z]+-[^_]+)+_(events|beh)\.tsv")
+_OFTEN_NOTES = (".txt", ".txt.gz", ".xlsm", ".xls", ".ods")
+# Any of these marks a folder as a study's results.
+_RESULTS = ("trials.nc", "logs/read_trials.log", "logs/write_findings.log")
 MAX_BYTES = 8_000_000_000
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 2_000
@@ -31,46 +34,124 @@ def natural_key(text: str) -> list[str | int]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def find_tables(source: Source, *, ibl: bool = False) -> list[Path]:
-    """The table files that a file, a folder, a glob or a list of those names, each once.
+def extension(file: Path) -> str:
+    """In lower case, and with the one before it if the file is compressed: ".csv.gz"."""
+    return "".join(file.suffixes[-2:] if file.suffix.lower() == ".gz" else file.suffix).lower()
 
-    A folder gives its tables at any depth, in natural order, apart from hidden files, the lock
-    files of open workbooks, a study's results, and .txt files, which are more often notes. With
-    `ibl`, a folder that has trial tables under the IBL's names gives only those.
+
+class Found(NamedTuple):
+    """What a search for tables found.
+
+    Attributes:
+        files: The tables, each once.
+        maybe_notes: Those that a folder gave, of kinds that hold notes as often as trials.
+        skipped: A sentence about each group of files that was passed over.
+    """
+
+    files: list[Path]
+    maybe_notes: set[Path]
+    skipped: list[str]
+
+
+def find_tables(source: Source, *, ibl: bool = False) -> list[Path]:
+    """The table files that a file, a folder, a glob or a list of those names."""
+    return search_tables(source, ibl=ibl).files
+
+
+def search_tables(source: Source, *, ibl: bool = False) -> Found:
+    """The tables in `source`, and what was passed over.
+
+    A folder gives its tables at any depth, in natural order. Neither a folder nor a glob gives
+    hidden files, the lock files of open workbooks, or a study's results. Where there are BIDS
+    events files or, with `ibl`, trial tables under the IBL's names, only those count.
     """
     found: dict[Path, Path] = {}
+    maybe_notes: set[Path] = set()
+    skipped: dict[Path, str] = {}
     for entry in [source] if isinstance(source, str | os.PathLike) else source:
         path = Path(entry).expanduser()
-        matches = [str(path)] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
-        if not matches:
-            raise InputError(f"No file or folder matches {os.fspath(entry)!r} in {Path.cwd()}.")
-        files = []
-        for match in map(Path, matches):
-            if match.is_dir():
-                inside = glob.glob("**/*", root_dir=match, recursive=True)  # noqa: PTH207
-                ours = tuple(
-                    n.removesuffix("trials.nc") for n in inside if n.endswith("/trials.nc")
-                )
-                files += [
-                    match / name
-                    for name in inside
-                    if not name.lower().endswith(".txt") and not name.startswith(ours)
-                ]
-            else:
-                files.append(match)
-        if files != [path]:
-            files = [file for file in files if _is_table(file)]
-            files = [file for file in files if ibl and file.name.startswith(IBL_NAMES)] or files
+        files = [path]
+        if not path.is_file():
+            matches, in_folders = _expand(path)
+            maybe_notes |= {file for file in in_folders if extension(file) in _OFTEN_NOTES}
+            files = _only_trials([*matches, *in_folders], path, ibl, skipped)
         if not files:
-            raise InputError(f"{os.fspath(entry)} holds no tables ({', '.join(KINDS)}).")
-        for file in sorted(files, key=lambda file: natural_key(str(file))):
+            why = "".join(f" {sentence}." for sentence in _sentences(skipped))
+            raise InputError(f"{os.fspath(entry)} holds no tables ({', '.join(KINDS)}).{why}")
+        for file in files:
             found.setdefault(file.resolve(), file)
     if not found:
         raise InputError("The list of tables is empty.")
     if sum(f.stat().st_size for f in found if f.suffix.lower() != ".nwb") > MAX_BYTES:
         raise InputError(f"The tables are larger than the limit of {MAX_BYTES / 1e9:.0f} GB.")
-    return list(found.values())
+    tables = list(found.values())
+    for file in tables:  # another entry may have named it
+        skipped.pop(file, None)
+    return Found(tables, maybe_notes, _sentences(skipped))
 
 
-def _is_table(file: Path) -> bool:
-    return file.suffix.lower() in KINDS and not file.name.startswith("~$") and file.is_file()
+def as_found(files: Iterable[str], source: Source | None, table_format: str) -> Found:
+    """What `source` gives, held to the `files` that it gave when a run began."""
+    found = search_tables(source, ibl=table_format == "ibl") if source else Found([], set(), [])
+    return found._replace(files=list(map(Path, files)))
+
+
+def _expand(path: Path) -> tuple[list[Path], list[Path]]:
+    """The files that a glob matches, and what is inside the folders that it matches."""
+    names = [str(path)] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
+    if not names:
+        raise InputError(f"No file or folder matches {str(path)!r} in {Path.cwd()}.")
+    matches = list(map(Path, names))
+    inside = [
+        folder / name
+        for folder in filter(Path.is_dir, matches)
+        for name in glob.glob("**/*", root_dir=folder, recursive=True)  # noqa: PTH207
+    ]
+    return matches, inside
+
+
+def _only_trials(paths: list[Path], entry: Path, ibl: bool, skipped: dict[Path, str]) -> list[Path]:
+    """The files that may hold trials, in natural order. The others go to `skipped`, with why."""
+
+    @cache
+    def in_results(folder: Path) -> bool:
+        if entry.is_relative_to(folder) or folder == folder.parent:
+            return False  # the user has pointed at it
+        return _holds_results(folder) or in_results(folder.parent)
+
+    def keep(is_kept: Callable[[Path], object], why_not: str) -> None:
+        skipped.update({file: why_not for file in files if not is_kept(file)})
+        files[:] = filter(is_kept, files)
+
+    def is_bids(file: Path) -> bool:
+        copied = {"derivatives", "sourcedata"} & ({*file.parts} - {*entry.parts})
+        return bool(BIDS_NAME.fullmatch(file.name)) and not copied
+
+    files = [
+        file
+        for file in sorted(set(paths), key=lambda file: natural_key(str(file)))
+        if file.is_file() and not file.name.startswith("~$") and not in_results(file.parent)
+    ]
+    keep(lambda file: extension(file) in KINDS, "not a kind of table that statewise reads")
+    if ibl and any(file.name.startswith(IBL_NAMES) for file in files):
+        keep(lambda file: file.name.startswith(IBL_NAMES), "not named as the IBL names trials")
+    elif any(map(is_bids, files)):
+        keep(is_bids, "not among the BIDS events files")
+    return files
+
+
+def _holds_results(folder: Path) -> bool:
+    marks = [*_RESULTS, "findings.csv"] if folder.parent.name == "results" else _RESULTS
+    return any((folder / mark).is_file() for mark in marks)
+
+
+def _sentences(skipped: dict[Path, str]) -> list[str]:
+    """One for each reason and extension, since a folder may hold thousands of videos."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for file, reason in skipped.items():
+        groups.setdefault((reason, extension(file)), []).append(str(file))
+    sentences = []
+    for (reason, suffix), names in groups.items():
+        more = f" and {len(names) - 10:,} more {suffix} files" if len(names) > 10 else ""
+        sentences.append(f"Skipped {', '.join(names[:10])}{more}: {reason}")
+    return sentences

@@ -1,6 +1,6 @@
 """The tables of a Neurodata Without Borders file. Only what is asked for is read from disk."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,11 +59,10 @@ def ragged_column(table: Any, name: str) -> Ragged:
     return Ragged(values, rows)
 
 
-def read_interval_table(file: Path, pick: Callable[[list[str]], str]) -> pd.DataFrame:
-    """The plain columns of the table that `pick` chooses, with `subject_id` and `session_id`."""
+def read_interval_table(file: Path, table: str) -> pd.DataFrame:
+    """The plain columns of an interval table, with `subject_id` and `session_id`."""
     with open_nwb(file) as root:
-        tables = root.get("intervals", {})
-        frame = plain_columns(tables[pick(list(tables))])
+        frame = plain_columns(root["intervals"][table])
         for name, place in (
             ("subject_id", "general/subject/subject_id"),
             ("session_id", "general/session_id"),

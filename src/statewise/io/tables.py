@@ -1,16 +1,15 @@
-"""Tables as labs keep them: CSV, TSV, Parquet, Excel and NWB."""
+"""Tables as labs keep them: text, Parquet, workbooks and NWB."""
 
 import csv
+import io
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from importlib import import_module
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from statistics import median_high
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -18,14 +17,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as parquet
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from statewise.arrays import Floats, Ints
 from statewise.errors import InputError, suggest
 from statewise.io.cells import as_numbers, clean, fold, label, tidy_text, typed
-from statewise.io.files import KINDS, MAX_BYTES, MAX_COLUMNS, MAX_ROWS
-from statewise.io.nwb import read_interval_table
+from statewise.io.files import KINDS, MAX_BYTES, MAX_COLUMNS, MAX_ROWS, extension
+from statewise.io.nwb import open_nwb, read_interval_table
 
 _TOP_ROWS = 60  # how far down a header is looked for
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save; the first that fits counts
+
+HeaderCheck = Callable[[Sequence[str]], None]
+
+
+class NotATable(InputError):
+    """The file shows no sign of holding the table that is wanted."""
+
+
+class EmptyTable(NotATable):
+    """The file has no rows of data."""
 
 
 def read_table(
@@ -33,32 +44,53 @@ def read_table(
 ) -> pd.DataFrame:
     """Read one table. Its index is each row's number in the file, as a spreadsheet shows it.
 
-    Titles above the header and empty rows are skipped, and text loses its padding.
+    Titles above the header, repeats of the header and empty rows are skipped, and text loses
+    its padding.
 
     Args:
-        path: A .csv, .tsv, .txt, .parquet, .pqt, .xlsx or .nwb file.
+        path: A file with one of the extensions in `KINDS`.
         sheet: The Excel sheet or NWB interval table, if there are several.
         labels: Columns of names, which stay as written: "1.10" and "NA" are not numbers there.
     """
+    if sheet and not has_sheets(Path(path)):
+        raise InputError(f"`sheet` is set, but {path} has no sheets. Remove it.")
+    (frame,) = read_sheets(path, [sheet] if sheet else [], labels)[0].values()
+    return frame
+
+
+def has_sheets(file: Path) -> bool:
+    return KINDS.get(extension(file)) in ("Excel", "NWB")
+
+
+def read_sheets(
+    path: str | os.PathLike[str],
+    sheets: Sequence[str],
+    labels: Collection[str],
+    check_header: HeaderCheck = lambda header: None,
+) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """`read_table`'s frame for each of `sheets`, by name, and the names of the other sheets.
+
+    A file without sheets gives one frame, named "". `check_header` sees the header of a text
+    file or a sheet before its rows are judged.
+    """
     file, where = Path(path), os.fspath(path)
-    kind = KINDS.get(file.suffix.lower())
+    kind = KINDS.get(extension(file))
     if not file.is_file():
         raise InputError(f"{where}: there is no such file.")
     if kind is None:
         raise InputError(f"{where} is not a table that statewise reads: {', '.join(KINDS)}.")
-    if kind != "NWB" and file.stat().st_size > MAX_BYTES:
-        raise InputError(f"{where} is larger than the limit of {MAX_BYTES / 1e9:.0f} GB a table.")
+    if kind != "NWB":
+        _check_bytes(file.stat().st_size, where)
     try:
         if kind == "text":
-            return _read_text(file, where, labels)
+            return {"": _read_text(file, where, labels, check_header)}, []
         if kind == "Excel":
-            return _read_excel(file, where, sheet, labels)
-        frame = _read_nwb(file, where, sheet) if kind == "NWB" else _read_parquet(file, where)
-    except (UnicodeError, pa.ArrowException, OSError, csv.Error, BadZipFile) as error:
-        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
-            raise InputError(f"{where} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-        raise InputError(f"{where} is not a readable {kind} file: {error}") from None
-    return tidy_frame(frame, where)
+            return _read_workbook(file, where, sheets, labels, check_header)
+        if kind == "NWB":
+            return _read_nwb(file, where, sheets)
+        return {"": tidy_frame(_read_parquet(file, where), where)}, []
+    except (pa.ArrowException, OSError, csv.Error, CalamineError) as error:
+        raise NotATable(f"{where} is not a readable {kind} file: {error}") from None
 
 
 def tidy_frame(frame: pd.DataFrame, where: str) -> pd.DataFrame:
@@ -79,7 +111,10 @@ def tidy_frame(frame: pd.DataFrame, where: str) -> pd.DataFrame:
         if isinstance(column.dtype, pd.StringDtype):
             cells = tidy_text(pa.table({"cells": column})[0])
             frame[name] = cells.to_pandas().astype("str").array
-    return _with_rows(frame.dropna(how="all"), where)
+    frame = frame.dropna(how="all")
+    if frame.empty:
+        raise EmptyTable(f"{where} has no rows of data.")
+    return frame
 
 
 def find_column(table: pd.DataFrame, name: str, where: str) -> str:
@@ -94,8 +129,8 @@ def find_column(table: pd.DataFrame, name: str, where: str) -> str:
     for row, cells in table.head(5).iterrows():
         if fold(name) in map(fold, cells):
             raise InputError(
-                f"{where}: the header seems to be row {row}, which names {name!r}. "
-                "Delete the rows above it."
+                f"{where} has no column {name!r}, though row {row} holds that word. If that row "
+                "is the header, delete the rows above it."
             )
     raise InputError(f"{where} has no column {name!r}. {suggest(name, map(str, table.columns))}")
 
@@ -112,10 +147,9 @@ def check_size(n_rows: int, n_columns: int, where: str) -> None:
             raise InputError(f"{where} has {count:,} {what}; the limit is {limit:,}.")
 
 
-def _with_rows(frame: pd.DataFrame, where: str) -> pd.DataFrame:
-    if frame.empty:
-        raise InputError(f"{where} has no rows of data.")
-    return frame
+def _check_bytes(size: int, where: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{where} is larger than the limit of {MAX_BYTES / 1e9:.0f} GB a table.")
 
 
 def _names(header: Iterable[Any], where: str) -> list[str]:
@@ -138,30 +172,87 @@ def _header_row(top: Sequence[Sequence[str]], where: str) -> int:
     # The first cell counts even if empty: pandas and R give their row names no heading.
     filled = [any(map(clean, row)) + sum(bool(clean(cell)) for cell in row[1:]) for row in top]
     if not any(filled):
-        raise InputError(f"{where} is empty.")
+        raise EmptyTable(f"{where} is empty.")
     usual = median_high(filter(None, filled))
     row = next(i for i, count in enumerate(filled) if count > usual * 2 / 3)
     check_size(0, len(top[row]), where)
     if not _has_name(top[row]):
-        raise InputError(f"{where} has no header: row {row + 1} holds numbers, not column names.")
+        raise NotATable(f"{where} has no header: row {row + 1} holds numbers, not column names.")
     return row
 
 
-def _read_text(file: Path, where: str, labels: Collection[str]) -> pd.DataFrame:
-    with file.open(encoding="utf-8-sig", newline="") as stream:
-        lines = list(islice(stream, _TOP_ROWS))
-    splits = {mark: list(csv.reader(lines, delimiter=mark)) for mark in "\t;,"}
+def _utf8(file: Path, where: str) -> bytes:
+    """The file's text, unpacked and in UTF-8."""
+    with pa.input_stream(file, "gzip" if file.suffix.lower() == ".gz" else None) as stream:
+        parts, step = [], max(file.stat().st_size, 1 << 16)
+        while part := stream.read(step):
+            parts.append(part)
+            _check_bytes(len(parts) * step - step + len(part), where)
+    data = b"".join(parts)
+    if not data.isascii():
+        from charset_normalizer import from_bytes
 
-    def regularity(mark: str) -> int:
-        """How many rows the mark splits into the same number of fields."""
-        return max(Counter(len(row) for row in splits[mark] if len(row) > 1).values(), default=0)
+        # Tables are not prose: no reading is rejected for looking odd.
+        readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf)
+        best = min(readings, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
+        data = b"\0" if best is None else str(best).encode()
+    if b"\0" in data[:8]:
+        raise NotATable(f"{where} is not UTF-8, UTF-16 or Windows text. Save it as 'CSV UTF-8'.")
+    return data
 
-    separator = max(splits, key=regularity) if any(map(regularity, splits)) else ","
-    if regularity(",") and len(splits[","][0]) == 1 and not any(map(_has_name, splits[","][1:])):
-        separator = ";"  # a lone column of decimal commas
-    top = splits[separator]
+
+def _top_lines(data: bytes) -> list[str]:
+    return list(islice(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), _TOP_ROWS))
+
+
+def _separator(lines: list[str], spaces: bool) -> str:
+    """The mark between fields. CleverCSV decides among those that most lines have."""
+    counts = {mark: sum(mark in line.strip("\r\n ") for line in lines) for mark in "\t;, "}
+    if not spaces or counts[" "] < 2:
+        del counts[" "]
+    marks = [mark for mark, count in counts.items() if count and 2 * count >= max(counts.values())]
+    if marks == [","] and "," not in lines[0] and not _has_name(lines[1:]):
+        return ";"  # a lone column of decimal commas
+    if len(marks) < 2:
+        return marks[0] if marks else ","
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    sample = re.sub(" +", " ", "".join(lines).replace("\0", ""))
+    dialects = [SimpleDialect(mark, '"', "") for mark in marks]
+    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
+    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
+
+
+def _has_row_names(header: Sequence[str], lines: Sequence[str], separator: str) -> bool:
+    """R's `write.table` starts each row with a name of its own, and gives those no heading."""
+    rows = [row for row in csv.reader(lines, delimiter=separator) if row]
+    return (
+        {len(row) for row in rows} == {len(header) + 1}
+        and len({row[0] for row in rows}) == len(rows)
+        and any(row[-1].strip() for row in rows)  # or else each row just ends in a separator
+        and (separator != "," or lines[0].startswith('"'))  # or else one has a decimal comma
+    )
+
+
+def _read_text(file: Path, where: str, labels: Collection[str], check: HeaderCheck) -> pd.DataFrame:
+    data = _utf8(file, where)
+    separator = _separator(_top_lines(data), spaces=".txt" in extension(file))
+    if separator == " ":  # columns may be aligned by runs of spaces, outside quotation marks
+        data = re.sub(rb'("[^"]*")|^ +| +(?=\r?$)|( ) +', rb"\1\2", data, flags=re.MULTILINE)
+    lines = _top_lines(data)
+    top = list(csv.reader(lines, delimiter=separator))
     first = _header_row(top, where)
-    slots = [str(place) for place in range(len(top[first]))]
+    header = top[first]
+    check(header)
+    above = csv.reader(lines, delimiter=separator)
+    list(islice(above, first + 1))  # a quoted cell may span lines
+    if _has_row_names(header, lines[above.line_num :], separator):
+        header = ["", *header]
+    body = pa.py_buffer(data)[len("".join(lines[: above.line_num]).encode()) :]
+    if not body.size:
+        raise EmptyTable(f"{where} has no rows of data.")
+    slots = [str(place) for place in range(len(header))]
     blank, ragged = [], []
 
     def note(row: Any) -> str:
@@ -173,54 +264,71 @@ def _read_text(file: Path, where: str, labels: Collection[str]) -> pd.DataFrame:
 
     try:
         table = arrow_csv.read_csv(
-            file,
-            arrow_csv.ReadOptions(use_threads=False, column_names=slots, skip_rows=first),
+            body,
+            arrow_csv.ReadOptions(use_threads=False, column_names=slots),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=note,
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(slots, pa.string())),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(slots, pa.string())
+            ),
         )
     except pa.ArrowInvalid:
         if not ragged:
             raise
+        bad = ragged[0]
         raise InputError(
-            f"{where}, row {ragged[0].number} has {ragged[0].actual_columns} fields, but the "
-            f"header in row {first + 1} has {len(slots)}: {ragged[0].text[:80]!r}. Look for a "
+            f"{where}, row {first + 1 + bad.number} has {bad.actual_columns} fields, but the "
+            f"header in row {first + 1} has {len(slots)}: {bad.text[:80]!r}. Look for a "
             f"stray {separator!r} or quotation mark, a cut-off row, or a note outside the table."
         ) from None
-    rows = np.arange(first + 1, first + 1 + len(table) + len(blank))
-    rows = np.delete(rows, np.array(blank, dtype=np.int64) - first - 1)
+    rows = np.arange(len(table) + len(blank))
+    rows = np.delete(rows, np.array(blank, dtype=np.int64) - 1) + first + 2
     # A quotation mark that is left open in the last column swallows the rows below it.
     for row in pc.indices_nonzero(pc.match_substring(table[-1], "\n")).to_pylist():
         if table[-1][row].as_py().partition("\n")[2].count(separator) >= len(slots) - 1:
             raise InputError(f"{where}, row {rows[row]} has a quotation mark that is not closed.")
-    return _from_text(table, rows, where, labels, "," if separator == ";" else ".")
+    return _from_text(header, table, rows, where, labels, "," if separator == ";" else ".")
 
 
 def _from_text(
-    table: Any, rows: Ints, where: str, labels: Collection[str], usual_mark: str
+    header: Sequence[str],
+    table: Any,
+    rows: Ints,
+    where: str,
+    labels: Collection[str],
+    usual_mark: str,
 ) -> pd.DataFrame:
-    """The frame for an Arrow table of text whose first row is the header."""
+    """The frame for an Arrow table of text, whose rows have the numbers `rows` in the file."""
     check_size(table.num_rows, table.num_columns, where)
-    header = [column[0].as_py() for column in table.columns]
-    columns, filled = {}, np.zeros(len(table) - 1, dtype=bool)
+    columns, filled = {}, np.zeros(len(table), dtype=bool)
     for name, heading, column in zip(_names(header, where), header, table.columns, strict=True):
-        cells = tidy_text(column[1:])
+        cells = tidy_text(column)
         if clean(heading) or cells.null_count < len(cells):
             columns[name] = cells
-            filled |= pc.is_valid(cells).to_numpy()
+            filled |= pc.is_valid(cells).to_numpy() if cells.null_count else True
+    is_header = np.full(len(table), len(header) > 1)  # as where files were joined end to end
+    for heading, column in zip(header, table.columns, strict=True):
+        if is_header.any():
+            is_header &= pc.equal(column, heading).to_numpy()
+    filled &= ~is_header
+    if not filled.any():
+        raise EmptyTable(f"{where} has no rows of data.")
     body = pa.table(columns) if filled.all() else pa.table(columns).filter(filled)
     as_written = [name for name in columns if fold(name) in map(fold, labels)]
     frame: pd.DataFrame = typed(body, where, as_written, usual_mark).to_pandas(
         types_mapper={pa.bool_(): pd.BooleanDtype()}.get
     )
-    frame = _with_rows(frame.set_axis(rows[1:][filled]), where)
+    frame = frame.set_axis(rows[filled])
     last = [column[-1].as_py() for column in body.columns]
     if fold(next(filter(None, last))).rstrip(":") in ("total", "totals", "sum", "mean", "average"):
-        raise InputError(f"{where}, row {frame.index[-1]} holds totals, not data. Delete it.")
+        raise InputError(
+            f"{where}, row {frame.index[-1]} holds totals, by its first word. If so, delete it; "
+            "if it is data, move that column further right."
+        )
     return frame
 
 
@@ -231,51 +339,73 @@ def _read_parquet(file: Path, where: str) -> pd.DataFrame:
     return frame
 
 
-def _require(module: str, extra: str, where: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise InputError(f"Reading {where} needs: pip install 'statewise[{extra}]'") from None
-
-
 def _pick(names: list[str], wanted: str | None, what: str, where: str) -> str:
     if not names:
-        raise InputError(f"{where} has no {what} with data.")
+        raise EmptyTable(f"{where} has no {what} with data.")
     if wanted is None and len(names) == 1:
         return names[0]
     for name in names:
         if fold(name) == fold(wanted or "trials"):
             return name
     if wanted is None:
-        raise InputError(f"{where} has several {what}s: {', '.join(names)}. Name one as `sheet`.")
+        raise _several(names, what, where)
     raise InputError(f"{where} has no {what} {wanted!r}. {suggest(wanted, names)}")
 
 
-def _read_excel(file: Path, where: str, sheet: str | None, labels: Collection[str]) -> pd.DataFrame:
-    _require("openpyxl", "excel", where)
-    try:
-        book = pd.ExcelFile(file, engine="openpyxl")
-    except KeyError:
-        raise InputError(f"{where} is not an Excel workbook.") from None
-
-    def cells_of(name: str, n_rows: int | None = None) -> pd.DataFrame:
-        raw = pd.read_excel(book, name, header=None, nrows=n_rows, dtype=object, na_filter=False)
-        return raw.map(lambda cell: label(cell) if cell == cell else "#ERROR")  # as #DIV/0! arrives
-
-    with book:
-        tops = {str(name): cells_of(str(name), _TOP_ROWS) for name in book.sheet_names}
-        tops = {name: top for name, top in tops.items() if len(top)}
-        # A sheet of notes does not count beside one that has columns, or more of those named.
-        fits = {
-            name: (len({*map(fold, labels)} & {*map(fold, top.to_numpy().flat)}), top.shape[1] > 1)
-            for name, top in tops.items()
-        }
-        likely = [name for name in tops if sheet or fits[name] == max(fits.values())]
-        cells = cells_of(_pick(likely, sheet, "sheet", where))
-    first = _header_row(cells.head(_TOP_ROWS).to_numpy().tolist(), where)
-    table = pa.table({str(i): pa.array(cells[i].tolist()[first:], pa.string()) for i in cells})
-    return _from_text(table, np.arange(first, len(cells)) + 1, where, labels, ".")
+def _several(names: list[str], what: str, where: str) -> InputError:
+    return InputError(
+        f"{where} has several {what}s: {', '.join(names)}. List all that hold trials under "
+        "`sheet`, or give `statewise init` a --sheet for each."
+    )
 
 
-def _read_nwb(file: Path, where: str, sheet: str | None) -> pd.DataFrame:
-    return read_interval_table(file, lambda names: _pick(names, sheet, "interval table", where))
+def _read_workbook(
+    file: Path, where: str, wanted: Sequence[str], labels: Collection[str], check: HeaderCheck
+) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    def cells_of(sheet: Any, n_rows: int | None = None) -> list[list[str]]:
+        rows = sheet.to_python(skip_empty_area=False, nrows=n_rows, preserve_errors=True)
+        return [["#ERROR" if isinstance(c, CellError) else label(c) for c in row] for row in rows]
+
+    with file.open("rb") as stream:  # by its content, since labs rename .xlsx to .xls
+        book = CalamineWorkbook.from_filelike(stream)
+    sheets = {n: book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names}
+    tops = {name: cells_of(sheet, _TOP_ROWS) for name, sheet in sheets.items() if sheet.height}
+    picked = [_pick(list(tops), name, "sheet", where) for name in wanted]
+    frames = {}
+    for name in picked or [_likeliest_sheet(tops, labels, where)]:
+        place = f"{where}, sheet {name!r}" if len(picked) > 1 else where
+        first = _header_row(tops[name], place)
+        check(header := tops[name][first])
+        body = cells_of(sheets[name])[first + 1 :]
+        table = pa.table(
+            {str(i): pa.array([row[i] for row in body], pa.string()) for i in range(len(header))}
+        )
+        frames[name] = _from_text(
+            header, table, np.arange(len(body)) + first + 2, place, labels, "."
+        )
+    return frames, [name for name in tops if name not in frames]
+
+
+def _likeliest_sheet(tops: dict[str, list[list[str]]], labels: Collection[str], where: str) -> str:
+    """A sheet of notes does not count beside one that has columns, or more of those named."""
+    words = {name: {fold(cell) for row in top for cell in row} for name, top in tops.items()}
+    fits = {n: (len(words[n] & {*map(fold, labels)}), len(tops[n][0]) > 1) for n in tops}
+    name = _pick([n for n in tops if fits[n] == max(fits.values())], None, "sheet", where)
+    header = {*map(fold, tops[name][_header_row(tops[name], where)])} - {""}
+    alike = [n for n in tops if len(header & words[n]) > len(header) * 2 / 3]
+    if len(alike) > 1:  # the trials go on in another sheet
+        raise _several(alike, "sheet", where)
+    return name
+
+
+def _read_nwb(
+    file: Path, where: str, wanted: Sequence[str]
+) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    with open_nwb(file) as root:
+        names = list(root.get("intervals", {}))
+    picked = [_pick(names, name, "interval table", where) for name in wanted]
+    frames = {
+        name: tidy_frame(read_interval_table(file, name), where)
+        for name in picked or [_pick(names, None, "interval table", where)]
+    }
+    return frames, [name for name in names if name not in frames]

@@ -21,6 +21,8 @@ def _tables(title: str, frame: pd.DataFrame, **columns: str) -> list[Table]:
 
 def exclusions(task: xr.Dataset) -> Section:
     dropped, kept = _frame(task, "excluded"), set(task["session_subject"].values.tolist())
+    is_file = dropped["trials"] == 0  # a file or a sheet that was not read
+    unread, dropped = dropped["reason"][is_file].tolist(), dropped[~is_file]
     reasons = dropped.groupby("reason", sort=False, as_index=False).agg(
         subjects=("subject", "nunique"), sessions=("sessions", "sum"), trials=("trials", "sum")
     )
@@ -30,11 +32,12 @@ def exclusions(task: xr.Dataset) -> Section:
         "response: they keep their place in the sequence, and are neither fitted nor scored. "
     )
     if dropped.empty:
-        caption += "Nothing was excluded."
+        caption += "No trial was excluded." if unread else "Nothing was excluded."
     else:
         caption += f"Excluded: {dropped['trials'].sum():,} trials, each under its first reason."
     if gone := [name for name in dropped["subject"].unique() if name not in kept]:
         caption += f" Subjects with no trial left: {', '.join(gone)}."
+    caption += "".join(f" {sentence}." for sentence in unread)
     counts = {"sessions": "Sessions affected:,", "trials": "Trials:,"}
     return Section(
         title="What was excluded",

@@ -11,40 +11,36 @@ import pandas as pd
 import yaml
 
 from statewise.drafts import DECIDE
-from statewise.io.cells import as_labels, fold
-from statewise.io.files import IBL_NAMES, find_tables
-from statewise.io.tables import read_table
+from statewise.io.cells import MISSING, as_labels, fold
+from statewise.io.files import BIDS_NAME, IBL_NAMES, search_tables
+from statewise.io.trials.copies import refuse_copies
+from statewise.io.trials.guesses import (
+    guess_roles,
+    guess_stimulus,
+    is_trial_header,
+    numbers_and_words,
+    splits_sessions,
+)
 from statewise.io.trials.roles import value_key
-from statewise.io.trials.rows import stack
-
-# What labs call each column, likeliest first, in lower case and without punctuation.
-_USUAL_NAMES = {
-    "subject": "(sub|subj|subject|participant|animal|mouse|rat|monkey|observer)(idx?|name|nr|no)?",
-    "session": "(session|sess|ses)(id|idx|num|number|nr|no|date)? date day run",
-    "trial": "trials?(id|idx|index|num|number|nr|no|n)?",
-    "choice": "choice response resp (choice|response|chosen)side decision action key(press)?",
-    "answer": "(correct|reward(ed)?|target|stim(ulus)?)(side|choice|response|answer) answer side",
-    "outcome": "(is)?correct rewarded outcome feedback(type)? reward accuracy hit success",
-    "response_time": "(rt|reactiontime|responsetime|latency)(s|sec|ms)?",
-    "group": "group genotype",
-    "stimulus": r"signed\w+ stim(ulus)? evidence contrast coh(erence)? stim\w+ freq(uency)? cue",
-}
+from statewise.io.trials.rows import Part, read_parts, stack
 
 
-def draft_choice_study(sources: Sequence[str], sheet: str | None = None) -> tuple[str, list[str]]:
+def draft_choice_study(sources: Sequence[str], sheets: Sequence[str] = ()) -> tuple[str, list[str]]:
     """The YAML of the `trials` and `choice` keys for these tables, and what it assumes."""
-    files = find_tables(sources, ibl=True)
-    frames = [read_table(file, sheet=sheet) for file in files]
-    draft = _Draft(stack(frames, [str(file) for file in files]).table)
+    parts, skipped = read_parts(search_tables(sources, ibl=True), sheets, (), is_trial_header)
+    draft = _Draft(parts)
+    draft.assumptions += [f"{sentence}." for sentence in skipped]
     draft.add(0, "trials", sources[0] if len(sources) == 1 else list(sources))
     draft.lines += ["", "choice:", "  table:"]
-    if sheet:
-        draft.add(2, "sheet", sheet)
+    if sheets:
+        draft.add(2, "sheet", sheets[0] if len(sheets) == 1 else list(sheets))
     ibl_columns = {"contrastLeft", "contrastRight", "feedbackType", "probabilityLeft", "choice"}
-    if files[0].name.startswith(IBL_NAMES) or ibl_columns <= set(draft.table.columns):
+    if parts[0].file.name.startswith(IBL_NAMES) or ibl_columns <= set(draft.table.columns):
         draft.ibl()
     else:
-        draft.keys(files, np.repeat(np.arange(len(files)), [len(frame) for frame in frames]))
+        draft.guess()
+        draft.drop_other_rows()
+        draft.keys()
         draft.roles()
     return "\n".join(draft.lines) + "\n", draft.assumptions
 
@@ -63,17 +59,35 @@ def _flow(value: Any) -> str:
 class _Draft:
     """The lines of a study file, and the guesses behind them."""
 
-    def __init__(self, table: pd.DataFrame) -> None:
-        self.table = table
+    def __init__(self, parts: list[Part]) -> None:
+        self.parts, self.rows = parts, stack(parts)
         self.lines: list[str] = []
         self.assumptions: list[str] = []
-        self.found: dict[str, str] = {}
-        plain = {name: re.sub(r"[\W_]", "", fold(name)) for name in table.columns}
-        for role, patterns in _USUAL_NAMES.items():
-            free = [name for name in plain if name not in self.found.values()]
-            matches = (n for p in patterns.split() for n in free if re.fullmatch(p, plain[n]))
-            if name := next(matches, None):
-                self.found[role] = name
+        self.found: dict[str, str] = {}  # each role's column, where that is clear
+        self.rivals: dict[str, list[str]] = {}  # and otherwise the columns that could have it
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.rows.table
+
+    def guess(self) -> None:
+        for role, names in guess_roles(self.table).items():
+            if len(names) == 1:
+                self.found[role] = names[0]
+            else:
+                self.rivals[role] = names
+        stimulus, self.rivals["stimulus"] = guess_stimulus(self.table, list(self.found.values()))
+        for name in [*self.found.values(), *([stimulus] if stimulus else self.rivals["stimulus"])]:
+            if lacking := [p.where for p in self.parts if fold(name) not in map(fold, p.frame)]:
+                self.assumptions.append(f"To mend first: {lacking[0]} has no column {name!r}.")
+                stimulus = None if name == stimulus else stimulus
+        if stimulus:
+            self.found["stimulus"] = stimulus
+
+    def leave_open(self, role: str) -> None:
+        """Ask for the role's column, if several could be it."""
+        if role in self.rivals:
+            self.add(2, role, DECIDE, f"one of: {', '.join(self.rivals[role])}")
 
     def comment(self, text: str, depth: int = 0) -> None:
         self.lines.append(f"{'  ' * depth}# {' '.join(text.split())}")
@@ -119,25 +133,109 @@ class _Draft:
         stimulus = {"difference": ["contrastRight", "contrastLeft"], "missing": 0, "scale": "sd"}
         self.model(stimulus, "", has_outcome=True)
 
-    def keys(self, files: list[Path], file_of_row: Any) -> None:
-        missing = [role for role in ("subject", "session") if role not in self.found]
-        if missing and len(files) > 1:
-            pattern = "_".join(f"<{role}>" for role in missing)
-            example = Path(*files[0].parts[-2:])
-            self.add(
-                2, "file_names", DECIDE, f"the parts of a name like {example}, such as {pattern}"
-            )
-        for role in ("subject", "session"):
-            if column := self.found.get(role):
-                self.add(2, role, column, assumes=f"{column!r} names the {role}.")
-            elif len(files) == 1:
-                self.add(
-                    2, role, DECIDE, f"the column that names the {role}; null if there is one only"
+    def drop_other_rows(self) -> None:
+        """Leave out rows that are clearly not trials, and ask about a word among the stimuli."""
+        drop: dict[str, Any] = {}
+        remark = ""
+        if marker := self.marks_trials():
+            empty = self.table[marker].isna().to_numpy()
+            if empty.any():
+                drop[marker] = None
+                self.assumptions.append(
+                    f"The {empty.sum():,} rows with an empty {marker!r} are not trials."
                 )
-        keys = [
-            self.table[self.found[role]] for role in ("subject", "session") if role in self.found
-        ]
-        self.order(self.table.groupby([*keys, file_of_row] if missing else keys, dropna=False))
+                self.rows = self.rows.take(np.flatnonzero(~empty))
+        elif self.is_jspsych() or any(name.endswith(".thisN") for name in self.table.columns):
+            self.add(
+                2, "keep", DECIDE, "the rows that are trials, as in {task: [test]}; {} for all"
+            )
+        stimulus = self.found.get("stimulus")
+        if stimulus and (words := numbers_and_words(self.table[stimulus])[1]):
+            row = self.rows.locate(int(self.table[stimulus].isin(words).argmax()))
+            fault = f"{row}: {stimulus!r} holds {words[0][:60]!r} among its numbers"
+            self.assumptions.append(f"To mend first: {fault}.")
+            always = [None] if stimulus in drop else []
+            drop[stimulus] = DECIDE
+            remark = (
+                f"{fault}. Correct it and put {_flow(always)}, or leave such rows out with "
+                + _flow([*always, *words[:8]])
+            )
+        if drop:
+            self.add(2, "drop", drop, remark)
+
+    def is_jspsych(self) -> bool:
+        return {"trial_type", "trial_index"} <= set(self.table.columns)
+
+    def marks_trials(self) -> str | None:
+        """A column that is empty on just the rows that are not trials, if that is clear."""
+        choice, stimulus, trial = map(self.found.get, ("choice", "stimulus", "trial"))
+        if choice is None:
+            return None
+        responses = self.table[choice].mask(self.table[choice].isin(["null", "None", "n/a"]))
+        # PsychoPy counts each loop's rows. The trials' loop is the innermost with all responses.
+        loops = self.table[[name for name in self.table.columns if name.endswith(".thisN")]]
+        if len(loops.columns):
+            whole = loops.loc[:, loops[responses.notna()].notna().all()]
+            return str(whole.count().idxmin()) if len(whole.columns) else None
+        if stimulus is None:
+            return None
+        empty = self.table[stimulus].isna()
+        if self.is_jspsych():  # every screen is a row, and an instruction takes a key too
+            return None if responses[empty].dropna().isin(responses[~empty]).any() else stimulus
+        counted = trial is not None and self.table[trial][empty].isna().all()
+        return stimulus if counted and responses[empty].isna().all() else None
+
+    def name_by_bids(self) -> bool:
+        """Take subjects and sessions from the files' names, if those are in the form of BIDS."""
+        names = [part.file.name for part in self.parts]
+        forms = {re.sub(r"([a-z]+)-[^_]+", r"\1-<\1>", name) for name in names}
+        if len(forms) > 1 or not BIDS_NAME.fullmatch(names[0]):
+            return False
+        entities = re.findall(r"<(\w+)>", pattern := forms.pop().removesuffix(".tsv"))
+        if {*entities} & {*map(fold, self.table.columns)}:
+            return False
+        self.add(2, "file_names", pattern, assumes="BIDS file names give subjects and sessions.")
+        self.add(2, "subject", "sub")
+        self.add(2, "session", [name for name in entities if name not in ("sub", "task")] or None)
+        if len(tasks := {task for name in names for task in re.findall("_task-([^_]+)", name)}) > 1:
+            self.add(2, "keep", {"task": DECIDE}, f"one of: {', '.join(sorted(tasks))}")
+        return True
+
+    def name_by_columns(self) -> bool:
+        """Name the columns of subjects and sessions. Returns whether both are clear."""
+        roles = ("subject", "session")
+        missing = [role for role in roles if role not in self.found | self.rivals]
+        n_files = len({part.file for part in self.parts})
+        if missing and n_files > 1:
+            pattern = "_".join(f"<{role}>" for role in missing)
+            example = Path(*self.parts[0].file.parts[-2:])
+            remark = f"the parts of a name like {example}, such as {pattern}"
+            self.add(2, "file_names", DECIDE, remark)
+        keys = [self.found[role] for role in roles if role in self.found]
+        finer = splits_sessions(self.table, keys) if len(keys) == 2 else None
+        for role in roles:
+            self.leave_open(role)
+            if role == "session" and finer:
+                both = _flow([keys[1], finer])
+                self.add(2, role, DECIDE, f"{finer} changes within a {keys[1]}: {both}, or either")
+            elif column := self.found.get(role):
+                self.add(2, role, column, assumes=f"{column!r} names the {role}.")
+            elif role in missing and n_files == 1:
+                remark = f"the column that names the {role}; null if there is one only"
+                self.add(2, role, DECIDE, remark)
+        return len(keys) == 2
+
+    def keys(self) -> None:
+        roles = [role for role in ("subject", "session") if role in self.found]
+        keys = [self.table[self.found[role]] for role in roles]
+        if self.name_by_bids() or not self.name_by_columns():
+            keys.append(pd.Series(self.rows.files(), self.table.index))
+        sessions = self.table.groupby(keys, dropna=False, sort=False)
+        if len(roles) == 2 or len(self.parts) > 1:
+            session = sessions.ngroup().to_numpy(np.int64)
+            order = np.argsort(session, kind="stable")
+            refuse_copies(self.rows.take(order), session[order])
+        self.order(sessions)
         group, subject = self.found.get("group"), self.found.get("subject")
         if group and subject and self.table.groupby(subject)[group].nunique().eq(1).all():
             self.add(2, "group", group, assumes=f"{group!r} names each subject's group.")
@@ -172,7 +270,8 @@ class _Draft:
             self.found.get, ("choice", "answer", "outcome", "stimulus")
         )
         values = self.choices(choice, answer if outcome else None)
-        signed = stimulus and self.is_numeric(stimulus) and self.table[stimulus].min() < 0
+        levels = numbers_and_words(self.table[stimulus])[0] if stimulus else None
+        signed = levels is not None and levels.min() < 0
         if (
             choice
             and outcome
@@ -188,7 +287,9 @@ class _Draft:
         elif answer:
             remark = f"each choice's value, in the form of `choices`; {self.holds(answer)}"
             self.add(2, "answer", {"column": answer, "values": DECIDE}, remark)
-        elif signed and not outcome and len(values) == 2:
+        elif "answer" in self.rivals:
+            self.leave_open("answer")
+        elif signed and not outcome and "outcome" not in self.rivals and len(values) == 2:
             self.comment(f"The name of the choice that is correct when {stimulus} is above 0:", 2)
             self.add(2, "answer", {"column": stimulus, "positive": DECIDE})
             answer = stimulus
@@ -197,12 +298,17 @@ class _Draft:
         elif outcome:
             value = {"column": outcome, "rewarded": DECIDE, "unrewarded": DECIDE}
             self.add(2, "outcome", value, f"two lists; {self.holds(outcome)}")
+        self.leave_open("outcome")
+        self.leave_open("response_time")
         self.response_time()
-        self.model(*self.stimulus(bool(signed)), has_outcome=bool(answer or outcome))
+        self.model(*self.stimulus(levels), has_outcome=bool(answer or outcome))
 
     def choices(self, choice: str | None, side: str | None) -> list[Any]:
         if choice:
             self.add(2, "choice", choice, assumes=f"{choice!r} is the choice.")
+        elif "choice" in self.rivals:
+            side = None
+            self.leave_open("choice")
         elif side:
             self.add(
                 2, "choice", None, assumes=f"The choice follows from {side!r} and the outcome."
@@ -211,6 +317,10 @@ class _Draft:
             self.add(2, "choice", DECIDE, f"one of: {', '.join(self.table.columns[:30])}")
         column = choice or side
         values = self.values(column) if column else []
+        # What BIDS, PsychoPy and jsPsych write for no response, beside two choices.
+        silent = [value for value in values if fold(value) in MISSING] if choice else []
+        silent = silent if len(values) - len(silent) == 2 else []
+        values = [value for value in values if value not in silent]
         if [fold(value) for value in values] in (["left", "right"], ["l", "r"]):
             assumes = f"A positive weight favours {values[1]!r}."
             self.add(2, "choices", values, "a positive weight favours the second", assumes)
@@ -218,7 +328,9 @@ class _Draft:
             self.comment("A name and a value for each choice, in the form {left: L, right: R}.", 2)
             self.comment("The first is the reference: a positive weight favours the other.", 2)
             self.add(2, "choices", DECIDE, self.holds(column) if column else "")
-        if len(values) != 2:
+        if silent:
+            self.add(2, "no_response", silent, assumes=f"{silent[0]!r} means no response.")
+        elif len(values) != 2:
             self.add(2, "no_response", DECIDE, "a list of the values that mean no response, or []")
         if choice and (empty := int(self.table[choice].isna().sum())):
             self.assumptions.append(
@@ -237,16 +349,21 @@ class _Draft:
         assumes = f"{column!r} is the response time, in {unit}."
         self.add(2, "response_time", {"column": column, "unit": unit}, assumes=assumes)
 
-    def stimulus(self, signed: bool) -> tuple[dict[str, Any], str]:
+    def stimulus(self, levels: pd.Series | None) -> tuple[dict[str, Any], str]:
         column = self.found.get("stimulus")
         if column is None:
-            return {"column": DECIDE, "scale": "sd"}, "the column that the choice should follow"
-        if not self.is_numeric(column):
+            rivals = ", ".join(self.rivals["stimulus"][:10])
+            remark = "the column that the choice should follow"
+            return {"column": DECIDE, "scale": "sd"}, f"{remark}: {rivals}?" if rivals else remark
+        if levels is None:
             self.assumptions.append(f"{column!r} is the stimulus, as categories.")
             return {"column": column, "categorical": True}, self.holds(column)
         empty = {"missing": DECIDE} if self.table[column].hasnans else {}
-        remark = "`missing` is the number that an empty cell counts as." if empty else ""
-        if signed:
+        remark = "`missing`: an empty cell's number. Rows that are not trials need `drop` instead."
+        remark = remark if empty else ""
+        if self.table[column].head(100).astype("str").str.endswith("%").any():
+            self.assumptions.append(f"{column!r} holds percentages: 25% is 0.25.")
+        if levels.min() < 0:
             self.assumptions.append(f"{column!r} is the stimulus.")
             return {"column": column, "scale": "sd", **empty}, remark
         self.comment(

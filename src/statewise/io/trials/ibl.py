@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Ints
+from statewise.arrays import Bools, Floats, Ints
 from statewise.errors import InputError
 from statewise.io.cells import as_labels
 from statewise.io.tables import numbers
@@ -52,7 +52,9 @@ def _names_from_path(file: Path) -> dict[str, Any]:
     if file.name.startswith("_ibl_trials."):
         found = _SESSION_PATH.search(file.absolute().as_posix())
         folder = next(part for part in reversed(folders) if part != "alf")
-        return {"subject": found[1] if found else folder, "session": found[2] if found else folder}
+        names = {"subject": found[1] if found else folder, "session": found[2] if found else folder}
+        task = re.fullmatch(r"task_(\d+)", folders[-1])
+        return {**names, "protocol_number": int(task[1])} if task and found else names
     if file.name.startswith("_ibl_subjectTrials.table"):
         extra = _UUID.sub("", file.stem.removeprefix("_ibl_subjectTrials.table")).strip("._- ")
         return {"subject": extra or folders[-1]}
@@ -73,12 +75,37 @@ def check_one_table_a_mouse(frames: Sequence[pd.DataFrame], files: Sequence[Path
 
 
 def time_order(table: pd.DataFrame) -> Ints:
-    """The rows by session start, then trial start: some tables hold sessions in no order."""
+    """The rows by session start, protocol and trial start: some tables hold sessions in no order.
+
+    Each protocol of a session has its own clock.
+    """
     if "session_start_time" not in table:
         return np.arange(len(table))
     codes, starts = as_labels(table["session_start_time"])
-    keys = [np.unique(starts, return_inverse=True)[1][codes]]
+    protocol = protocols(table)
+    keys = [protocol, np.unique(starts, return_inverse=True)[1][codes]]
     if "intervals_0" in table:  # a trial with no time stays after the one before it
-        sessions = table.groupby(["subject", "session"], sort=False, dropna=False)
-        keys.insert(0, sessions["intervals_0"].ffill().fillna(-np.inf).to_numpy())
+        runs = table.groupby(["subject", "session", protocol], sort=False, dropna=False)
+        keys.insert(0, runs["intervals_0"].ffill().fillna(-np.inf).to_numpy())
     return np.lexsort(keys).astype(np.int64, copy=False)
+
+
+def protocols(table: pd.DataFrame) -> Floats:
+    """Each row's `protocol_number`; 0 where there is none."""
+    if "protocol_number" not in table:
+        return np.zeros(len(table))
+    return np.nan_to_num(numbers(table, "protocol_number", "The IBL's table"))
+
+
+def one_trial_blocks(probability_left: Floats) -> Bools:
+    """The trials in a biased block whose neighbours are both in the opposite block.
+
+    A real block lasts 20 trials or more. Other changes do not count, since training sessions
+    move the probability from trial to trial to counter a bias.
+    """
+    side = (np.abs(probability_left - 0.8) < 1e-6).astype(np.int8)
+    side -= np.abs(probability_left - 0.2) < 1e-6
+    flips = side[1:] * side[:-1] < 0
+    alone = np.zeros(len(side), dtype=bool)
+    alone[1:-1] = flips[1:] & flips[:-1]
+    return alone

@@ -7,6 +7,7 @@ from statewise.arrays import Bools, Floats, Ints
 from statewise.choice.trials import EXCLUSION_COLUMNS
 from statewise.errors import InputError, suggest
 from statewise.io.cells import as_labels, fold
+from statewise.io.trials.ibl import one_trial_blocks
 from statewise.io.trials.roles import value_key, value_keys
 from statewise.io.trials.rows import Rows
 from statewise.io.trials.settings import RowFilter, TableSettings
@@ -24,6 +25,9 @@ class Inclusion:
     def __init__(self, rows: Rows, session: Ints, sessions: pd.DataFrame) -> None:
         self.rows, self.session, self.sessions = rows, session, sessions
         self._dropped: list[pd.DataFrame] = []
+        if rows.skipped:  # files and sheets, which belong to no subject
+            unread = {"subject": "", "session": "", "n_trials": 0, "reason": list(rows.skipped)}
+            self._dropped.append(pd.DataFrame(unread))
 
     def counts(self, among: Bools | None = None) -> Ints:
         """How many kept rows each session has."""
@@ -66,6 +70,10 @@ class Inclusion:
             found = [self.counts((keys == key)[codes]) for key in set(map(value_key, required))]
             exact = np.all(found, axis=0) & (np.sum(found, axis=0) == self.counts())
             rules.append((f"{column} is not exactly {', '.join(map(str, required))}", ~exact))
+        if settings.format == "ibl" and "probabilityLeft" in self.rows.table:
+            flips = self.counts(one_trial_blocks(self.rows.numbers("probabilityLeft")))
+            reason = "probabilityLeft flips from trial to trial, a known fault of the rig"
+            rules.append((reason, flips >= 10))
         if (most := settings.max_no_response) is not None:
             rules.append(
                 (
@@ -94,7 +102,9 @@ class Inclusion:
             kept &= ~bad
         if not kept.any():
             totals = self.excluded().groupby("reason", sort=False)["n_trials"].sum()
-            why = "; ".join(f"{count:,} because {reason}" for reason, count in totals.items())
+            why = "; ".join(
+                f"{count:,} because {reason}" for reason, count in totals.items() if count
+            )
             raise InputError(f"No trials are left. Dropped: {why}.")
         self.take(np.flatnonzero(kept))
         return kept

@@ -1,5 +1,6 @@
 """Trial tables to `Trials`."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,8 @@ import pandas as pd
 from statewise.arrays import first_rows
 from statewise.choice.trials import Trials
 from statewise.errors import InputError
-from statewise.io.files import Source
+from statewise.io.files import Found, Source
+from statewise.io.trials.copies import refuse_copies
 from statewise.io.trials.ibl import LATE_COLUMNS, time_order
 from statewise.io.trials.inclusion import Inclusion, forced_trials
 from statewise.io.trials.roles import read_choice, read_feedback, read_response_time, read_side
@@ -19,7 +21,7 @@ from statewise.io.trials.settings import TableSettings, TimeColumn
 
 
 def read_trials(
-    source: Source | pd.DataFrame, settings: TableSettings | Mapping[str, Any]
+    source: Source | Found | pd.DataFrame, settings: TableSettings | Mapping[str, Any]
 ) -> Trials:
     """Read trial tables, give their columns roles, and keep the trials that `settings` ask for.
 
@@ -30,6 +32,8 @@ def read_trials(
     """
     settings = TableSettings.parse(settings, "the table's settings")
     rows = read_rows(source, settings)
+    for sentence in rows.skipped:
+        logging.getLogger("statewise").warning("%s.", sentence)
     if settings.format == "ibl":
         rows = rows.take(time_order(rows.table))
         if settings.response_time is None and "reaction_time" in rows.table:
@@ -41,6 +45,8 @@ def read_trials(
     for column in (*settings.subject, *settings.session):
         check_names(kept.rows, column)
     kept.take(trial_order(kept.rows, kept.session, settings))
+    if not settings.order:  # with one, a row that is there twice has tied
+        refuse_copies(kept.rows, kept.session)
     choice = read_choice(kept.rows, settings)
     if np.isnan(choice).all():
         raise InputError("No trial has a response: every choice is empty or in `no_response`.")

@@ -1,10 +1,11 @@
 """The user's files as one table, each row traceable to its file."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,18 +15,38 @@ from statewise.arrays import Array, Floats, Ints
 from statewise.choice.trials import locate_row
 from statewise.errors import InputError
 from statewise.io.cells import as_labels, as_numbers, clean, fold
-from statewise.io.files import Source, find_tables
-from statewise.io.tables import check_size, find_column, read_table, tidy_frame
+from statewise.io.files import Found, Source, extension, search_tables
+from statewise.io.tables import (
+    EmptyTable,
+    NotATable,
+    check_size,
+    find_column,
+    has_sheets,
+    read_sheets,
+    tidy_frame,
+)
 from statewise.io.trials.ibl import add_ibl_columns, check_one_table_a_mouse
 from statewise.io.trials.settings import TableSettings
 
 
+class Part(NamedTuple):
+    """One file's table, or one sheet's, and what messages call it."""
+
+    frame: pd.DataFrame
+    file: Path
+    where: str
+
+
 @dataclass(frozen=True)
 class Rows:
-    """Some of the user's rows. `table`'s index and `origin` are as in `Trials`."""
+    """Some of the user's rows. `table`'s index and `origin` are as in `Trials`.
+
+    `skipped` has a sentence about each file or sheet that was not read.
+    """
 
     table: pd.DataFrame
     origin: pd.DataFrame
+    skipped: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.table)
@@ -52,53 +73,95 @@ class Rows:
         return self if unchanged else replace(self, table=self.table.take(positions))
 
 
-def read_rows(source: Source | pd.DataFrame, settings: TableSettings) -> Rows:
+def read_rows(source: Source | Found | pd.DataFrame, settings: TableSettings) -> Rows:
     """Every row of `source`, in its order, with the columns that `settings` name checked."""
     if isinstance(source, pd.DataFrame):
-        if settings.file_names:
-            raise InputError("`file_names` needs files, but the table is a DataFrame.")
+        for key in ("file_names", "sheet"):
+            if getattr(settings, key):
+                raise InputError(f"`{key}` needs files, but the table is a DataFrame.")
         frame = tidy_frame(source, "the table")
         frame = frame.set_axis(frame.index - 1)  # a frame's rows are counted as `iloc` does
-        return stack([_completed(frame, None, settings)], ["the table"])
-    files = find_tables(source, ibl=settings.format == "ibl")
-    frames: list[pd.DataFrame] = []
-    n_rows = 0
-    for file in files:
-        frame = read_table(file, sheet=settings.sheet, labels=settings.label_columns())
-        check_size(n_rows := n_rows + len(frame), 0, f"The data up to {file}")
-        frames.append(_completed(frame, file, settings))
-    pa.default_memory_pool().release_unused()  # the parser's buffers, which NumPy cannot reuse
+        return stack([Part(_completed(frame, None, "The table", settings), Path(), "the table")])
+    if not isinstance(source, Found):
+        source = search_tables(source, ibl=settings.format == "ibl")
+    telling = settings.choice or (settings.outcome and settings.outcome.column)
+    parts, skipped = read_parts(
+        source, settings.sheet, settings.label_columns(), lambda h: fold(telling) in map(fold, h)
+    )
+    for part in parts:
+        _completed(part.frame, part.file, part.where, settings)
     if settings.format == "ibl":
-        check_one_table_a_mouse(frames, files)
-    return stack(frames, [str(file) for file in files])
+        check_one_table_a_mouse([part.frame for part in parts], [part.file for part in parts])
+    return replace(stack(parts), skipped=skipped)
 
 
-def stack(frames: Sequence[pd.DataFrame], files: Sequence[str]) -> Rows:
+def read_parts(
+    found: Found,
+    sheets: Sequence[str],
+    labels: Collection[str],
+    is_trials: Callable[[Sequence[str]], bool],
+) -> tuple[list[Part], list[str]]:
+    """The tables in the files that were found, and a sentence about whatever was not read.
+
+    An empty file is skipped. So is one of `found.maybe_notes`, unless `is_trials(header)`.
+    """
+
+    def check_header(header: Sequence[str]) -> None:
+        if file in found.maybe_notes and not is_trials(header):
+            raise NotATable(f"{file} does not have the columns of a trial table.")
+
+    if sheets and not any(map(has_sheets, found.files)):
+        raise InputError(f"`sheet` is set, but {found.files[0]} has no sheets. Remove it.")
+    parts, skipped, n_rows = [], [], 0
+    for file in found.files:
+        try:
+            frames, unread = read_sheets(file, sheets, labels, check_header)
+        except NotATable as error:
+            if not isinstance(error, EmptyTable) and file not in found.maybe_notes:
+                raise
+            skipped.append(str(error).rstrip("."))
+            continue
+        if unread:
+            skipped.append(f"{file} has sheets that were not read: {', '.join(unread)}")
+        for sheet, frame in frames.items():
+            check_size(n_rows := n_rows + len(frame), 0, f"The data up to {file}")
+            if len(frames) > 1 and "sheet" not in map(fold, frame.columns):
+                frame["sheet"] = sheet
+            where = f"{file}, sheet {sheet!r}" if len(frames) > 1 else str(file)
+            parts.append(Part(frame, file, where))
+    if not parts:
+        raise InputError(". ".join(skipped[:10]) + ".")
+    pa.default_memory_pool().release_unused()  # the parser's buffers, which NumPy cannot reuse
+    return parts, [*found.skipped, *(f"Skipped: {sentence}" for sentence in skipped)]
+
+
+def stack(parts: Sequence[Part]) -> Rows:
     """One table from `read_table`'s, whose headers may differ in order and letter case."""
     spellings: dict[str, str] = {}
-    parts, runs, start = [], [], 0
-    for frame, file in zip(frames, files, strict=True):
+    frames, runs, start = [], [], 0
+    for frame, _, where in parts:
         known = {name: spellings.get(fold(name), name) for name in frame.columns}
         spellings = {fold(name): name for name in frame.columns} | spellings
-        part = frame.rename(columns={old: new for old, new in known.items() if new not in frame})
-        parts.append(part)
+        frames.append(frame.rename(columns={a: b for a, b in known.items() if b not in frame}))
+        header = json.dumps(list(frames[-1].columns))
         numbers = frame.index.to_numpy()
         breaks = np.flatnonzero(np.diff(numbers, prepend=-2) != 1)
-        runs += [(file, start + place, numbers[place]) for place in breaks]
+        runs += [(where, start + place, numbers[place], header) for place in breaks]
         start += len(frame)
-    table = pd.concat(parts, ignore_index=True)
+    table = pd.concat(frames, ignore_index=True)
     for name in table.columns:
         if table[name].dtype == object:  # numbers in one file and text in another
             codes, names = as_labels(table[name])
             table[name] = pd.array([name or None for name in names], dtype="str").take(codes)
-    return Rows(table, pd.DataFrame(runs, columns=["file", "start", "row"]))
+    return Rows(table, pd.DataFrame(runs, columns=["file", "start", "row", "header"]))
 
 
 def name_columns(pattern: str, file: Path) -> dict[str, str]:
     """The parts of `file`'s path that stand where `pattern` has a <name>."""
-    pieces = re.split(r"<([^<>]+)>", pattern.removesuffix(file.suffix))
+    suffix = file.name[len(file.name) - len(extension(file)) :]
+    pieces = re.split(r"<([^<>]+)>", pattern.removesuffix(suffix))
     literals = (re.escape(piece).replace(r"\*", "[^/]*") for piece in pieces[::2])
-    path = file.absolute().with_suffix("").as_posix()
+    path = file.absolute().as_posix().removesuffix(suffix)
     # A name may hold the separator, as "m_1" does in "m_1_day2": then two readings differ.
     parts = list(literals)
     short, long = (re.search(f"/{name.join(parts)}$", path) for name in ("([^/]+?)", "([^/]+)"))
@@ -112,8 +175,10 @@ def name_columns(pattern: str, file: Path) -> dict[str, str]:
     return dict(zip(pieces[1::2], map(clean, short.groups()), strict=True))
 
 
-def _completed(frame: pd.DataFrame, file: Path | None, settings: TableSettings) -> pd.DataFrame:
-    where = "The table" if file is None else str(file)
+def _completed(
+    frame: pd.DataFrame, file: Path | None, where: str, settings: TableSettings
+) -> pd.DataFrame:
+    """Add the columns that the path and the format give to `frame`, and return it."""
     if settings.file_names and file is not None:
         for name, value in name_columns(settings.file_names, file).items():
             if fold(name) in map(fold, frame.columns):

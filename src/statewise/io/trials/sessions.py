@@ -1,6 +1,7 @@
 """Which session each row belongs to, and the order of the rows."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,12 @@ from statewise.arrays import Array, Ints
 from statewise.errors import InputError
 from statewise.io.cells import as_labels, fold
 from statewise.io.files import natural_key
+from statewise.io.trials.ibl import protocols
 from statewise.io.trials.rows import Rows
 from statewise.io.trials.settings import TableSettings
+
+_DAYS = ("%d-%b-%Y", "%d %b %Y", "%d-%b-%y", "%b %d, %Y", "%Y-%b-%d", "%Y-%m-%d", "")
+_TIMES = ("%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "")
 
 
 def find_sessions(rows: Rows, settings: TableSettings) -> tuple[Ints, pd.DataFrame]:
@@ -81,6 +86,8 @@ def trial_order(rows: Rows, session: Ints, settings: TableSettings) -> Ints:
         )
     else:
         tied &= np.diff(rows.files()[order]) != 0
+        if settings.format == "ibl":  # each protocol of a session has a file
+            tied &= np.diff(protocols(rows.table)[order]) <= 0
         fault = (
             "are in the same session but in different files. If one file is a copy, remove it; "
             "if they are two sessions, tell them apart with `file_names` and `session`; if they "
@@ -126,9 +133,36 @@ def _order_key(rows: Rows, name: str) -> Array:
         )
     if (values := _sortable(column)) is not None:
         return values
+    if (values := _spelt_times(column)) is not None:
+        return values
+    unclear = column.str.match(r"\d\d?([-/.])\d\d?\1\d{2,4}\b").to_numpy(bool)
+    if unclear.any():
+        row = int(unclear.argmax())
+        raise InputError(
+            f"{rows.locate(row)}: the `order` column {name!r} holds {column.iloc[row]!r}. In such "
+            "dates, day and month are ambiguous: write them like 2024-01-31 or 31-Jan-2024."
+        )
     try:
         return rows.numbers(name)
-    except InputError as error:
+    except InputError:
+        odd = pd.to_numeric(column, errors="coerce").isna().to_numpy()
+        row = int(odd.argmax())
         raise InputError(
-            f"{error} An `order` column holds numbers, or times like 2024-01-31 14:05:59."
+            f"{rows.locate(row)}: column {name!r} holds {column.iloc[row][:60]!r}. An `order` "
+            "column holds numbers like 1234.5, or times like 2024-01-31 14:05:59, all in one form."
         ) from None
+
+
+def _spelt_times(column: pd.Series) -> Array | None:
+    """Numbers that sort as times do in forms that are not ISO's, but have only one reading."""
+    text = column.str.replace(r"_(\d\d)h(\d\d)\.(\d\d)", r" \1:\2:\3", regex=True)  # PsychoPy's
+    text = text.str.replace(
+        r"(?i)\b(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec)[a-z]+", r"\1", regex=True
+    )
+    for day, time in product(_DAYS, _TIMES):
+        try:
+            pd.to_datetime(text.iloc[0], format=(form := f"{day} {time}".strip()))
+            return pd.to_datetime(text, format=form).to_numpy().view(np.int64)
+        except ValueError:
+            continue
+    return None

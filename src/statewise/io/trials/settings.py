@@ -123,8 +123,8 @@ class TableSettings(Settings):
 
     format: Literal["table", "ibl"] = "table"
     """`ibl` knows the IBL's columns and file names, and applies the paper's rule for sessions."""
-    sheet: Name | None = None
-    """The Excel sheet or NWB interval table, if a file has several."""
+    sheet: Names = Field(default_factory=list)
+    """The Excel sheets or NWB interval tables to read. Several make a column named `sheet`."""
     file_names: str | None = None
     """Makes columns from the end of each file's path, as in `<subject>/day_<session>_*`."""
     subject: Names = ["subject"]

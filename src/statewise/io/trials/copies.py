@@ -1,0 +1,81 @@
+"""Rows that are in a table twice, as after saving a session again or a faulty join.
+
+Equal rows alone prove nothing: with a few stimuli and two choices, most rows have an equal.
+"""
+
+import numpy as np
+import pandas as pd
+
+from statewise.arrays import Bools, Ints
+from statewise.errors import InputError
+from statewise.io.cells import fold
+from statewise.io.trials.rows import Rows
+
+_ROW_NUMBERS = ("column 1", "unnamed: 0", "index")  # a program may have counted the copies too
+_WINDOW = 10  # so many trials in a row do not recur by chance
+
+
+def refuse_copies(rows: Rows, session: Ints) -> None:
+    """Raise if rows are there twice. `session` is each row's session, and is sorted."""
+    table = rows.table.drop(columns=[name for name in rows.table if fold(name) in _ROW_NUMBERS])
+    starts = np.diff(session, prepend=-1) != 0
+    if pair := _by_counter(table, starts) or _by_halves(table, starts):
+        raise InputError(
+            f"{rows.locate(pair[0])} and {rows.locate(pair[1])} are the same in every column, so "
+            "trials seem to be there twice. If they are, remove the copies; if not, add a column "
+            "that tells them apart, such as the block or the time."
+        )
+
+
+def _by_counter(table: pd.DataFrame, starts: Bools) -> tuple[int, int] | None:
+    """A row and its copy, if a counter or a clock rises within every session but for copies."""
+    session = np.cumsum(starts)
+    for name in table.select_dtypes("number"):
+        column = table[name].astype(np.float64)
+        if _stale(column.iloc[:3000], starts[:3000]).mean() > 0.7:
+            continue
+        if ((np.diff(column) > 0) | starts[1:]).all():
+            return None
+        stale = _stale(column, starts)
+        if (~stale & ~starts).sum() < 4 or stale.mean() > 0.7:
+            continue
+        parts = (np.flatnonzero(session == one) for one in np.unique(session[stale]))
+        if all(table.iloc[part].duplicated()[stale[part]].all() for part in parts):
+            copy = int(stale.argmax())
+            return int(np.argmax((session == session[copy]) & (column == column.iloc[copy]))), copy
+    return None
+
+
+def _stale(column: pd.Series, starts: Bools) -> Bools:
+    """Whether each value is no higher than an earlier one in its session."""
+    highest = column.groupby(np.cumsum(starts), sort=False).cummax().shift()
+    return np.asarray(~(column > highest) & ~starts)
+
+
+def _by_halves(table: pd.DataFrame, starts: Bools) -> tuple[int, int] | None:
+    """A row and its copy, if a session's second half is its first, or each row is doubled."""
+    firsts = np.flatnonzero(starts)
+    halves, odd = np.divmod(np.diff(firsts, append=len(table)), 2)
+    long = (halves >= 2 * _WINDOW) & (odd == 0)
+    firsts, halves = firsts[long], halves[long]
+    for step, gaps in ((1, halves), (2, np.ones_like(halves))):
+        opening = firsts[:, None] + step * np.arange(_WINDOW)
+        same = _hashes(table, opening) == _hashes(table, opening + gaps[:, None])
+        for place in np.flatnonzero(same.all(axis=1)):
+            own = firsts[place] + step * np.arange(halves[place])
+            hashes = _hashes(table, own)
+            if (hashes == _hashes(table, own + gaps[place])).all() and _is_irregular(hashes):
+                return int(own[0]), int(own[0] + gaps[place])
+    return None
+
+
+def _hashes(table: pd.DataFrame, positions: Ints) -> Ints:
+    hashes = pd.util.hash_pandas_object(table.take(positions.ravel()), index=False)
+    return hashes.to_numpy().view(np.int64).reshape(positions.shape)
+
+
+def _is_irregular(hashes: Ints) -> bool:
+    """Runs of one row, and a short cycle of stimuli, would equal their halves without a fault."""
+    windows = np.lib.stride_tricks.sliding_window_view(hashes, _WINDOW)
+    recurs = (windows[1:] == windows[0]).all(axis=1).any()
+    return bool(not recurs and (np.diff(hashes) != 0).mean() > 0.5)

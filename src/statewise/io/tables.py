@@ -195,7 +195,8 @@ def _utf8(file: Path, where: str) -> bytes:
         # Tables are not prose: no reading is rejected for looking odd.
         readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf)
         best = min(readings, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
-        data = b"\0" if best is None else str(best).encode()
+        if best is None or best.encoding != "utf_8" or best.bom:
+            data = str(best or "\0").encode()
     if b"\0" in data[:8]:
         raise NotATable(f"{where} is not UTF-8, UTF-16 or Windows text. Save it as 'CSV UTF-8'.")
     return data

@@ -232,7 +232,7 @@ class _Draft:
             keys.append(pd.Series(self.rows.files(), self.table.index))
         sessions = self.table.groupby(keys, dropna=False, sort=False)
         if len(roles) == 2 or len(self.parts) > 1:
-            session = sessions.ngroup().to_numpy(np.int64)
+            session = np.asarray(sessions.ngroup(), np.int64)
             order = np.argsort(session, kind="stable")
             refuse_copies(self.rows.take(order), session[order])
         self.order(sessions)

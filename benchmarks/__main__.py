@@ -1,6 +1,6 @@
-"""python -m benchmarks [library] [peers] [spikes] [studies] [optima] [prediction] [calibration] [spikes_large]
+"""python -m benchmarks [PART ...]
 
-With no name, it runs all but the last.
+With no name, it runs the `USUAL` parts.
 Set STATEWISE_DATA for the cases on real data. Run nothing else meanwhile.
 """
 

@@ -237,6 +237,7 @@ def test_jspsych(tmp_path):
         ({"stimulus_modality": "auditory"}, "DECIDE"),
         ({"stimulus": 1}, "DECIDE"),
         ({"stimulus": ["a.png", "b.png"] * 3}, "DECIDE"),
+        ({"stimulus": ["-10 dB", "10 dB", "20 dB"] * 2}, "DECIDE"),
         ({"stim_onset": STIMULI}, "DECIDE"),
         ({"signed_rt": STIMULI}, "DECIDE"),
         ({"contrast": STIMULI, "coherence": STIMULI[::-1]}, "DECIDE"),
@@ -269,6 +270,8 @@ def test_a_word_among_the_stimuli(tmp_path):
     config, assumptions = drafted(path)
     assert "t.csv, row 5: 'stimulus' holds 'catch'" in assumptions
     assert list(undecided(config)) == ["choice.table.drop.stimulus"]
+    mostly_words = trials_of(stimulus=["(1)", "(0.5)", 1, "(1)", 0.5, "(1)"])
+    assert "holds '(1)' among" in drafted(save(tmp_path, "other.csv", mostly_words))[1]
     config["choice"]["table"]["drop"]["stimulus"] = []
     with pytest.raises(InputError, match="row 5: column 'stimulus' holds 'catch'"):
         run(config)

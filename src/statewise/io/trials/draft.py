@@ -157,7 +157,7 @@ class _Draft:
             always = [None] if stimulus in drop else []
             drop[stimulus] = DECIDE
             remark = (
-                f"{fault}. Correct it and put {_flow(always)}, or leave such rows out with "
+                f"{fault}. Correct it and put {_flow(always)}, or, if they are not trials, "
                 + _flow([*always, *words[:8]])
             )
         if drop:

@@ -83,7 +83,7 @@ def splits_sessions(table: pd.DataFrame, keys: list[str]) -> str | None:
 
 
 def numbers_and_words(column: pd.Series) -> tuple[pd.Series | None, list[str]]:
-    """The column as numbers, if most of its cells are, and the words that stand among those."""
+    """The column as numbers, unless it is one of words, and the words that stand among those."""
     try:
         return pd.Series(as_numbers(column, str), column.index), []
     except InputError:
@@ -91,7 +91,7 @@ def numbers_and_words(column: pd.Series) -> tuple[pd.Series | None, list[str]]:
     text = pd.Series(names, dtype="str")
     values = pd.to_numeric(text.str.rstrip("% ").str.replace(",", "."), errors="coerce").to_numpy()
     is_word = np.isnan(values) & ~text.str.lower().isin(["", *MISSING]).to_numpy()
-    if is_word[codes].sum() >= np.isfinite(values)[codes].sum():
+    if np.isfinite(values).sum() < 2 and is_word[codes].sum() >= np.isfinite(values)[codes].sum():
         return None, []
     return pd.Series(values[codes], column.index), text[is_word].tolist()
 
@@ -113,9 +113,11 @@ def _is_signed(column: pd.Series) -> bool:
 
 
 def _could_be_stimulus(column: pd.Series) -> bool:
-    """It varies, and holds numbers or a few plain words: no HTML, and no names of files."""
+    """It varies, and holds numbers or a few plain words: no HTML, file names or "10 dB"."""
     values = numbers_and_words(column)[0]
     if values is not None:
         return values.nunique() > 1
     words = {*map(fold, as_labels(column)[1])} - {""}
-    return 1 < len(words) <= 12 and not any(re.search(r"[<>/\\]|\.[a-z]\w{2,3}$", w) for w in words)
+    return 1 < len(words) <= 12 and not any(
+        re.search(r"[<>/\\]|^\W*\d|\.[a-z]\w{2,3}$", w) for w in words
+    )

@@ -21,6 +21,18 @@ def test_three_choices_with_fixed_transitions(tmp_path):
     assert "<img" in (project.results / "report.html").read_text()
 
 
+def test_a_folder_with_notes_an_aborted_session_and_the_results(tmp_path):
+    project = Project.create(tmp_path, tiny() | {"trials": "."}, simulated_table())
+    (tmp_path / "notes.txt").write_text("Rat 2 was slow.\nSo it goes, on Mondays.\n")
+    (tmp_path / "aborted.csv").write_text("rat,day,tone,port\n")
+    project.run("--cores", "1")
+    assert len(pd.read_csv(project.results / "trials.csv")) == 1280
+    report = (project.results / "report.html").read_text()
+    assert "aborted.csv has no rows" in report
+    assert "notes.txt" in report
+    assert not project.plan()
+
+
 def test_one_long_session_goes_through_every_stage(tmp_path):
     study = with_every_stage(folds=3) | {"spikes": None}
     project = Project.create(tmp_path, study, simulated_table().assign(rat=1, day=1, strain="wild"))

@@ -344,7 +344,7 @@ def test_utf8_that_looks_odd_is_still_utf8(tmp_path):
 
 
 def test_a_compressed_file_is_held_to_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr("statewise.io.tables.MAX_BYTES", 10_000)
+    monkeypatch.setattr("statewise.io.files.MAX_BYTES", 10_000)
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(TEXT.encode() * 1000))
     with pytest.raises(InputError, match="larger than the limit"):
         read_table(tmp_path / "t.csv.gz")

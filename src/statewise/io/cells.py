@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -37,6 +37,11 @@ def label(value: Any) -> str:
 def fold(value: Any) -> str:
     """The form in which names and values are compared: case and padding do not count."""
     return " ".join(unicodedata.normalize("NFKC", label(value)).casefold().split())
+
+
+def has_name(row: Sequence[str]) -> bool:
+    """Whether any cell is more than a number."""
+    return not all(re.fullmatch(r"[-+\d.,eE]*\d|", clean(cell)) for cell in row)
 
 
 def as_labels(column: pd.Series) -> tuple[Ints, list[str]]:

@@ -28,6 +28,19 @@ MAX_COLUMNS = 2_000
 Source = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
+class NotATable(InputError):
+    """The file shows no sign of holding the table that is wanted."""
+
+
+class EmptyTable(NotATable):
+    """The file has no rows of data."""
+
+
+def check_bytes(size: int, where: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{where} is larger than the limit of {MAX_BYTES / 1e9:.0f} GB a table.")
+
+
 def natural_key(text: str) -> list[str | int]:
     """Sorts "mouse2" before "mouse10"."""
     parts = re.split(r"([0-9]{1,30})", text)

@@ -1,7 +1,6 @@
 """Tables as labs keep them: text, Parquet, workbooks and NWB."""
 
 import csv
-import io
 import os
 import re
 from collections import Counter
@@ -21,22 +20,20 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from statewise.arrays import Floats, Ints
 from statewise.errors import InputError, suggest
-from statewise.io.cells import as_numbers, clean, fold, label, tidy_text, typed
-from statewise.io.files import KINDS, MAX_BYTES, MAX_COLUMNS, MAX_ROWS, extension
+from statewise.io.cells import as_numbers, clean, fold, has_name, label, tidy_text, typed
+from statewise.io.dialects import TOP_ROWS, find_separator, has_row_names, read_utf8, top_lines
+from statewise.io.files import (
+    KINDS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    EmptyTable,
+    NotATable,
+    check_bytes,
+    extension,
+)
 from statewise.io.nwb import open_nwb, read_interval_table
 
-_TOP_ROWS = 60  # how far down a header is looked for
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save; the first that fits counts
-
 HeaderCheck = Callable[[Sequence[str]], None]
-
-
-class NotATable(InputError):
-    """The file shows no sign of holding the table that is wanted."""
-
-
-class EmptyTable(NotATable):
-    """The file has no rows of data."""
 
 
 def read_table(
@@ -80,7 +77,7 @@ def read_sheets(
     if kind is None:
         raise InputError(f"{where} is not a table that statewise reads: {', '.join(KINDS)}.")
     if kind != "NWB":
-        _check_bytes(file.stat().st_size, where)
+        check_bytes(file.stat().st_size, where)
     try:
         if kind == "text":
             return {"": _read_text(file, where, labels, check_header)}, []
@@ -147,11 +144,6 @@ def check_size(n_rows: int, n_columns: int, where: str) -> None:
             raise InputError(f"{where} has {count:,} {what}; the limit is {limit:,}.")
 
 
-def _check_bytes(size: int, where: str) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{where} is larger than the limit of {MAX_BYTES / 1e9:.0f} GB a table.")
-
-
 def _names(header: Iterable[Any], where: str) -> list[str]:
     names = [label(name) or f"column {place}" for place, name in enumerate(header, 1)]
     for name, count in Counter(names).items():
@@ -163,10 +155,6 @@ def _names(header: Iterable[Any], where: str) -> list[str]:
     return names
 
 
-def _has_name(row: Sequence[str]) -> bool:
-    return not all(re.fullmatch(r"[-+\d.,eE]*\d|", clean(cell)) for cell in row)
-
-
 def _header_row(top: Sequence[Sequence[str]], where: str) -> int:
     """The first row that is about as full as the data; a title or a note fills few cells."""
     # The first cell counts even if empty: pandas and R give their row names no heading.
@@ -176,79 +164,24 @@ def _header_row(top: Sequence[Sequence[str]], where: str) -> int:
     usual = median_high(filter(None, filled))
     row = next(i for i, count in enumerate(filled) if count > usual * 2 / 3)
     check_size(0, len(top[row]), where)
-    if not _has_name(top[row]):
+    if not has_name(top[row]):
         raise NotATable(f"{where} has no header: row {row + 1} holds numbers, not column names.")
     return row
 
 
-def _utf8(file: Path, where: str) -> bytes:
-    """The file's text, unpacked and in UTF-8."""
-    with pa.input_stream(file, "gzip" if file.suffix.lower() == ".gz" else None) as stream:
-        parts, step = [], max(file.stat().st_size, 1 << 16)
-        while part := stream.read(step):
-            parts.append(part)
-            _check_bytes(len(parts) * step - step + len(part), where)
-    data = b"".join(parts)
-    if not data.isascii():
-        from charset_normalizer import from_bytes
-
-        # Tables are not prose: no reading is rejected for looking odd.
-        readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf)
-        best = min(readings, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
-        if best is None or best.encoding != "utf_8" or best.bom:
-            data = str(best or "\0").encode()
-    if b"\0" in data[:8]:
-        raise NotATable(f"{where} is not UTF-8, UTF-16 or Windows text. Save it as 'CSV UTF-8'.")
-    return data
-
-
-def _top_lines(data: bytes) -> list[str]:
-    return list(islice(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), _TOP_ROWS))
-
-
-def _separator(lines: list[str], spaces: bool) -> str:
-    """The mark between fields. CleverCSV decides among those that most lines have."""
-    counts = {mark: sum(mark in line.strip("\r\n ") for line in lines) for mark in "\t;, "}
-    if not spaces or counts[" "] < 2:
-        del counts[" "]
-    marks = [mark for mark, count in counts.items() if count and 2 * count >= max(counts.values())]
-    if marks == [","] and "," not in lines[0] and not _has_name(lines[1:]):
-        return ";"  # a lone column of decimal commas
-    if len(marks) < 2:
-        return marks[0] if marks else ","
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.dialect import SimpleDialect
-
-    sample = re.sub(" +", " ", "".join(lines).replace("\0", ""))
-    dialects = [SimpleDialect(mark, '"', "") for mark in marks]
-    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
-    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
-
-
-def _has_row_names(header: Sequence[str], lines: Sequence[str], separator: str) -> bool:
-    """R's `write.table` starts each row with a name of its own, and gives those no heading."""
-    rows = [row for row in csv.reader(lines, delimiter=separator) if row]
-    return (
-        {len(row) for row in rows} == {len(header) + 1}
-        and len({row[0] for row in rows}) == len(rows)
-        and any(row[-1].strip() for row in rows)  # or else each row just ends in a separator
-        and (separator != "," or lines[0].startswith('"'))  # or else one has a decimal comma
-    )
-
-
 def _read_text(file: Path, where: str, labels: Collection[str], check: HeaderCheck) -> pd.DataFrame:
-    data = _utf8(file, where)
-    separator = _separator(_top_lines(data), spaces=".txt" in extension(file))
+    data = read_utf8(file, where)
+    separator = find_separator(top_lines(data), spaces=".txt" in extension(file))
     if separator == " ":  # columns may be aligned by runs of spaces, outside quotation marks
         data = re.sub(rb'("[^"]*")|^ +| +(?=\r?$)|( ) +', rb"\1\2", data, flags=re.MULTILINE)
-    lines = _top_lines(data)
+    lines = top_lines(data)
     top = list(csv.reader(lines, delimiter=separator))
     first = _header_row(top, where)
     header = top[first]
     check(header)
     above = csv.reader(lines, delimiter=separator)
     list(islice(above, first + 1))  # a quoted cell may span lines
-    if _has_row_names(header, lines[above.line_num :], separator):
+    if has_row_names(header, lines[above.line_num :], separator):
         header = ["", *header]
     body = pa.py_buffer(data)[len("".join(lines[: above.line_num]).encode()) :]
     if not body.size:
@@ -370,7 +303,7 @@ def _read_workbook(
     with file.open("rb") as stream:  # by its content, since labs rename .xlsx to .xls
         book = CalamineWorkbook.from_filelike(stream)
     sheets = {n: book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names}
-    tops = {name: cells_of(sheet, _TOP_ROWS) for name, sheet in sheets.items() if sheet.height}
+    tops = {name: cells_of(sheet, TOP_ROWS) for name, sheet in sheets.items() if sheet.height}
     picked = [_pick(list(tops), name, "sheet", where) for name in wanted]
     frames = {}
     for name in picked or [_likeliest_sheet(tops, labels, where)]:

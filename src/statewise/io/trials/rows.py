@@ -15,10 +15,8 @@ from statewise.arrays import Array, Floats, Ints
 from statewise.choice.trials import locate_row
 from statewise.errors import InputError
 from statewise.io.cells import as_labels, as_numbers, clean, fold
-from statewise.io.files import Found, Source, extension, search_tables
+from statewise.io.files import EmptyTable, Found, NotATable, Source, extension, search_tables
 from statewise.io.tables import (
-    EmptyTable,
-    NotATable,
     check_size,
     find_column,
     has_sheets,

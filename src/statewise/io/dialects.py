@@ -1,0 +1,72 @@
+"""How a text table was saved: its compression, its encoding and the mark between its fields."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+
+from statewise.io.cells import has_name
+from statewise.io.files import NotATable, check_bytes
+
+TOP_ROWS = 60  # how far down a header is looked for
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save; the first that fits counts
+
+
+def read_utf8(file: Path, where: str) -> bytes:
+    """The file's text, unpacked and in UTF-8."""
+    with pa.input_stream(file, "gzip" if file.suffix.lower() == ".gz" else None) as stream:
+        parts, step = [], max(file.stat().st_size, 1 << 16)
+        while part := stream.read(step):
+            parts.append(part)
+            check_bytes(len(parts) * step - step + len(part), where)
+    data = b"".join(parts)
+    if not data.isascii():
+        from charset_normalizer import from_bytes
+
+        # Tables are not prose: no reading is rejected for looking odd.
+        readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+        best = min(readings, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
+        if best is None or best.encoding != "utf_8" or best.bom:
+            data = str(best or "\0").encode()
+    if b"\0" in data[:8]:
+        raise NotATable(f"{where} is not UTF-8, UTF-16 or Windows text. Save it as 'CSV UTF-8'.")
+    return data
+
+
+def top_lines(data: bytes) -> list[str]:
+    return list(islice(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), TOP_ROWS))
+
+
+def find_separator(lines: list[str], spaces: bool) -> str:
+    """The mark between fields. CleverCSV decides among those that most lines have."""
+    counts = {mark: sum(mark in line.strip("\r\n ") for line in lines) for mark in "\t;, "}
+    if not spaces or counts[" "] < 2:
+        del counts[" "]
+    marks = [mark for mark, count in counts.items() if count and 2 * count >= max(counts.values())]
+    if marks == [","] and "," not in lines[0] and not has_name(lines[1:]):
+        return ";"  # a lone column of decimal commas
+    if len(marks) < 2:
+        return marks[0] if marks else ","
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    sample = re.sub(" +", " ", "".join(lines).replace("\0", ""))
+    dialects = [SimpleDialect(mark, '"', "") for mark in marks]
+    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
+    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
+
+
+def has_row_names(header: Sequence[str], lines: Sequence[str], separator: str) -> bool:
+    """R's `write.table` starts each row with a name of its own, and gives those no heading."""
+    rows = [row for row in csv.reader(lines, delimiter=separator) if row]
+    return (
+        {len(row) for row in rows} == {len(header) + 1}
+        and len({row[0] for row in rows}) == len(rows)
+        and any(row[-1].strip() for row in rows)  # or else each row just ends in a separator
+        and (separator != "," or lines[0].startswith('"'))  # or else one has a decimal comma
+    )

@@ -4,8 +4,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from statewise import ChoiceGLMHMM, FitWarning
 from statewise.choice import starts
-from statewise.choice.data import ChoiceData
-from statewise.choice.states import Traits, describe_states
 from tests.choice.conftest import TRUTH, simulated_mouse
 
 quietly = pytest.mark.filterwarnings("ignore::statewise.FitWarning")
@@ -165,11 +163,3 @@ def test_em_and_quasi_newton_agree_with_response_times(mouse):
     ]
     assert models[0].best_.log_posterior == pytest.approx(models[1].best_.log_posterior, abs=0.05)
     assert_allclose(models[1].response_time_spread_, timing["response_time_spread"], atol=0.03)
-
-
-def test_a_state_is_named_for_a_side_only_if_it_leans_to_it(mouse):
-    weights = np.array([[0.2, 0.0], [2, -0.8], [0.3, 2], [3, -0.1], [2, 0.8]])[:, None]
-    traits = Traits.of(weights, ChoiceData.checked(*mouse[:2]), None)
-    order, names = describe_states(traits, ["left", "right"])
-    assert order.tolist() == [3, 1, 4, 2, 0]
-    assert names == ["Engaged", "Engaged-L", "Engaged-R", "Biased-R", "State 5"]

@@ -51,7 +51,7 @@ def mice(shared, paper):
     return build_design(read_trials(shared / "data/ibl", paper.table), paper, tau=4)
 
 
-@pytest.mark.parametrize(("n_states", "best"), [(4, -317_323), (5, -312_358)])
+@pytest.mark.parametrize(("n_states", "best"), [(4, -317_303), (5, -312_337)])
 def test_the_starts_find_the_best_known_optimum(mice, n_states, best):
     model = ChoiceGLMHMM(n_states, n_starts=20).fit(mice)
     assert model.log_likelihood_ > best - 5

@@ -31,7 +31,7 @@ SESSIONS = pd.DataFrame(
     {"subject": list("aab"), "session": list("121"), "group": "", "n_trials": [8, 4, 4]}
 )
 TRIALS = Trials(
-    pd.DataFrame({"light": np.tile([-3.0, 3.0], 8)}),
+    pd.DataFrame({"light": np.where((BLOCK == 1) | (np.arange(16) < 2), 3.0, -3.0)}),
     SESSIONS,
     ("left", "right"),
     choice=STATE * 1.0,

@@ -1,7 +1,6 @@
 """From a trial table and declared covariates to a design."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,10 @@ from statewise.arrays import Floats
 from statewise.choice.data import ChoiceData
 from statewise.choice.declarations import Inputs
 from statewise.choice.design import Design
+from statewise.choice.leaks import refuse_leaks
 from statewise.choice.limits import MAX_MAGNITUDE
 from statewise.choice.recipe import PARTS, Recipe, Source
+from statewise.choice.scaling import scaled, varies
 from statewise.choice.trials import Trials
 from statewise.errors import InputError, suggest
 from statewise.io.cells import as_labels, as_numbers, fold
@@ -47,19 +48,8 @@ def build_design(
     )
     design = follow_recipe(trials, recipe)
     _refuse_lags_that_skip_everything(design, trials)
-    scaling = {}
-    for part in PARTS:
-        matrix, declared_as = getattr(design.data, part), recipe.program.columns[part]
-        columns = np.ascontiguousarray(matrix.T)
-        has_constant = any(column[0] and not _varies(column) for column in columns)
-        scaling[part] = [
-            _scaling(column, covariate.scale, part == "U" or (part == "Z" and n > 0), has_constant)
-            for n, (column, (_, covariate, _)) in enumerate(zip(columns, declared_as, strict=True))
-        ]
-        centre, scale = np.reshape(scaling[part], (-1, 2)).T
-        matrix -= centre
-        matrix /= scale
-    return replace(design, recipe=recipe.replaced(scaling=scaling))
+    refuse_leaks(design)
+    return scaled(design)
 
 
 def _refuse_lags_that_skip_everything(design: Design, trials: Trials) -> None:
@@ -67,7 +57,7 @@ def _refuse_lags_that_skip_everything(design: Design, trials: Trials) -> None:
     responded = ~np.isnan(trials.choice)
     for source, values in design.sources.items():
         lagged = source in design.recipe.program.lagged_by_response
-        if lagged and responded.any() and _varies(values) and not _varies(values[responded]):
+        if lagged and responded.any() and varies(values) and not varies(values[responded]):
             raise InputError(
                 f"Column {source.column or 'answer'!r} changes only on trials with no response, "
                 "which a lag skips. Add `lag_counts: trials` to the covariate that lags it, or "
@@ -75,27 +65,13 @@ def _refuse_lags_that_skip_everything(design: Design, trials: Trials) -> None:
             )
 
 
-def _varies(values: Floats) -> bool:
-    """By more than rounding, which a filter adds even to a constant."""
-    low, high = values.min(), values.max()
-    return bool(high - low > 1e-12 * max(high, -low))
-
-
-def _scaling(values: Floats, scale: str, centred: bool, has_constant: bool) -> tuple[float, float]:
-    """The centre and the scale: see `Covariate.scale`."""
-    if not _varies(values):
-        return float(values[0]) if centred else 0.0, 1.0
-    mean, sd = float(values.mean()), float(values.std())
-    far_from_zero = scale != "none" and has_constant and abs(mean) > 5 * sd
-    centre = mean if centred or scale == "standard" or far_from_zero else 0.0
-    reach = max(values.max() - centre, centre - values.min())
-    return centre, 1.0 if scale == "none" or (scale == "auto" and 0.5 <= reach <= 20) else sd
-
-
 def _role_columns(trials: Trials, inputs: Inputs) -> dict[str, str]:
     """Of the columns that `inputs` name, those that are not known before the choice."""
     roles = {fold(name): role for role, names in trials.role_columns.items() for name in names}
     columns = {fold(column): column for column in trials.table.columns}
+    vouched = [name for name, covariate in inputs.covariates.items() if covariate.known_before]
+    behind = inputs.needed_for(vouched).values()
+    known = {name for covariate in behind for name in (covariate.column, *covariate.operands)}
     found = {}
     for name in inputs.columns():
         if name == "bias" and name in columns and name not in inputs.covariates:
@@ -105,7 +81,9 @@ def _role_columns(trials: Trials, inputs: Inputs) -> dict[str, str]:
             )
         if fold(name) in roles:
             found[name] = roles[fold(name)]
-        elif fold(name) in columns and _repeats(trials.table[columns[fold(name)]], trials.outcome):
+        elif name in known or fold(name) not in columns:
+            continue
+        elif _repeats(trials.table[columns[fold(name)]], trials.outcome):
             found[name] = "outcome"
     return found
 

@@ -67,7 +67,11 @@ class Covariate(Settings):
     scale: Literal["auto", "none", "sd", "standard"] = "auto"
     """`sd` divides by the cohort's standard deviation; `standard` centres it as well. `auto` is
     `sd` if the values reach under 0.5 or over 20, where the prior would not suit their units.
-    Beside a constant, `auto` and `sd` also centre values that lie over 5 deviations from 0."""
+    Beside a constant, `auto` and `sd` also centre values that lie over 5 deviations from 0.
+    A plain `product` with `auto` takes the scales of its factors, so that their weights compare."""
+    known_before: bool = False
+    """The columns that it reads are known before the choice. Without this, one that all but gives
+    away its own trial's choice or outcome is refused."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -84,6 +88,11 @@ class Covariate(Settings):
     @property
     def operands(self) -> list[str]:
         return self.difference or self.product or ([self.of] if self.of else [])
+
+    @property
+    def is_plain_product(self) -> bool:
+        shaping = self.gain, self.transform, self.lag, self.filter, self.scale
+        return self.product is not None and shaping == (1, None, 0, None, "auto")
 
 
 class Inputs(Settings):

@@ -7,7 +7,7 @@ import numpy as np
 from statewise.arrays import Array, Floats, Ints
 from statewise.choice.data import ChoiceData
 from statewise.choice.interpreter import Code, fill_design
-from statewise.choice.recipe import PARTS, Recipe, Source
+from statewise.choice.recipe import PARTS, Recipe, Source, Term
 from statewise.errors import InputError, suggest
 
 
@@ -78,7 +78,7 @@ class Design:
             "covariates": ([own.names(p) for p in PARTS], [recipe.names(p) for p in PARTS]),
             "choices": (own.choices, recipe.choices),
             "tau": (own.tau, recipe.tau),
-            "declarations": (own.inputs.covariates, recipe.inputs.covariates),
+            "declarations": (_computations(own), _computations(recipe)),
             "levels": (
                 [own.levels.get(column) for column in recipe.levels],
                 [*recipe.levels.values()],
@@ -90,7 +90,7 @@ class Design:
                     f"The design does not match the model in its {what}: it has {given}, and the "
                     f"model {fitted}. Pass the trials themselves, and the model builds its design."
                 )
-        learned = ("scaling", "filters_skip_misses")
+        learned = ("scaling", "factor_centres", "filters_skip_misses")
         if all(getattr(own, name) == getattr(recipe, name) for name in learned):
             return design
         return design.computed_by(recipe)
@@ -100,6 +100,12 @@ class Design:
         design = replace(self, recipe=recipe)
         X, U, Z = design._run(recipe.code(), [len(recipe.names(part)) for part in PARTS], starts)
         return replace(design, data=replace(self.data, X=X, U=U, Z=Z))
+
+    def evaluate(self, terms: list[Term]) -> Floats:
+        """(trial, term): any of the series that the recipe's program computes, unscaled."""
+        outputs, n = np.array([term.value for term in terms], np.int64), len(terms)
+        code = self.recipe.code()._replace(outputs=outputs, centre=np.zeros(n), scale=np.ones(n))
+        return self._run(code, [n, 0, 0])[0]
 
     def _run(self, code: Code, widths: list[int], starts: Ints | None = None) -> list[Floats]:
         made = self.data.y if self.forced is None else np.fmax(self.data.y, self.forced)
@@ -128,6 +134,14 @@ class Design:
             f"  choice inputs: {', '.join(self.recipe.names('X'))}\n"
             f"  transition inputs: {', '.join(self.recipe.names('U')) or 'none'}>"
         )
+
+
+def _computations(recipe: Recipe) -> dict[str, object]:
+    """The declarations, less what has no bearing on the values."""
+    return {
+        name: covariate.model_dump(exclude_defaults=True, exclude={"known_before"})
+        for name, covariate in recipe.inputs.covariates.items()
+    }
 
 
 def require_design(given: object) -> None:

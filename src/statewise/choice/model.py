@@ -18,11 +18,12 @@ from statewise.choice.diagnosis import diagnose
 from statewise.choice.fitting import Fit, Method, Search, Start, fit
 from statewise.choice.likelihood import inference
 from statewise.choice.limits import MAX_PARAMETERS, MAX_STARTS, MAX_STATES
+from statewise.choice.naming import Traits, describe_states
 from statewise.choice.parameters import MIN_SPREAD, Parameters, Prior, from_arrays
 from statewise.choice.prediction import choice_log_likelihoods, predict_choices
 from statewise.choice.recipe import Recipe
 from statewise.choice.simulation import Simulation, simulate
-from statewise.choice.states import Traits, describe_states, match_by_choices
+from statewise.choice.states import match_by_choices
 from statewise.choice.uncertainty import Uncertainty
 from statewise.errors import FitWarning, InputError, NotFitted, suggest
 from statewise.hmm.inference import Inference
@@ -202,7 +203,7 @@ class ChoiceGLMHMM:
             plan = starts.fresh(like, data, self.n_starts, self.default_prior, rng, first)
         belief = prior or self.default_prior(like)
         found = fit(data, plan.starts, belief, search, plan.samples, retries=plan.retries)
-        self._record(found, plan.glm, data, recipe, prior)
+        self._record(found, plan.glm, given, recipe, prior)
         self.simulated_ = isinstance(given, Design) and given.simulated
         return self
 
@@ -210,10 +211,11 @@ class ChoiceGLMHMM:
         self,
         found: Fit,
         glm: Fit | None,
-        data: ChoiceData,
+        given: Design | ChoiceData,
         recipe: Recipe | None,
         prior: Prior | None,
     ) -> None:
+        data = arrays_of(given)
         self.holding(found.parameters, recipe)
         self.starts_, self.best_ = found.starts, found.best
         self.prior_, self.labels_ = prior or self.prior_, data.labels
@@ -222,7 +224,7 @@ class ChoiceGLMHMM:
             names = self.covariates_, self.inputs_
             self.warnings_ = list(diagnose(found, data, self.occupancy_, names, glm))
             if prior is None:
-                traits = Traits.of(self.parameters_.weights, data, recipe)
+                traits = Traits.of(self.parameters_.weights, given)
                 self.reorder(*describe_states(traits, self.choices_))
 
     def reorder(self, order: Ints, names: list[str]) -> Self:

@@ -1,7 +1,7 @@
 """Everything needed to build the same covariates again, on new or simulated sessions."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from itertools import product
 from typing import NamedTuple
 
@@ -36,6 +36,9 @@ class Term(NamedTuple):
     by_response: bool = False  # a trial with no response brings it no new value
 
 
+Column = tuple[str, Covariate, Term]
+
+
 class Recipe(Settings):
     inputs: Inputs
     tau: float | None = None
@@ -48,6 +51,8 @@ class Recipe(Settings):
     """The role of each column that is not known before the choice."""
     scaling: dict[str, list[tuple[float, float]]] = Field(default_factory=dict)
     """The centre and scale of each column of X, U and Z."""
+    factor_centres: dict[str, dict[str, list[float]]] = Field(default_factory=dict)
+    """For the products among the columns of X, U and Z: what each factor is counted from."""
     filters_skip_misses: bool = False
     """False only in recipes from files of format 1, whose filters step on every trial."""
 
@@ -89,6 +94,11 @@ class Recipe(Settings):
         return [n for n, covariate in enumerate(declared) if covariate == first]
 
     @property
+    def current_stimulus(self) -> list[int]:
+        """`stimulus`, or nothing if that is only history, as in a bandit task."""
+        return [n for n in self.stimulus if self.program.columns["X"][n][2].current]
+
+    @property
     def past_choice(self) -> list[int]:
         """The columns of X that are the previous choice."""
         declared = (covariate for _, covariate, _ in self.program.columns["X"])
@@ -105,18 +115,20 @@ class Program:
         self.steps: list[tuple[bool, list[int], list[float]]] = []
         self.sources: list[Source] = []
         self.lagged_by_response: set[Source] = set()
+        self.known_before: set[Source] = set()
+        self.factors: dict[str, dict[str, tuple[Column, ...]]] = {part: {} for part in PARTS}
         self._terms: dict[str, list[Term]] = {}
         timing = ["bias", *(name for name in inputs.response_time_inputs if name != "bias")]
         listed = inputs.choice_inputs, inputs.transition_inputs, timing if recipe.timed else []
-        self.columns = dict(zip(PARTS, map(self._columns, listed), strict=True))
+        self.columns = dict(zip(PARTS, map(self._columns, PARTS, listed), strict=True))
 
     def _declared(self, name: str, missing: float | None = None) -> Covariate:
         if name in self.recipe.inputs.covariates:
             return self.recipe.inputs.covariates[name]
         return Covariate(constant=1) if name == "bias" else Covariate(column=name, missing=missing)
 
-    def _columns(self, names: list[str]) -> list[tuple[str, Covariate, Term]]:
-        columns = [(n + t.suffix, self._declared(n), t) for n in names for t in self._named(n)]
+    def _columns(self, part: str, names: list[str]) -> list[Column]:
+        columns = [column for name in names for column in self._input(part, name)]
         _refuse_too_many(len(columns), ", ".join(names[:5]))
         for name, _, term in columns:
             if term.late:
@@ -125,6 +137,35 @@ class Program:
                     "time, which the model is to predict. Give it `lag: 1`."
                 )
         return columns
+
+    def _expanded(self, name: str, missing: float | None = None) -> list[Column]:
+        declared = self._declared(name, missing)
+        return [(name + term.suffix, declared, term) for term in self._named(name, missing)]
+
+    def _input(self, part: str, name: str) -> list[Column]:
+        """The columns of one input. Those of a product are of centred factors, where any are."""
+        columns = self._expanded(name)
+        if not self._declared(name).is_plain_product:
+            return columns
+        for n, factors in enumerate(product(*self._factors(name))):
+            label, covariate, _ = columns[n]
+            self.factors[part][label] = factors
+            if centres := self.recipe.factor_centres.get(part, {}).get(label):
+                terms = [
+                    self._emit(op.SUBTRACT, term, self._emit(op.CONSTANT, constants=(centre,)))
+                    for (_, _, term), centre in zip(factors, centres, strict=True)
+                ]
+                columns[n] = label, covariate, reduce(partial(self._emit, op.MULTIPLY), terms)
+        return columns
+
+    def _factors(self, name: str, missing: float | None = None) -> list[list[Column]]:
+        """The columns of each factor, with products of products multiplied out."""
+        covariate = self._declared(name, missing)
+        if not covariate.is_plain_product:
+            return [self._expanded(name, missing)]
+        factors = [f for one in covariate.operands for f in self._factors(one, covariate.missing)]
+        _refuse_too_many(len(factors), name)
+        return factors
 
     def _emit(self, operation: int, *operands: Term, constants: tuple[float, ...] = ()) -> Term:
         if len(self.steps) > MAX_OPERATIONS:
@@ -152,6 +193,8 @@ class Program:
         if name not in self._terms:
             covariate = self._declared(name)
             self._terms[name] = [self._shape(t, covariate) for t in self._source(name, covariate)]
+            if covariate.known_before:
+                self.known_before.update(*(term.current for term in self._terms[name]))
         return self._terms[name]
 
     def _source(self, name: str, covariate: Covariate) -> list[Term]:

@@ -14,6 +14,8 @@ from statewise.choice.parameters import MIN_SPREAD, Parameters
 from statewise.hmm.sampling import Sampler, draw, draw_state
 from statewise.jit import kernel
 
+_ENOUGH_TRIALS = 20  # to tell that a choice never pays
+
 
 class Simulation(NamedTuple):
     """Simulated trials. `design` has the covariates that followed them, in closed loop."""
@@ -32,6 +34,8 @@ def _simulate(
     columns: Floats,
     answer: Floats,
     forced: Floats,
+    rates: Floats,
+    luck: Floats,
     lengths: Ints,
     uniform: Floats,
     memory: Floats,
@@ -61,10 +65,30 @@ def _simulate(
                 y[t] = draw(scratch, C + 1, uniform[t, 1])
             if closed_loop:
                 made = forced[t] if len(forced) and math.isnan(y[t]) else y[t]
-                if not math.isnan(answer[t]) and not math.isnan(y[t]):
-                    outcome[t] = 1.0 if y[t] == answer[t] else -1.0
+                if not math.isnan(y[t]):
+                    rate = rates[C + 1 if math.isnan(answer[t]) else int(answer[t]), int(y[t])]
+                    if not math.isnan(rate):
+                        outcome[t] = 1.0 if (luck[t] if len(luck) else 0.5) < rate else -1.0
                 after_choice(code, columns, t, trial, made, outcome[t], memory)
             t += 1
+
+
+def _reward_rates(design: Design) -> Floats:
+    """(answer, choice): how often the task rewarded that choice, given that answer.
+
+    A pair that never occurred is rewarded if it is correct. The last row is for trials with no
+    answer. It is NaN, which keeps the real outcome, but for a choice that never pays.
+    """
+    n, y = len(design.recipe.choices), design.data.y
+    known = ~np.isnan(y + design.outcome)
+    cells = (np.nan_to_num(design.answer, nan=n) * n + y)[known].astype(np.int64)
+    counts, rewards = (
+        np.bincount(cells, weights, (n + 1) * n).reshape(n + 1, n)
+        for weights in (None, design.outcome[known] > 0)
+    )
+    rates = np.where(counts, rewards / np.maximum(counts, 1), np.eye(n + 1, n))
+    rates[n] = np.where((counts[n] >= _ENOUGH_TRIALS) & (rewards[n] == 0), 0.0, np.nan)
+    return rates
 
 
 def simulate(
@@ -73,16 +97,18 @@ def simulate(
     """Draw states and choices for the trials of `given`.
 
     With a design the loop is closed: history covariates follow the simulated choices, and each
-    outcome is recomputed from the trial's answer. Other columns, forced trials and which trials
+    outcome is drawn at the task's `_reward_rates`. Other columns, forced trials and which trials
     have no response are replayed. With bare arrays the covariates stay as they are.
     """
     if isinstance(given, Design):
         data, code, columns = given.data, given.recipe.code(), given.source_matrix()
         answer, outcome = given.answer, given.outcome.copy()
+        rates = _reward_rates(given)
         forced = np.empty(0) if given.forced is None else given.forced
         X, U, Z = (np.empty_like(matrix) for matrix in (data.X, data.U, data.Z))
     else:
         data, code, columns = given, NO_CODE, np.empty((0, 0))
+        rates = np.empty((0, 0))
         answer = outcome = forced = np.empty(0)
         X, U, Z = (
             np.require(matrix, requirements=["C", "W"]) for matrix in (data.X, data.U, data.Z)
@@ -93,12 +119,15 @@ def simulate(
     memory = np.zeros((len(code.instructions), 3))
     scratch = np.empty(parameters.n_states + parameters.weights.shape[1])
     uniform = rng.random((n, 2))
+    luck = rng.random(n if (rates % 1 > 0).any() else 0)
     _simulate(
         *model,
         code,
         columns,
         answer,
         forced,
+        rates,
+        luck,
         data.lengths,
         uniform,
         memory,

@@ -1,21 +1,15 @@
-"""Telling states apart: their canonical order, their names, and matching them between fits."""
+"""Matching states between fits."""
 
-from collections.abc import Sequence
 from itertools import permutations
-from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Bools, Floats, Ints
-from statewise.choice.data import ChoiceData
+from statewise.arrays import Floats, Ints
 from statewise.choice.emissions import choice_probabilities
 from statewise.choice.parameters import Parameters
-from statewise.choice.recipe import Recipe
 
 GOOD_RESEMBLANCE = 0.5
 _LARGEST_DEPARTURE = 0.2  # the share of choices on which a state may differ from its namesake
-_ENGAGED_SHARE = 0.5  # of the largest stimulus effect, for a state to count as engaged
-_CLEAR_EFFECT = 0.25  # in logits: a smaller effect names nothing
 
 
 def state_distances(fitted: Parameters, reference: Parameters, metric: Floats) -> Floats:
@@ -75,73 +69,3 @@ def resemblance(weights: Floats, reference: Floats, X: Floats) -> Floats:
         a, b = own[k] - own[j], theirs[k] - theirs[j]
         result[k] = min(result[k], a @ b / max(np.linalg.norm(a) * np.linalg.norm(b), 1e-300))
     return result
-
-
-class Traits(NamedTuple):
-    """What sets states apart, each (state,). Effects are standard deviations of logits.
-
-    A state is *engaged* if the stimulus moves it at least half as much as it moves any state.
-    Its *bias* is the lead, in logits, of the choice that it favours at the mean covariates.
-    """
-
-    stimulus: Floats
-    past_choice: Floats
-    engaged: Bools
-    favoured: Ints
-    bias: Floats
-
-    @classmethod
-    def of(cls, weights: Floats, data: ChoiceData, recipe: Recipe | None) -> "Traits":
-        """With no recipe, the stimulus is the first column of X that varies."""
-        rows = np.flatnonzero(data.responded)[:: max(1, len(data.y) // 5_000) | 1]
-        X = data.X[rows] if len(rows) else data.X
-        weights = np.concatenate([np.zeros_like(weights[:, :1]), weights], axis=1)
-        mean = np.ones(len(X)) @ X / len(X)
-
-        def effect(columns: list[int]) -> Floats:
-            """On the log odds of the pair of choices that these columns move most."""
-            if not columns:
-                return np.zeros(len(weights))
-            centred, own = X[:, columns] - mean[columns], weights[:, :, columns]
-            products = own @ (centred.T @ centred / len(X)) @ own.transpose(0, 2, 1)
-            squares = np.einsum("kcc->kc", products)
-            variances = squares[:, None] + squares[:, :, None] - 2 * products
-            return np.sqrt(variances.max(axis=(1, 2)))  # type: ignore[no-any-return]
-
-        stimulus = effect(recipe.stimulus if recipe else [_first_varying(X)])
-        past_choice, logits = effect(recipe.past_choice if recipe else []), weights @ mean
-        engaged = stimulus >= max(_ENGAGED_SHARE * stimulus.max(), _CLEAR_EFFECT)
-        return cls(stimulus, past_choice, engaged, logits.argmax(axis=1), np.ptp(logits, axis=1))
-
-    @property
-    def biased(self) -> Bools:
-        return self.bias > _CLEAR_EFFECT
-
-
-def _first_varying(X: Floats) -> int:
-    return next((d for d, column in enumerate(X.T) if (column != column[0]).any()), 0)
-
-
-def describe_states(traits: Traits, choices: Sequence[str]) -> tuple[Ints, list[str]]:
-    """The canonical order of the states, and their names in that order.
-
-    Engaged states come first, and each kind is sorted by the choice that it favours.
-    """
-    stimulus, past_choice, engaged, favoured, bias = traits
-    sides = {"left": "L", "right": "R"}
-    labels = [sides.get(choice.lower(), choice) for choice in choices]
-    names = []
-    for k, choice in enumerate(favoured):
-        if engaged[k]:
-            has_side = engaged.sum() > 1 and traits.biased[k]
-            names.append(f"Engaged-{labels[choice]}" if has_side else "Engaged")
-        elif past_choice[k] > max(bias[k], _CLEAR_EFFECT):
-            names.append("Past-choice")
-        else:
-            names.append(f"Biased-{labels[choice]}" if traits.biased[k] else "")
-    # Where several states earn one name, the clearest case keeps it.
-    keepers = {names[k]: k for k in np.argsort(np.where(engaged, stimulus, bias))}
-    names = [name if keepers[name] == k else "" for k, name in enumerate(names)]
-    kind = [["Engaged", "Biased", "Past", ""].index(name.split("-")[0]) for name in names]
-    order = np.lexsort((-stimulus, favoured, np.array(kind)))
-    return order, [names[k] or f"State {place + 1}" for place, k in enumerate(order)]

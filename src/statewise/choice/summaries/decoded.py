@@ -10,8 +10,8 @@ from statewise.arrays import Bools, Floats, Ints
 from statewise.choice.datasets import model_from, parameters_from
 from statewise.choice.design import Design
 from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.naming import Traits
 from statewise.choice.parameters import Parameters
-from statewise.choice.states import Traits
 from statewise.choice.summaries.parts import Unavailable
 from statewise.choice.summaries.stimulus import stimulus_column
 from statewise.choice.trial_states import trial_states
@@ -133,7 +133,7 @@ class Decoded:
 
     @cached_property
     def _traits(self) -> Traits:
-        return Traits.of(self.pooled.parameters_.weights, self.design.data, self.design.recipe)
+        return Traits.of(self.pooled.parameters_.weights, self.design)
 
     @cached_property
     def _neutral(self) -> Bools:

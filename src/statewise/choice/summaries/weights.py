@@ -8,6 +8,7 @@ import xarray as xr
 from statewise.arrays import Floats
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.parameters import Parameters
+from statewise.choice.scaling import describe_units
 from statewise.choice.summaries.decoded import Decoded
 from statewise.choice.summaries.parts import Part, Unavailable
 from statewise.choice.uncertainty import Uncertainty
@@ -46,6 +47,9 @@ def model_weights(model: ChoiceGLMHMM, uncertainty: Uncertainty | None = None) -
         "input": np.array(model.inputs_, str),
     }
     summary = xr.Dataset({"is_bump": ("input", np.isin(model.inputs_, list(bumps)))}, labels)
+    if model.recipe_:
+        for name, part in {"weights": "X", "transition_weights": "U"}.items():
+            summary.attrs[f"units_of_{name}"] = describe_units(model.recipe_, part)
     errors = model.errors_ or model.parameters_.filled(np.nan)
     for name, dims in _DIMS.items():
         if uncertainty is None:

@@ -64,7 +64,7 @@ def figure_2(s: Summaries) -> Sheet:
         "choice weights",
         "choice_weights",
         f"The pooled model's choice weights, against the choice “{choices[0]}”, with "
-        f"{s.intervals}.",
+        f"{s.intervals}. {s.behaviour.attrs.get('units_of_weights', '')}",
         s.drawn(model.choice_weights),
         1 if len(choices) == 2 else 2,
     )
@@ -108,7 +108,8 @@ def figure_3(s: Summaries) -> Sheet:
         "transition weights",
         "transition_weights",
         f"The pooled weights for moving into each state, centred over the states. All intervals in "
-        f"this figure are {s.intervals}.",
+        f"this figure are {s.intervals}. "
+        + s.behaviour.attrs.get("units_of_transition_weights", ""),
         s.drawn(model.transition_weights),
     )
     c = Panel(

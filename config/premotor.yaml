@@ -9,7 +9,7 @@ spikes:
   source: {format: pmd1}
   design:
     bin_width: 0.01
-    basis: {bumps: 13, offset: 5, last_peak: 200}
+    basis: {bumps: 13, offset: 5, last_peak: 200}  # in bins, as published: 0.38 s
     events:
       - {name: target 1, times: onset, where: {reach: 1}}
       - {name: target 2, times: onset, where: {reach: 2}}

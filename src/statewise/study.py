@@ -23,8 +23,8 @@ class Study(Settings):
     """Fixes the folds, the starts, the simulations and the permutations."""
     trials: str | list[str] | None = None
     """Trial tables: files, folders or globs."""
-    recording: str | None = None
-    """A spike recording: a file or a folder."""
+    recording: str | list[str] | None = None
+    """A spike recording: a file, a folder, or a list of the folders of one session's probes."""
     choice: ChoiceStudy | None = None
     """The choice model's settings."""
     spikes: SpikeStudy | None = None

@@ -7,9 +7,11 @@ import pytest
 from statewise import SpikeGLMHMM
 from statewise.errors import FitWarning, InputError
 from statewise.io.store import load_dataset, save_dataset
+from statewise.spikes.basis import raised_cosines
 from statewise.spikes.binning import bin_recording, from_counts
 from statewise.spikes.design import SpikeDesign
 from statewise.spikes.recording import Recording
+from statewise.spikes.settings import Basis
 from tests.spikes.conftest import CUE
 
 
@@ -202,3 +204,12 @@ def test_a_bump_that_training_barely_reaches_does_not_ruin_a_held_out_trial():
         np.arange(20) == 7
     )
     assert SpikeGLMHMM(1).fit(train).predict(test).max() < 5
+
+
+@pytest.mark.parametrize("width", [0.001, 0.01, 0.05, 0.2])
+def test_kernels_last_as_long_in_bins_of_any_width(width):
+    basis, usual = raised_cosines(Basis(), width), raised_cosines(Basis(), 0.05)
+    assert len(basis) * width == pytest.approx(2.6)
+    np.testing.assert_allclose(basis[:: round(0.2 / width)], usual[::4], atol=1e-12)
+    assert len(raised_cosines(Basis(duration=1), width)) * width == pytest.approx(1)
+    np.testing.assert_array_equal(raised_cosines(Basis(offset=10), width), usual)  # in bins

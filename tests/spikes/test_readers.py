@@ -123,6 +123,7 @@ def test_the_premotor_layout_and_config(tmp_path, study):
         read_recording(files.pmd1(tmp_path / "a.mat", counts), spikes.source), spikes.design
     )
     np.testing.assert_array_equal(design.counts.toarray().T, counts[:, :1220])
+    assert design.lengths.tolist() == [120] + [100] * 11  # the earlier reach stays whole
     assert len(design.regressors) == 26
     assert design.events[:, [5]].toarray()[:, 0].nonzero()[0][0] == 130
     assert np.flatnonzero(held_out_trials(design, spikes.held_out)).tolist() == [1, 5, 9]

@@ -54,7 +54,7 @@ def test_design_rows_and_bases(reference, design, model):
     np.testing.assert_allclose(rows, expected["X_rows"], rtol=0, atol=1e-9)
     np.testing.assert_allclose(model.sd_[:, 51:56], expected["hist_sd"], rtol=1e-9)
     np.testing.assert_allclose(design.basis, expected["basis_50ms"], atol=1e-12)
-    fine = raised_cosines(Basis(bumps=13, offset=5, last_peak=200))
+    fine = raised_cosines(Basis(bumps=13, offset=5, last_peak=200), 0.01)
     np.testing.assert_allclose(fine, expected["basis_10ms"], atol=1e-12)
 
 

@@ -1,6 +1,7 @@
 """The insula study's rules and config, on a small simulated file from a loopback server."""
 
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -12,6 +13,7 @@ import yaml
 from statewise.findings import findings_in
 from statewise.io.store import checksum, load_dataset
 from statewise.report.section import Section
+from statewise.spikes.design import SpikeDesign
 from statewise.spikes.simulation import simulate_recording
 from tests.spikes import files
 
@@ -53,3 +55,29 @@ def test_the_study_runs_from_its_download_to_its_figures(tmp_path, pytestconfig)
     for name in ("validation", "selection", "states", "ablations"):
         section = Section.load(results / f"sections/spike_{name}.json")
         assert (results / f"figures/{section.figure}.png").stat().st_size > 20_000
+
+
+def snakemake(root, folder, recording, *options):
+    design = {"events": [{"name": "{go}", "times": "start"}]}
+    study = {"name": "mine", "recording": recording, "spikes": {"design": design}}
+    (folder / "study.yaml").write_text(yaml.safe_dump(study))
+    command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "-d", folder]
+    command += ["--configfile", folder / "study.yaml", "--cores", "1", *options]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+def test_a_list_of_folders_with_braces_in_their_names(tmp_path, pytestconfig):
+    names = [files.phy(tmp_path / name).name for name in ("a {day1}", "b {day1}")]
+    snakemake(pytestconfig.rootpath, tmp_path, names, "--until", "spike_design")
+    design = SpikeDesign.from_dataset(load_dataset(tmp_path / "results/mine/spikes/design.nc"))
+    assert design.totals().tolist() == [400] * 12
+
+
+def test_cluster_jobs_are_sized_by_the_spikes_not_the_voltage(tmp_path, pytestconfig):
+    root = pytestconfig.rootpath
+    os.truncate(files.nwb(tmp_path / "a.nwb"), 60_000_000_000)  # sparse, so it takes no space
+    plan = snakemake(root, tmp_path, "a.nwb", "-n", "--profile", root / "workflow/profiles/slurm")
+    assert max(map(int, re.findall(r"\bmem_mb=(\d+)", plan))) < 8000
+    assert max(map(int, re.findall(r"\bruntime=(\d+)", plan))) < 90

@@ -1,6 +1,7 @@
 """The spike model: recording → design → fits and held-out scores → summaries → figures."""
 
 from statewise.io.recordings.layout import locate
+from statewise.io.recordings.size import megabytes_read
 
 SPIKES = STUDY.spikes
 SPIKE_FITS = f"{OUT}/spikes"
@@ -21,7 +22,7 @@ SPIKE_FIGURES = {name: figure_files(f"spike_{name}", "Spikes") for name in SPIKE
 SPIKE_RECORDING, SPIKE_FILES = STUDY.recording, []
 if SPIKE_RECORDING is not None:
     try:
-        SPIKE_FILES = [str(file) for file in locate(SPIKE_RECORDING, SPIKES.source).files.values()]
+        SPIKE_FILES = [str(file) for file in locate(SPIKE_RECORDING, SPIKES.source).files]
     except InputError as error:
         sys.exit(str(error))
 elif SPIKES.source.download is not None:
@@ -44,6 +45,9 @@ elif SPIKES.source.download is not None:
 
 elif SPIKES.source.simulate is None:
     sys.exit("The spike study needs a recording: set `recording` in its config, or add --config recording=PATH.")
+
+if SPIKE_RECORDING is None and (idle := set(SPIKES.source.changed()) - {"simulate"}):
+    sys.exit(f"`spikes.source.{min(idle)}` has no effect on a simulated recording. Remove it, or set `recording`.")
 
 TARGETS += [file for files in SPIKE_FIGURES.values() for file in files]
 TARGETS += [f"{SPIKE_FITS}/figures_checked"]
@@ -72,18 +76,24 @@ rule spike_kernels:
         "../scripts/spike_kernels.py"
 
 
+# Users' text reaches `params` through functions, where braces are not taken for wildcards.
 rule spike_design:
     input:
-        SPIKE_FILES,
+        [file for file in SPIKE_FILES if not {"{", "}"} & set(file)],  # no input's name can hold a brace
     output:
         SPIKE_DESIGN,
     params:
         code=code("spike_design.py"),
         recording=lambda _: SPIKE_RECORDING,
-        files=lambda _: [stamp(file) for file in SPIKE_FILES if not file.startswith(f"{OUT}/download/") and Path(file).exists()],
-        source=SPIKES.source.plain() | {"download": None},  # an address may hold a token
-        design=SPIKES.design.plain(),
+        files=lambda _: SPIKE_FILES,
+        stamps=lambda _: [stamp(file) for file in SPIKE_FILES if not file.startswith(f"{OUT}/download/") and Path(file).exists()],
+        source=lambda _: SPIKES.source.plain() | {"download": None},  # an address may hold a token
+        design=lambda _: SPIKES.design.plain(),
         seed=None if SPIKE_RECORDING else STUDY.seed,
+    resources:
+        # By the spikes, which a cluster's profile cannot see. Only the checksum reads a whole file.
+        mem_mb=lambda _, attempt: attempt * int(4000 + 15 * megabytes_read(SPIKE_FILES)),
+        runtime=lambda _, input, attempt: 3 ** (attempt - 1) * int(15 + megabytes_read(SPIKE_FILES) / 20 + input.size_mb / 3000),
     log:
         f"{OUT}/logs/spike_design.log",
     priority: 50
@@ -101,7 +111,7 @@ rule spike_check_figures:
         touch(f"{SPIKE_FITS}/figures_checked"),
     params:
         code=code("spike_check_figures.py"),
-        figures=SPIKES.figures.plain(),
+        figures=lambda _: SPIKES.figures.plain(),
     log:
         f"{OUT}/logs/spike_check_figures.log",
     priority: 50
@@ -157,7 +167,7 @@ rule spike_held_out:
         f"{SPIKE_FITS}/held_out/{{spike_job}}_of_{{spike_jobs}}.nc",
     params:
         code=code("spike_held_out.py"),
-        settings={
+        settings=lambda _: {
             "n_states": SPIKES.n_states,
             "held_out": SPIKES.held_out.plain(),
             "fitting": SPIKES.fitting.plain(),
@@ -228,7 +238,7 @@ rule spike_summaries:
         **{name: f"{OUT}/summaries/spike_{name}.nc" for name in SPIKE_TOPICS},
     params:
         code=code("spike_summaries.py"),
-        settings={"n_states": SPIKES.n_states, "figures": SPIKES.figures.plain()},
+        settings=lambda _: {"n_states": SPIKES.n_states, "figures": SPIKES.figures.plain()},
     log:
         f"{OUT}/logs/spike_summaries.log",
     conda:

@@ -15,6 +15,4 @@ with job(snakemake.log[0]):
     design = bin_recording(recording, params.design)
     log.info("\n".join([repr(design), *design.notes]))
     settings = {"source": params.source, "design": params.design}
-    save_dataset(
-        design.to_dataset(), snakemake.output[0], settings=settings, inputs=snakemake.input
-    )
+    save_dataset(design.to_dataset(), snakemake.output[0], settings=settings, inputs=params.files)

@@ -33,9 +33,17 @@ def open_nwb(file: Path) -> Iterator[Any]:
         raise InputError(f"{file} is not a readable NWB file: {error}") from None
 
 
+def has_spikes(file: Path) -> bool:
+    with open_nwb(file) as root:
+        return "units/spike_times" in root
+
+
 def values_of(dataset: Any) -> Any:
     """A dataset's contents, with text decoded."""
-    is_text = dataset.dtype.kind == "S" or "vlen" in (dataset.dtype.metadata or {})
+    is_text = dataset.dtype.kind == "S" or (dataset.dtype.metadata or {}).get("vlen") in (
+        str,
+        bytes,
+    )
     return dataset.asstr("utf-8", "replace")[()] if is_text else dataset[()]
 
 

@@ -29,6 +29,12 @@ def require_regressors(
 ) -> None:
     require_design(design)
     same_basis = design.basis.shape == basis.shape and np.allclose(design.basis, basis)
+    if design.regressors == regressors and design.bin_width == bin_width and not same_basis:
+        raise InputError(
+            f"The design's basis ({len(design.basis)} lags) differs from the model's "
+            f"({len(basis)}). For a model fitted by statewise 0.1 with its default basis, build "
+            "the design with `basis: {offset: 10, last_peak: 1500}`."
+        )
     if design.regressors != regressors or design.bin_width != bin_width or not same_basis:
         raise InputError("The design's regressors, basis or bin width differ from the model's.")
 

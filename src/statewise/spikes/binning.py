@@ -15,8 +15,9 @@ from statewise.io.cells import fold
 from statewise.spikes import clocks
 from statewise.spikes.basis import raised_cosines
 from statewise.spikes.design import Kernel, SpikeDesign, ranges
-from statewise.spikes.epochs import Grid, filled, lay_out_trials
+from statewise.spikes.epochs import Grid, filled, lay_out_trials, trial_epochs
 from statewise.spikes.events import Train, event_trains, regressors_of
+from statewise.spikes.gaps import inside, unobserved, well_observed, without_gaps
 from statewise.spikes.recording import Recording
 from statewise.spikes.settings import Basis, Regressors, Window
 
@@ -26,13 +27,15 @@ def bin_recording(
 ) -> SpikeDesign:
     """The design that `settings` (the config's `spikes.design` block) declares."""
     settings = Regressors.parse(settings or {}, "the spike design")
-    basis = raised_cosines(settings.basis)
+    basis, notes = raised_cosines(settings.basis, settings.bin_width), list(recording.notes)
+    _, epochs = trial_epochs(recording, settings.epoch)
+    recording = well_observed(recording, epochs, notes)
+    gaps = unobserved(recording, recording.names)
     times = as_finite(recording.times, "The spike times", ("spike",))
     order = np.argsort(times, kind="stable")
     times, units = times[order], np.asarray(recording.units)[order]
     span = clocks.recorded_span(times, units)
-    notes: list[str] = []
-    trials, grid = lay_out_trials(recording, settings, times, span, notes)
+    trials, grid = lay_out_trials(recording, settings, times, span, gaps, notes)
 
     item, trial, step = grid.locate(times, len(basis), 0)
     if not (step >= 0).any():
@@ -55,7 +58,7 @@ def bin_recording(
         name: np.repeat(filled(trials, name, recording.trials_source), grid.lengths)
         for name in settings.scalars
     }
-    return _assemble(
+    design = _assemble(
         grid,
         basis,
         trains,
@@ -64,11 +67,12 @@ def bin_recording(
         spikes=spikes,
         neurons=recording.names,
         history=settings.history,
-        trials=trials.set_axis(pd.RangeIndex(1, len(trials) + 1)),
+        trials=trials.set_axis(np.flatnonzero(~inside(gaps, *epochs.T)) + 1),
         positions=recording.positions,
         task_clock=recording.task_clock,
         simulated=recording.simulated,
     )
+    return without_gaps(design, gaps) if len(gaps) else design
 
 
 def from_counts(
@@ -100,7 +104,7 @@ def from_counts(
     events = [{"name": name, "windows": list(windows.get(name, ["after"]))} for name in impulses]
     given = {"bin_width": bin_width, "basis": basis or {}, "events": events}
     settings = Regressors.parse(given, "the arguments of from_counts")
-    bumps, matrix = raised_cosines(settings.basis), _as_counts(counts)
+    bumps, matrix = raised_cosines(settings.basis, bin_width), _as_counts(counts)
     (n_bins, n_neurons), n_lags = matrix.shape, len(bumps)
     sizes = as_lengths(lengths, n_bins)
     firsts = first_rows(sizes)
@@ -175,8 +179,9 @@ def _assemble(
     if unused:
         notes.append(f"No event falls in a trial for {', '.join(unused)}: their weights are 0.")
         warnings.warn(notes[-1], FitWarning, stacklevel=3)
+    numbers = [*fields["trials"].index, 0]  # 0 is for events between the trials
     occurrences = [
-        (position, time, trial + 1, amplitude)
+        (position, time, numbers[trial], amplitude)
         for position, train in enumerate(trains)
         for time, trial, amplitude in zip(*(part.tolist() for part in train[1:]), strict=True)
     ]

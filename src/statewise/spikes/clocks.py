@@ -5,7 +5,10 @@ import numpy as np
 from statewise.arrays import Bools, Floats, Ints
 from statewise.errors import InputError
 
-SPIKE_ADVICE = "Set `spikes.source.spike_clock` to 1000 or to the sampling rate."
+SPIKE_ADVICE = (
+    "Set `spikes.source.spike_clock` to 1000 if they are in milliseconds, or to the sampling rate "
+    "if they are in samples."
+)
 TASK_ADVICE = (
     "Are they in milliseconds or samples, or on another clock than the spikes? "
     "`spikes.source.task_clock` and `spike_clock` set the ticks a second."
@@ -26,9 +29,15 @@ def recorded_span(times: Floats, units: Ints) -> tuple[float, float]:
             f"A neuron's spikes are typically {typical:.4g} s apart, so the spike times seem to "
             f"be in milliseconds or samples, not in seconds. {SPIKE_ADVICE}"
         )
-    # A population that is silent for twenty of its mean intervals is not being recorded.
-    margin = 20 * (times[-1] - times[0]) / (len(times) - 1) if len(times) > 20 else np.inf
-    return times[0] - margin, times[-1] + margin
+    return active_span(times)
+
+
+def active_span(times: Floats) -> tuple[float, float]:
+    """A population that is silent for twenty of its mean intervals is not being recorded."""
+    if len(times) <= 20:
+        return -np.inf, np.inf
+    margin = 20 * np.ptp(times) / (len(times) - 1)
+    return times.min() - margin, times.max() + margin
 
 
 def check_trials(starts: Floats, stops: Floats, times: Floats, span: tuple[float, float]) -> None:
@@ -41,7 +50,8 @@ def check_trials(starts: Floats, stops: Floats, times: Floats, span: tuple[float
     if outside.any():
         raise InputError(
             f"{extents}, so {outside.sum()} of {len(starts)} trials lie outside the recording. "
-            f"{TASK_ADVICE} If the recording is just shorter than the task, delete those trials."
+            f"{TASK_ADVICE} Only if the clocks agree and the recording is just shorter than the "
+            "task, use a copy of the table without those trials."
         )
     ratio = (stops.max() - starts.min()) / max(times[-1] - times[0], 1e-9)
     if np.isfinite(span[0]) and not 1 / 300 < ratio < 300:

@@ -10,8 +10,9 @@ from statewise.errors import InputError
 from statewise.io.tables import numbers
 from statewise.spikes import clocks
 from statewise.spikes.design import ranges
+from statewise.spikes.gaps import inside, overlapping
 from statewise.spikes.recording import Recording
-from statewise.spikes.settings import Regressors
+from statewise.spikes.settings import Epoch, Regressors
 
 MAX_BINS = 20_000_000
 
@@ -53,15 +54,9 @@ def filled(trials: pd.DataFrame, name: str, where: str, needed: Bools | bool = T
     return np.where(needed, values, 0.0)
 
 
-def lay_out_trials(
-    recording: Recording,
-    settings: Regressors,
-    times: Floats,
-    span: tuple[float, float],
-    notes: list[str],
-) -> tuple[pd.DataFrame, Grid]:
-    """The trials in time order, and their whole bins, which never overlap."""
-    epoch, width, where = settings.epoch, settings.bin_width, recording.trials_source
+def trial_epochs(recording: Recording, epoch: Epoch) -> tuple[pd.DataFrame, Floats]:
+    """The trials in time order, and (trial, 2): the start and stop of each, in seconds."""
+    where = recording.trials_source
     if recording.trials.empty:
         raise InputError(f"{where} has no trials.")
     starts = filled(recording.trials, epoch.start, where) / recording.task_clock - epoch.before
@@ -73,26 +68,48 @@ def lay_out_trials(
             f"{where}, row {trials.index[backward][0]}: the trial does not end after it starts. "
             f"{epoch.stop!r} must be a time, not a duration."
         )
+    return trials, np.column_stack([starts, stops])
+
+
+def lay_out_trials(
+    recording: Recording,
+    settings: Regressors,
+    times: Floats,
+    span: tuple[float, float],
+    gaps: Floats,
+    notes: list[str],
+) -> tuple[pd.DataFrame, Grid]:
+    """The observed trials in time order, and their whole bins, which never overlap."""
+    width, where = settings.bin_width, recording.trials_source
+    trials, epochs = trial_epochs(recording, settings.epoch)
+    unseen = inside(gaps, *epochs.T)
+    if unseen.all():
+        raise InputError(f"The neurons were observed in none of the trials. {clocks.TASK_ADVICE}")
+    if unseen.any():
+        notes.append(f"{unseen.sum()} trials were not observed or are invalid, and are left out.")
+    trials, (starts, stops) = trials[~unseen], epochs[~unseen].T
     clocks.check_trials(starts, stops, times, span)
-    if (silent := clocks.silent_trials(starts, stops, times)).any():
+    silent = clocks.silent_trials(starts, stops, times) & ~overlapping(gaps, starts, stops)
+    if silent.any():
         raise InputError(
             f"{where}, row {trials.index[silent][0]}: no neuron fires in this trial, or in "
-            f"{silent.sum() - 1} others. If the recording was paused, delete those trials."
+            f"{silent.sum() - 1} others. If the recording was paused, use a copy of the table "
+            "without those trials."
         )
     if cut := np.sum((starts < span[0]) | (stops > span[1])):
         notes.append(f"{cut} trials reach beyond the recorded spikes and were cut to them.")
         starts = starts + width * np.where(starts < span[0], (times[0] - starts) // width, 0)
         stops = np.where(stops > span[1], times[-1] + width, stops)
     following = np.append(starts[1:], np.inf)
-    if overlapping := np.sum(stops > following + 1e-6 * width):
-        notes.append(f"{overlapping} trials overlapped the next one, and now end where it begins.")
+    if too_long := np.sum(stops > following + 1e-6 * width):
+        notes.append(f"{too_long} trials overlapped the next one, and now end where it begins.")
     sizes = (np.minimum(stops, following) - starts) / width
     if sizes.sum() > MAX_BINS:
         raise InputError(
             f"The trials would take {sizes.sum():,.0f} bins; the limit is {MAX_BINS:,}. Use wider "
             f"bins, or check their times. {clocks.TASK_ADVICE}"
         )
-    lengths = np.floor(sizes + Grid(starts, order, width).slack).astype(np.int64)
+    lengths = np.floor(sizes + Grid(starts, np.empty(0, np.int64), width).slack).astype(np.int64)
     if (empty := np.flatnonzero(lengths < 1)).size:
         raise InputError(
             f"{where}, row {trials.index[empty[0]]}: less than one bin ({width:g} s) passes before "

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from statewise.arrays import Floats, Ints
@@ -20,6 +21,9 @@ class Recording:
         positions: The animal's path: `time` in seconds, `x` and `y`.
         task_clock: Ticks a second of the times in `trials`, of which any column may hold some.
         trials_source: What messages call the trial table.
+        observed: For a neuron that was not always observed, (interval, 2): when it was, in seconds.
+        invalid: (interval, 2): when the recording is not to be used, in seconds.
+        notes: What was chosen or changed in reading it, for the report.
     """
 
     times: Floats
@@ -31,6 +35,9 @@ class Recording:
     task_clock: float = 1.0
     trials_source: str = "the trial table"
     simulated: bool = False
+    observed: dict[str, Floats] = field(default_factory=dict)
+    invalid: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return (

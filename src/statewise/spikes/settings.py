@@ -1,10 +1,17 @@
 """The `spikes` block of a study's config. Times are in seconds unless a key says otherwise."""
 
+from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from statewise.settings import Settings
+
+
+def _date_as_text(value: object) -> object:
+    """YAML reads 2024-05-06 as a date."""
+    return str(value) if isinstance(value, date) else value
+
 
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
@@ -12,7 +19,8 @@ Count = Annotated[int, Field(ge=1)]
 StateCount = Annotated[int, Field(ge=1, le=32)]
 FoldCount = Annotated[int, Field(ge=2, le=32)]
 Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
-Condition = dict[Name, bool | float | str]
+Value = Annotated[bool | float | str, BeforeValidator(_date_as_text)]
+Condition = dict[Name, Value]
 Window = Literal["before", "after"]
 Format = Literal["auto", "tables", "nwb", "phy", "alf", "insula", "pfc6", "pmd1"]
 Ablation = Literal[
@@ -61,8 +69,12 @@ class Source(Settings):
     """A table with a row for each event: its name and its time."""
     positions: str | None = None
     """A table of the animal's path, with a time column, `x` and `y`."""
-    unit_column: Name = "unit"
-    """The spike table's column that says which neuron fired."""
+    session: Condition = Field(default_factory=dict)
+    """Of tables that hold several sessions, the one to read, such as `{session: day1}`."""
+    unit_column: Name | Annotated[list[Name], Field(min_length=1)] = "unit"
+    """The spike table's column that says which neuron fired, or several: `[tetrode, unit]`."""
+    ignore_columns: list[Name] = Field(default_factory=list)
+    """Columns of the tables that seem to tell neurons or sessions apart, but do not."""
     time_column: Name = "time"
     """The column of times in the spike, event and position tables."""
     event_column: Name = "event"
@@ -74,11 +86,18 @@ class Source(Settings):
     intervals: list[Name] = Field(default_factory=lambda: ["trials"], min_length=1)
     """NWB only: the interval tables that hold the trials. Their names go in a `table` column."""
     labels: list[Name] | None = None
-    """Phy only: the cluster labels to keep, such as `[good]`. By default, all but `noise`."""
+    """The units' labels of quality to keep, such as `[good]`. By default, all but `noise`."""
+    units: dict[Name, Value | list[Value]] = Field(default_factory=dict)
+    """Keep only units with these values, such as `{region: [CA1, CA3]}` or `{probe: probe00}`."""
     download: Download | None = None
     """Fetch the recording, unless `recording` names a local copy."""
     simulate: Simulation | None = None
     """Simulate the recording, unless `recording` names one."""
+
+    def changed(self) -> list[str]:
+        """The keys that are not at their defaults."""
+        defaults = Source()
+        return [key for key, value in self if value != getattr(defaults, key)]
 
 
 class Epoch(Settings):
@@ -95,13 +114,16 @@ class Epoch(Settings):
 
 
 class Basis(Settings):
-    """Raised cosines on a log axis of lags. The defaults span 52 bins."""
+    """Raised cosines on a log axis of lags. By default they last 2.6 s, whatever the bin width."""
 
+    duration: Positive | None = None
+    """Stretch the basis to last this long."""
     bumps: Annotated[int, Field(ge=2, le=100)] = 20
     """How many bumps would reach from lag 0 to `last_peak`; this sets their spacing."""
-    offset: Positive = 10.0
-    """Added to the lag, in bins, before the logarithm. Larger values space the bumps evenly."""
-    last_peak: Positive = 1500.0
+    offset: Positive | None = None
+    """Added to the lag, in bins, before the logarithm; larger values space the bumps evenly. If
+    neither this nor `last_peak` is set, they are 0.5 s and 75 s; if one is, 10 and 1,500 bins."""
+    last_peak: Positive | None = None
     """The lag, in bins, at which the last of `bumps` would peak."""
     keep: Annotated[int, Field(ge=1, le=30)] = 5
     """How many bumps are used, after the one that peaks at lag 0."""

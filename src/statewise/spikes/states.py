@@ -24,12 +24,11 @@ _PATHS = 3  # for each group
 
 
 def _bins_at(design: SpikeDesign, times: Floats) -> Ints:
-    """The bin that holds each time, or -1."""
+    """The scored bin that holds each time, or -1."""
     times = times + 1e-6 * design.bin_width
     bins = np.searchsorted(design.times, times, "right") - 1
-    return np.where(
-        (bins >= 0) & (times < design.times[bins] + 1.0001 * design.bin_width), bins, -1
-    )
+    within = (bins >= 0) & (times < design.times[bins] + 1.0001 * design.bin_width)
+    return np.where(within & design.scored[bins], bins, -1)
 
 
 def _likeliest(design: SpikeDesign, posterior: Floats, times: Floats) -> Floats:
@@ -204,12 +203,13 @@ def describe(design: SpikeDesign, model: SpikeGLMHMM, figures: Figures) -> xr.Da
     shown, width, example = np.isfinite(anchors), design.bin_width, figures.example_trial - 1
     posterior = model.posterior(design)
     mean_count = design.counts[:, model.positions_in(design)].mean(axis=1)
-    seconds = width * np.maximum(posterior.sum(axis=0), 1e-12)
+    mean_count, scored = mean_count[design.scored], posterior[design.scored]
+    seconds = width * np.maximum(scored.sum(axis=0), 1e-12)
     dwell = width / np.maximum(1 - np.diag(model.transitions_), 1e-12)
     variables: dict[str, Any] = {
-        "occupancy": ("state", posterior.mean(axis=0)),
+        "occupancy": ("state", scored.mean(axis=0)),
         "dwell": ("state", dwell, {"units": "s"}),
-        "rate": ("state", mean_count @ posterior / seconds, {"units": "Hz"}),
+        "rate": ("state", mean_count @ scored / seconds, {"units": "Hz"}),
         **_aligned(design, posterior, anchors, groups, figures),
         **_example(
             design, posterior, (anchors if shown[example] else design.starts)[example], figures
@@ -238,5 +238,5 @@ def describe(design: SpikeDesign, model: SpikeGLMHMM, figures: Figures) -> xr.Da
     }
     coords = {"state": np.arange(1, model.n_states + 1), "group": list(groups)}
     meaning = "The expected stay in a spike state, in seconds, weighted by occupancy"
-    finding = Finding("spike_state_dwell_s", meaning, posterior.mean(axis=0) @ dwell)
+    finding = Finding("spike_state_dwell_s", meaning, scored.mean(axis=0) @ dwell)
     return with_findings(xr.Dataset(variables, coords, attributes), [finding])

@@ -14,8 +14,14 @@ default-resources:
 
 set-resources:
   # Trials are far smaller on disk than in memory, and a download's only input is its manifest.
+  # NWB files do not count: their trials are a tiny part of them.
   read_trials: &tables
-    mem_mb: attempt * int(4000 + 15 * input.size_mb)
+    mem_mb: >-
+      attempt * int(4000 + 15 * sum(mb for file, mb in zip(input, input.size_files_mb)
+      if not file.lower().endswith(".nwb")))
+    runtime: >-
+      3 ** (attempt - 1) * int(15 + sum(mb / (3000 if file.lower().endswith(".nwb") else 20)
+      for file, mb in zip(input, input.size_files_mb)))
   export_trials: *tables
 
   # The recursion's work grows as K².
@@ -30,9 +36,7 @@ set-resources:
   compare_response_time: *choice_fit
   fit_synthetic: *choice_fit
 
-  # Spike counts are stored compressed.
-  spike_design: &spike_counts
-    mem_mb: attempt * int(4000 + 4 * input.size_mb)
+  # Spike counts are stored compressed. spike_design sizes itself, by the recording's spikes.
   spike_glm: &spike_fit
     mem_mb: attempt * int(2000 + 100 * input.size_mb)
     runtime: 3 ** (attempt - 1) * int(20 + 4 * input.size_mb)

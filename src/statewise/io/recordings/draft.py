@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,154 +11,186 @@ import pandas as pd
 from statewise.drafts import DECIDE
 from statewise.errors import InputError
 from statewise.io.cells import fold
-from statewise.io.files import KINDS
-from statewise.io.recordings.layout import locate
-from statewise.io.recordings.nwb import read_contents
-from statewise.io.recordings.read import read_recording
+from statewise.io.nwb import has_spikes
+from statewise.io.recordings.alf_layout import SeveralTasks
+from statewise.io.recordings.layout import Layout, format_of, locate
+from statewise.io.recordings.parts import Unset
+from statewise.io.recordings.read import read_layout
+from statewise.io.recordings.sessions import is_named
+from statewise.io.recordings.tidy import TIME_NAMES, UNIT_WORDS, columns_called
 from statewise.io.tables import read_table
 from statewise.spikes import clocks
+from statewise.spikes.gaps import inside, unobserved, well_observed
 from statewise.spikes.recording import Recording
 from statewise.spikes.settings import Source
 
-# The usual names of the tidy tables' columns.
-_COLUMNS = {
-    "unit_column": (
-        "unit",
-        "unit_id",
-        "neuron",
-        "neuron_id",
-        "cell",
-        "cell_id",
-        "cluster",
-        "cluster_id",
-    ),
-    "event_column": ("event", "event_name", "event_type"),
-    "time_column": (
-        "time",
-        "times",
-        "spike_time",
-        "spike_times",
-        "timestamp",
-        "timestamps",
-        "time_s",
-        "time_ms",
-    ),
-}
-_STARTS = ("start", "start_time", "trial_start", "t_start", "onset")
-_STOPS = ("stop", "stop_time", "trial_stop", "trial_end", "end", "end_time", "t_stop", "t_end")
+_EVENT_NAMES = ("event", "event_name", "event_type")
+_STARTS = ("start_time", "trial_start", "t_start")
+_STOPS = ("stop_time", "trial_stop", "trial_end", "end", "end_time", "t_stop", "t_end")
+_TICKS = "ticks a second (1 for s, 1000 for ms, or the sampling rate)"
 
 
 def _quoted(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)  # JSON is YAML, whatever the text holds
 
 
-def _column(table: pd.DataFrame, names: Sequence[str]) -> str | None:
-    columns = {fold(column).replace(" ", "_"): str(column) for column in table.columns}
-    return next((columns[name] for name in names if name in columns), None)
-
-
-def _role(path: Path) -> tuple[str, dict[str, str]]:
-    """What a file or folder is ("recording" or a key of `Source`), and the columns it names."""
-    suffix = path.suffix.lower()
-    if path.is_dir() or suffix in (".npy", ".dat"):
-        try:
-            files = locate(path, Source()).files
-        except InputError:
-            return "", {}
-        tidy = "spikes" in files and files["spikes"].suffix.lower() in KINDS
-        return "recording", _role(files["spikes"])[1] if tidy else {}
-    if suffix == ".nwb":
-        try:
-            with import_module("h5py").File(path, "r") as file:
-                return "recording" if "units/spike_times" in file else "trials", {}
-        except OSError as error:
-            raise InputError(f"{path} is not a readable NWB file: {error}") from None
-    if suffix == ".mat":
-        return "recording", {}
-    table = read_table(path)
-    found = {key: name for key, names in _COLUMNS.items() if (name := _column(table, names))}
-    for role, key in (("recording", "unit_column"), ("events", "event_column")):
-        if {key, "time_column"} <= found.keys():
-            return role, {key: found[key], "time_column": found["time_column"]}
-    is_path = "time_column" in found and _column(table, ["x"]) and _column(table, ["y"])
+def _table_role(file: Path) -> tuple[str, dict[str, list[str]]]:
+    """What a table is ("recording" or a key of `Source`), and the candidates for its columns."""
+    table = read_table(file)
+    times = columns_called(table, TIME_NAMES)
+    if times and (units := [str(c) for c in table.columns if is_named(c, UNIT_WORDS)]):
+        return "recording", {"unit_column": units, "time_column": times}
+    if times and (events := columns_called(table, _EVENT_NAMES)):
+        return "events", {"event_column": events}
+    is_path = times and len(columns_called(table, ("x", "y"))) == 2
     return "positions" if is_path else "trials", {}
 
 
+def _role(path: Path) -> str:
+    kind = format_of(path)
+    if kind == "nwb" and path.is_file():
+        return "recording" if has_spikes(path) else "trials"
+    if kind == "tables" and path.is_file():
+        return _table_role(path)[0]
+    return "recording" if kind else ""
+
+
 def is_recording(paths: Sequence[Path]) -> bool:
-    """Whether the files or folders hold spikes. A recording comes as a few files at most."""
+    """Whether the files or folders hold spikes. A recording comes as a few tables at most."""
     try:
-        return len(paths) <= 4 and any(_role(path)[0] == "recording" for path in paths)
-    except (InputError, ImportError):
+        few = sum(path.is_file() for path in paths) <= 4
+        return few and any(_role(path) == "recording" for path in paths)
+    except InputError:
         return False
 
 
-def _source(paths: Sequence[Path]) -> tuple[Path, dict[str, object]]:
-    given: dict[str, Path] = {}
-    source: dict[str, object] = {}
+class _Source:
+    """The `source` block: what is clear, and what is left to the user."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}  # with stand-ins for the open keys
+        self.open: dict[str, str] = {}  # each one's value and comment
+
+    def leave_open(self, unset: Unset) -> None:
+        key, _, inner = unset.key.partition(".")
+        self.open[unset.key] = unset.line
+        if inner:
+            self.values[key] = self.values.get(key, {}) | {inner: unset.stand_in}
+        elif isinstance(unset.stand_in, list):
+            self.values[key] = self.values.get(key, []) + unset.stand_in
+        else:
+            self.values[key] = unset.stand_in
+
+    def name_columns(self, file: Path) -> None:
+        for key, names in _table_role(file)[1].items():
+            if len(names) > 1:
+                self.leave_open(Unset("", key, f"{DECIDE}  # one of {_quoted(names)}", names[0]))
+            elif fold(names[0]) != Source.model_fields[key].default:
+                self.values[key] = names[0]
+
+    def lines(self) -> list[str]:
+        texts = {key: _quoted(value) for key, value in self.values.items() if key != "session"}
+        texts |= {key: text for key, text in self.open.items() if "." not in key}
+        lines = [f"    {key}: {text}" for key, text in texts.items()]
+        if "session" in self.values:
+            lines.append("    session:")
+            for column in self.values["session"]:
+                lines.append(f"      {_quoted(column)}: {self.open[f'session.{column}']}")
+        return ["  source:", *lines] if lines else []
+
+
+def _sort_paths(paths: Sequence[Path], source: _Source) -> list[Path]:
+    """Those that hold spikes. The others go to `source`."""
+    spikes = []
     for path in paths:
-        role, columns = _role(path)
-        if role in given:
+        role = _role(path)
+        if role == "recording":
+            spikes.append(path)
+        elif not role:
+            raise InputError(f"{path} holds no spikes. If it holds a table to use, name the file.")
+        elif source.values.setdefault(role, str(path)) != str(path):
             raise InputError(
-                f"Both {given[role]} and {path} look like the {role}; a study has one."
+                f"Both {source.values[role]} and {path} look like the {role}; a study has one."
             )
-        given[role] = path
-        source |= {k: v for k, v in columns.items() if fold(v) != Source.model_fields[k].default}
-    if "recording" not in given:
+    if not spikes:
         raise InputError(
             "None of the files holds spikes. Give an NWB file, a Phy or ALF folder, or a table "
             "with the columns `unit` and `time`."
         )
-    recording = given.pop("recording")
-    return recording, source | {role: str(path) for role, path in given.items() if role}
+    return spikes
 
 
-def _design(recording: Recording, assumptions: list[str]) -> tuple[list[str], list[str]]:
-    """Lines for the `source` block, and the `design` block."""
-    trials, clock_lines = recording.trials, []
-    numeric = trials.select_dtypes("number").astype(float)
-    start, stop = _column(numeric, _STARTS), _column(numeric, _STOPS)
+def _preview(paths: list[Path], source: _Source) -> tuple[Layout, Recording]:
+    """Read the recording, with a stand-in for each setting that it leaves open."""
+    try:
+        layout = locate(paths, Source.parse(source.values))
+    except SeveralTasks as error:
+        line = f"{DECIDE}  # one of {_quoted(error.tables)}"
+        source.leave_open(Unset("", "trials", line, error.tables[0]))
+        layout = locate(paths, Source.parse(source.values))
+    if layout.format == "tables":
+        source.name_columns(next(iter(layout.probes.values()))["spikes"])
+    if "events" in layout.tables:
+        source.name_columns(layout.tables["events"])
+    while True:
+        try:
+            return layout, read_layout(layout, Source.parse(source.values), str(paths[0]))
+        except Unset as unset:
+            if source.open.get(unset.key) == unset.line:
+                raise
+            source.leave_open(unset)
+
+
+def _time_column(trials: pd.DataFrame, plain: str, others: tuple[str, ...]) -> str | None:
+    """The column called `plain`, or else the only one with another usual name."""
+    found = columns_called(trials, (plain,)) or columns_called(trials, others)
+    return found[0] if len(found) == 1 else None
+
+
+def _unclear_clocks(recording: Recording, epochs: pd.DataFrame | None) -> list[str]:
+    """The clocks that the times show not to tick in seconds."""
     order = np.argsort(recording.times)
-    times, key = recording.times[order], "spike_clock"
+    times = recording.times[order]
     try:
         span = clocks.recorded_span(times, recording.units[order])
-        if start and stop:
-            key = "task_clock"
-            clocks.check_trials(
-                numeric[start].dropna().to_numpy(),
-                numeric[stop][numeric[start].notna()].to_numpy(),
-                times,
-                span,
-            )
-        assumptions.append("Spikes, trials and events share one clock, and tables are in seconds.")
     except InputError:
-        keys = ["spike_clock", "task_clock"] if key == "spike_clock" else [key]
-        advice = (
-            "ticks a second (1 for s, 1000 for ms): the times do not look like seconds on one clock"
-        )
-        clock_lines = [f"    {name}: {DECIDE}  # {advice}" for name in keys]
+        return ["spike_clock", "task_clock"]
+    try:
+        if epochs is not None and len(epochs):
+            starts, stops = epochs.to_numpy().T
+            neurons = well_observed(recording, epochs.to_numpy(), []).names
+            seen = ~inside(unobserved(recording, neurons), starts, stops)
+            if not seen.any():
+                return ["task_clock"]
+            clocks.check_trials(starts[seen], stops[seen], times, span)
+    except InputError:
+        return ["task_clock"]
+    return []
 
-    events = list(recording.events) if len(recording.events) <= 30 else []
+
+def _design(recording: Recording, start: str | None, stop: str | None) -> list[str]:
+    numeric = recording.trials.select_dtypes("number").astype(float)
+    events = list(recording.events)[:30]
     if start and stop:
-        assumptions.append(f"Each trial is modelled from {start!r} to {stop!r}.")
         length = numeric[stop] - numeric[start]
-        inside = numeric.ge(numeric[start] - length, axis=0) & numeric.le(
+        near = numeric.ge(numeric[start] - length, axis=0) & numeric.le(
             numeric[stop] + length, axis=0
         )
-        timed = numeric.columns[inside.sum() > 0.9 * numeric.count()]
+        timed = numeric.columns[near.sum() > 0.9 * numeric.count()]
         events = [
             name
             for name in timed
             if not any(numeric[name].equals(numeric[end]) for end in (start, stop))
         ] + [e for e in events if e not in timed]
-    choices = _quoted(list(numeric.columns))
-    lines = [
+    choices = f", one of {_quoted(list(numeric.columns))}" if len(numeric.columns) else ""
+    return [
         "  design:",
-        "    bin_width: 0.05  # seconds; the default basis spans 52 bins",
+        "    bin_width: 0.05  # seconds; kernels last 2.6 s",
         "    epoch:",
         *(
             f"      {name}: {_quoted(column)}"
             if column
-            else f"      {name}: {DECIDE}  # the column of {name} times, one of {choices}"
+            else f"      {name}: {DECIDE}  # the trials' column of {name} times{choices}"
             for name, column in (("start", start), ("stop", stop))
         ),
         f"    # Which events get a kernel? Candidates: {_quoted(events or [start or 'start'])}",
@@ -166,43 +198,48 @@ def _design(recording: Recording, assumptions: list[str]) -> tuple[list[str], li
         f"    events: {DECIDE}",
         "    scalars: []  # trial columns that enter as one number a trial",
     ]
-    return clock_lines, lines
 
 
 def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
     """The YAML of the `recording` and `spikes` keys, and the assumptions that it makes."""
-    path, source = _source(paths)
-    kind, files = locate(path, Source.parse(source))
-    assumptions, open_lines = [f"{path} holds the spikes."], []
+    source = _Source()
+    spikes = _sort_paths(paths, source)
+    names = [str(path) for path in spikes]
+    named = _quoted(names if len(names) > 1 else names[0])
+    if len(spikes) > 1 and any(format_of(path) != "alf" for path in spikes):
+        also = ", or the list if they are one session's probes" * (format_of(spikes[0]) == "phy")
+        named, spikes = f"{DECIDE}  # one of {named}{also}", spikes[:1]
+    layout, recording = _preview(spikes, source)
+    assumptions = [f"{path} holds the spikes." for path in spikes]
+    assumptions += [f"{file} holds the {role}." for role, file in layout.tables.items()]
+    if recording.trials.empty:
+        source.open["trials"] = f"{DECIDE}  # a table with each trial's start and stop times"
+
+    numeric = recording.trials.select_dtypes("number").astype(float)
+    start, stop = _time_column(numeric, "start", _STARTS), _time_column(numeric, "stop", _STOPS)
+    epochs = numeric[[start, stop]].dropna() if start and stop else None
+    if start and stop:
+        assumptions.append(f"Each trial is modelled from {start!r} to {stop!r}.")
+    # Against a stand-in for the spikes' clock, nothing can be learned of the trials'.
+    unclear = ["task_clock"] if "spike_clock" in source.open else _unclear_clocks(recording, epochs)
+    if fold(source.values.get("time_column")).endswith("ms"):
+        unclear = ["spike_clock", "task_clock"]
+    for key in unclear:
+        source.open[key] = f"{DECIDE}  # {_TICKS}: the times may not be seconds on one clock"
+    if not unclear:
+        assumptions.append("Spikes, trials and events share one clock, and tables are in seconds.")
     assumptions += [
-        f"{file} holds the {role}."
-        for role, file in files.items()
-        if role in ("trials", "events", "positions")
-    ]
-    preview = dict(source)
-    if kind == "nwb" and "trials" not in files:
-        tables = list(read_contents(path).intervals)
-        if tables and "trials" not in tables:
-            preview["intervals"] = tables
-            open_lines.append(
-                f"    intervals: {DECIDE}  # a list of the tables of trials, from {_quoted(tables)}"
-            )
-    recording = read_recording(path, preview)
-    clock_lines, design_lines = _design(recording, assumptions)
-    assumptions += [
+        *recording.notes,
         f"There are {len(recording.names)} neurons; those under 0.2 Hz will be left out.",
         "Bins are 50 ms wide, and each neuron's own history predicts it.",
         "Three states are reported, and compared with one, two and four.",
     ]
-    source_lines = (
-        [f"    {key}: {_quoted(value)}" for key, value in source.items()] + open_lines + clock_lines
-    )
     lines = [
-        f"recording: {_quoted(str(path))}",
+        f"recording: {named}",
         "",
         "spikes:",
-        *(["  source:", *source_lines] if source_lines else []),
-        *design_lines,
+        *source.lines(),
+        *_design(recording, start, stop),
         "  n_states: 3  # the count that is reported, tested and drawn",
         "  compare_states: [2, 4]",
         "  held_out: {first: 40}  # trials left out in turn; each costs two fits",

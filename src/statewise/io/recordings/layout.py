@@ -1,27 +1,27 @@
 """Which format a recording has and which files make it up. Light enough for the Snakefile."""
 
+import filecmp
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from statewise.errors import InputError
 from statewise.io.files import KINDS
+from statewise.io.nwb import has_spikes
+from statewise.io.recordings import alf_layout
 from statewise.spikes.settings import Source
+
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 TABLES = ("trials", "events", "positions")
 
-# For each folder format, the patterns of each of its files. The first file identifies it.
+# For each folder format but ALF, the patterns of each of its files. The first file identifies it.
 _FOLDERS = {
     "phy": {
         "times": ["spike_times.npy"],
         "clusters": ["spike_clusters.npy", "spike_templates.npy"],
         "params": ["params.py"],
-        "labels": ["cluster_group.tsv", "cluster_KSLabel.tsv"],
-    },
-    "alf": {
-        "times": ["*spikes.times.npy", "*spikes.times.*.npy"],
-        "clusters": ["*spikes.clusters.npy", "*spikes.clusters.*.npy"],
-        "trials": [f"{'../' * up}*trials.table*.pqt" for up in range(3)],
     },
     "pfc6": {
         "spikes": ["*_SpikeData.dat"],
@@ -31,65 +31,152 @@ _FOLDERS = {
     },
     "tables": {"spikes": [f"[Ss]pikes{suffix}" for suffix in KINDS]},
 }
-_NEEDED = {
-    "phy": ["times", "clusters"],
-    "alf": ["times", "clusters"],
-    "pfc6": ["spikes", "behaviour"],
-}
+_OPTIONAL = ("params", "cells", "path")
 
 
 class Layout(NamedTuple):
-    """A format, and its files by their roles. The roles in `TABLES` hold tidy tables."""
-
     format: str
-    files: dict[str, Path]
+    probes: dict[str, dict[str, Path]]  # each one's files by their roles; most formats have one
+    tables: dict[str, Path]  # the tidy tables, by their names in `TABLES`
+    alf_trials: dict[str, Path]  # by attribute
+    notes: list[str]
+
+    @property
+    def files(self) -> list[Path]:
+        groups = (*self.probes.values(), self.tables, self.alf_trials)
+        return list(dict.fromkeys(file for group in groups for file in group.values()))
+
+
+def _visible(folder: Path, pattern: str) -> list[Path]:
+    return sorted(file for file in folder.glob(pattern) if not file.name.startswith((".", "~$")))
 
 
 def _find(folder: Path, patterns: list[str]) -> Path | None:
     for pattern in patterns:
-        found = sorted(file for file in folder.glob(pattern) if not file.name.startswith("."))
+        found = _visible(folder, pattern)
         if len(found) > 1:
-            raise InputError(f"{folder} holds both {found[0].name} and {found[1].name}: keep one.")
+            raise InputError(
+                f"{folder} holds both {found[0].name} and {found[1].name}. Give each recording "
+                "a folder of its own."
+            )
         if found:
             return found[0]
     return None
 
 
-def _folder(folder: Path, wanted: str) -> Layout:
-    for kind, roles in _FOLDERS.items():
-        if wanted == kind or (wanted == "auto" and _find(folder, next(iter(roles.values())))):
-            tables = {
-                name: [f"[{name[0].upper()}{name[0]}]{name[1:]}{s}" for s in KINDS]
-                for name in TABLES
-            }
-            found = {role: _find(folder, patterns) for role, patterns in (tables | roles).items()}
-            for role in _NEEDED.get(kind, ["spikes"]):
-                if found[role] is None:
-                    raise InputError(f"{folder} has no file like {roles[role][0]}.")
-            return Layout(kind, {role: file for role, file in found.items() if file})
-    raise InputError(
-        f"{folder} is not a recording: it has no spikes table (such as spikes.csv), "
-        "spike_times.npy, spikes.times.npy or *_SpikeData.dat. For other formats, name the file."
-    )
-
-
-def locate(recording: str | os.PathLike[str], source: Source) -> Layout:
-    """The layout of the file or folder `recording`, with the tables that `source` names."""
-    path, kind = Path(recording).expanduser(), str(source.format)
-    if not path.exists():
-        raise InputError(f"The recording {os.fspath(recording)!r} is not in {Path.cwd()}.")
+def format_of(path: Path) -> str | None:
+    """What the names of the files say. None is a folder that holds no recording."""
     suffix = path.suffix.lower()
-    if path.is_dir() or suffix in (".npy", ".dat"):
-        kind, files = _folder(path if path.is_dir() else path.parent, kind)
-    else:
-        files = {"spikes": path}
-        if kind == "auto":
-            kind = {".nwb": "nwb", ".mat": "matlab"}.get(suffix, "tables")
-        elif kind in _NEEDED:
+    if not path.is_dir() and suffix not in (".npy", ".dat"):
+        return {".nwb": "nwb", ".mat": "matlab"}.get(suffix, "tables")
+    folder = path if path.is_dir() else path.parent
+    if path.match("*spikes.*.npy"):
+        return "alf"
+    for kind, roles in _FOLDERS.items():
+        if any(_visible(folder, pattern) for pattern in next(iter(roles.values()))):
+            return kind
+    if alf_layout.sortings(folder):
+        return "alf"
+    files = _visible(folder, "*.nwb")
+    return "nwb" if len(files) == 1 and has_spikes(files[0]) else None
+
+
+def _probes(path: Path, kind: str, notes: list[str]) -> dict[Path, dict[str, Path]]:
+    """The files of each sorting that `path` names, by where it is."""
+    if not path.is_dir() and path.suffix.lower() not in (".npy", ".dat"):
+        if kind in ("phy", "alf", "pfc6"):
             raise InputError(f"A {kind} recording is a folder, but {path} is a file.")
+        return {path: {"spikes": path}}
+    if kind == "alf" and (probes := alf_layout.find_probes(path, notes)):
+        return probes
+    if kind == "nwb" and (file := _find(path, ["*.nwb"])):
+        return {file: {"spikes": file}}
+    if kind not in _FOLDERS:
+        raise InputError(f"`spikes.source.format` is {kind}, but {path} is not such a recording.")
+    folder, files = path if path.is_dir() else path.parent, {}
+    for role, patterns in _FOLDERS[kind].items():
+        if file := _find(folder, patterns):
+            files[role] = file
+        elif role not in _OPTIONAL:
+            raise InputError(f"{folder} has no file like {patterns[0]}.")
+    if kind == "phy":  # Phy takes labels from any table in its folder
+        files |= {file.name: file for file in _visible(folder, "*.[ct]sv")}
+    return {folder: files}
+
+
+def _probe_names(places: list[Path]) -> list[str]:
+    """The parts of the paths that tell the probes apart."""
+    names = [alf_layout.probe_name(place) for place in places]
+    if all(names) and len(set(names)) < len(names):
+        raise InputError(
+            f"`recording` lists {max(names, key=names.count)} twice. Two sortings of a probe hold "
+            "the same neurons, and two sessions have different clocks: list one."
+        )
+    if all(names):
+        return names
+    paths = [place.resolve() for place in places]
+    for depth in range(1, max(len(path.parts) for path in paths) + 1):
+        if len(set(names := ["/".join(path.parts[-depth:]) for path in paths])) == len(paths):
+            return names
+    raise InputError("`recording` lists a folder twice.")
+
+
+def _tables(folders: list[Path], source: Source) -> dict[str, Path]:
+    """The tidy tables that `source` names, or else those beside the spikes."""
+    tables = {}
     for name in TABLES:
         if (given := getattr(source, name)) is not None:
-            files[name] = Path(given).expanduser()
-            if not files[name].is_file():
+            tables[name] = Path(given).expanduser()
+            if not tables[name].is_file():
                 raise InputError(f"spikes.source.{name}: there is no file {given!r}.")
-    return Layout(kind, files)
+            continue
+        patterns = [f"[{name[0].upper()}{name[0]}]{name[1:]}{suffix}" for suffix in KINDS]
+        for file in filter(None, (_find(folder, patterns) for folder in folders)):
+            if tables.setdefault(name, file) != file and not filecmp.cmp(tables[name], file, False):
+                raise InputError(f"{tables[name]} and {file} differ. {alf_layout.ONE_SESSION}")
+    return tables
+
+
+def locate(recording: Paths, source: Source) -> Layout:
+    """The layout of a file, a folder or a list of probes' folders, with `source`'s tables."""
+    given = [recording] if isinstance(recording, str | os.PathLike) else list(recording)
+    paths, notes = [Path(entry).expanduser() for entry in given], list[str]()
+    if not paths:
+        raise InputError("`recording` is an empty list.")
+    kinds: set[str] = set()
+    found: list[tuple[Path, dict[str, Path]]] = []
+    for entry, path in zip(given, paths, strict=True):
+        if not path.exists():
+            raise InputError(f"The recording {os.fspath(entry)!r} is not in {Path.cwd()}.")
+        kind = format_of(path) if source.format == "auto" else source.format
+        if kind is None:
+            raise InputError(
+                f"{path} is not a recording: it has no spikes table (such as spikes.csv), "
+                "spike_times.npy, spikes.times.npy or *_SpikeData.dat. For other formats, name "
+                "the file."
+            )
+        kinds.add(kind)
+        found += _probes(path, kind, notes).items()
+    if len(paths) > 1 and kinds not in ({"alf"}, {"phy"}):
+        raise InputError("A list as `recording` holds one session's Phy folders, or its ALF ones.")
+    kind, places = kinds.pop(), [place for place, _ in found]
+    names = _probe_names(places)
+    folders = [place for place in dict.fromkeys([*paths, *places]) if place.is_dir()]
+    tables, alf_trials = _tables([] if kind == "nwb" else folders, source), {}
+    if kind == "alf":
+        alf_layout.require_one_session(places)
+        if source.trials is None and (alf_trials := alf_layout.find_trials(places[0])):
+            tables.pop("trials", None)
+    probes = dict(zip(names, (files for _, files in found), strict=True))
+    layout = Layout(kind, probes, tables, alf_trials, notes)
+    read = {file.resolve() for file in layout.files}
+    unread = [
+        file.name
+        for folder in folders
+        for file in _visible(folder, "*")
+        if file.suffix.lower() in KINDS and file.resolve() not in read
+        if not (kind == "alf" and file.suffix == ".pqt")  # other objects, or earlier revisions
+    ]
+    if unread:
+        notes.append(f"Beside the spikes, these tables are not read: {', '.join(unread[:20])}.")
+    return layout

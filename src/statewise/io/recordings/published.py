@@ -88,11 +88,10 @@ def _premotor(data: Any) -> Parts:
     trials = pd.DataFrame(
         {name: np.concatenate(_cells(data, field)) for name, field in columns.items()}
     )
-    trials = trials.assign(
-        onset=trials["onset"].round(2),
-        start=[times[0] for times in edges],
-        stop=[times[-1] + _PMD_BIN for times in edges],
-    )
+    starts, stops = np.array([(times[0], times[-1] + _PMD_BIN) for times in edges]).T
+    # As in the authors' code, the earlier of two overlapping reaches stays whole.
+    starts[1:] = np.maximum(starts[1:], stops[:-1])
+    trials = trials.assign(onset=trials["onset"].round(2), start=starts, stop=stops)
     return Parts(
         np.repeat(stamps[once][bins] + _PMD_BIN / 2, repeats),
         np.repeat(units + 1, repeats),

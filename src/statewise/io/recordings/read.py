@@ -2,31 +2,31 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from statewise.arrays import Floats, Ints
 from statewise.errors import InputError
 from statewise.io.cells import as_labels, fold, label
 from statewise.io.files import natural_key
-from statewise.io.recordings.layout import locate
-from statewise.io.recordings.nwb import read_nwb
+from statewise.io.recordings.alf import read_alf, read_alf_trials
+from statewise.io.recordings.layout import Layout, Paths, locate
+from statewise.io.recordings.nwb import read_nwb, with_nwb_task
+from statewise.io.recordings.parts import Parts
 from statewise.io.recordings.published import read_matlab, read_pfc6
-from statewise.io.recordings.sorters import read_alf, read_phy
+from statewise.io.recordings.sessions import SessionTables
+from statewise.io.recordings.sorters import read_phy
 from statewise.io.recordings.tidy import read_events, read_positions, read_spike_table
-from statewise.io.tables import read_table
+from statewise.io.recordings.units import choose_units, repeated_spikes
+from statewise.spikes.clocks import active_span
 from statewise.spikes.recording import Recording
 from statewise.spikes.settings import Source
 
-_READERS = {
-    "tables": read_spike_table,
-    "nwb": read_nwb,
-    "phy": read_phy,
-    "alf": read_alf,
-    "pfc6": read_pfc6,
-    **dict.fromkeys(("matlab", "insula", "pmd1"), read_matlab),
-}
+_PUBLISHED = {"pfc6": read_pfc6, **dict.fromkeys(("matlab", "insula", "pmd1"), read_matlab)}
+_READERS = {"nwb": read_nwb, "phy": read_phy, "alf": read_alf, **_PUBLISHED}
 # What NWB and ALF call a trial's start and stop.
 _SYNONYMS = {"start": ("start_time", "intervals_0"), "stop": ("stop_time", "intervals_1")}
 
@@ -39,31 +39,132 @@ def _with_start_and_stop(trials: pd.DataFrame) -> pd.DataFrame:
     return trials
 
 
-def read_recording(
-    path: str | os.PathLike[str], source: Source | Mapping[str, Any] | None = None
-) -> Recording:
-    """The recording in a file or folder. `source` is the config's `spikes.source` block."""
-    source = Source.parse(source or {}, "the recording's source")
-    kind, files = locate(path, source)
-    parts = _READERS[kind](files, source)
-    trials = read_table(files["trials"]) if "trials" in files else parts.trials
-    if trials is None:
-        raise InputError(f"{path} has no trials: name a table of them as `spikes.source.trials`.")
-    if (missing := np.flatnonzero(~np.isfinite(parts.times))).size:
-        raise InputError(f"{path}: spike {missing[0] + 1} has no finite time.")
-    codes, labels = as_labels(pd.Series(parts.units))
-    names = pd.Index(
-        sorted({*labels, *map(label, parts.silent)}, key=lambda n: (natural_key(n), n))
-    )
-    events = read_events(files["events"], source) if "events" in files else {}
-    positions = read_positions(files["positions"], source) if "positions" in files else None
+def _is_nwb(file: Path | None) -> bool:
+    return file is not None and file.suffix.lower() == ".nwb"
+
+
+def _refuse_idle_settings(source: Source, layout: Layout) -> None:
+    kind, tables = layout.format, layout.tables.keys()
+    needs = {
+        "unit_column": (kind == "tables", "a table of spikes"),
+        "time_column": (
+            kind == "tables" or bool(tables - {"trials"}),
+            "a table of spikes, events or positions",
+        ),
+        "event_column": ("events" in tables, "a table of events"),
+        "intervals": (
+            _is_nwb(layout.tables["trials"]) if "trials" in tables else kind == "nwb",
+            "trials in an NWB file",
+        ),
+        "spike_clock": (kind not in _PUBLISHED, "a format whose clock is not fixed"),
+        "task_clock": (kind not in _PUBLISHED or "trials" in tables, "a table of trials"),
+    }
+    for key in source.changed():
+        if key in needs and not needs[key][0]:
+            raise InputError(
+                f"`spikes.source.{key}` has no effect on this {kind} recording: it is for "
+                f"{needs[key][1]}. Remove it."
+            )
+
+
+def _population(
+    probes: dict[str, Parts], source: Source, where: str, notes: list[str]
+) -> tuple[Floats, Ints, tuple[str, ...], dict[str, Floats]]:
+    """The kept units of all probes: spike times in seconds, units, names, and when observed."""
+    times, units = [], []
+    tables: list[pd.DataFrame] = []
+    observed: dict[str, Floats] = {}
+    for probe, parts in probes.items():
+        if (missing := np.flatnonzero(~np.isfinite(parts.times))).size:
+            raise InputError(f"{where}: spike {missing[0] + 1} has no finite time.")
+        clock, prefix = source.spike_clock or parts.clock, f"{probe}/" if len(probes) > 1 else ""
+        codes, labels = as_labels(pd.Series(parts.units))
+        own = sorted({*labels, *map(label, parts.silent)}, key=lambda n: (natural_key(n), n))
+        table = pd.DataFrame() if parts.unit_table is None else parts.unit_table
+        table = table.set_axis(table.index.map(label))
+        table = table[~table.index.duplicated()].reindex(own)
+        times.append(parts.times / clock)
+        units.append((table.index.get_indexer(pd.Index(labels)) + sum(map(len, tables)))[codes])
+        tables.append(table.add_prefix(prefix, axis=0))
+        observed |= {prefix + name: spans / clock for name, spans in parts.observed.items()}
+        if prefix:
+            tables[-1]["probe"] = probe
+    if len(probes) > 1:  # one probe may have started late, or stopped early
+        first, last = np.min(np.concatenate(times)), np.max(np.concatenate(times))
+        for own_times, table in zip(times, tables, strict=True):
+            start, stop = active_span(own_times)
+            span = [own_times.min() if start > first else -np.inf]
+            span += [own_times.max() if stop < last else np.inf]
+            observed |= dict.fromkeys(table.index, np.array([span]))
+    table = pd.concat(tables)
+    table = table if "name" in table else table.assign(name=table.index)
+    kept = choose_units(table, source, where, notes)
+    all_times, all_units = np.concatenate(times), np.concatenate(units)
+    if not kept.all():
+        chosen = kept[all_units]
+        all_times, all_units = all_times[chosen], (np.cumsum(kept) - 1)[all_units[chosen]]
+    return all_times, all_units.astype(np.int64, copy=False), tuple(table.index[kept]), observed
+
+
+def read_layout(layout: Layout, source: Source, where: str) -> Recording:
+    """The recording, whose table of trials is empty if it has none."""
+    _refuse_idle_settings(source, layout)
+    tables, files = SessionTables(source), layout.tables
+    probes = {
+        name: read_spike_table(own["spikes"], tables)
+        if layout.format == "tables"
+        else _READERS[layout.format](own, source)
+        for name, own in layout.probes.items()
+    }
+    parts = next(iter(probes.values()))  # formats with several probes hold only spikes
+    if _is_nwb(files.get("trials")):
+        parts = with_nwb_task(parts, files["trials"], source)
+    notes = [*layout.notes, *parts.notes]
+    times, units, names, observed = _population(probes, source, where, notes)
+    if layout.format not in _PUBLISHED and (repeated := repeated_spikes(times, units)).any():
+        notes.append(f"{repeated.sum():,} spikes were listed again, and are counted once.")
+        times, units = times[~repeated], units[~repeated]
+
+    trials = read_alf_trials(layout.alf_trials) if layout.alf_trials else parts.trials
+    own_clock = source.task_clock  # that of the times that came with the trials
+    if "trials" in files and not _is_nwb(files["trials"]):
+        trials, own_clock = tables.read(files["trials"], []), 1.0
+    events = {name: own / own_clock for name, own in parts.events.items()}
+    for name, own in (read_events(files["events"], tables) if "events" in files else {}).items():
+        if name in events:
+            notes.append(f"The event {name!r} is read from {files['events']}, not from {where}.")
+        events[name] = own
+    positions = read_positions(files["positions"], tables) if "positions" in files else None
+    for key in ("session", "ignore_columns"):
+        for column in getattr(source, key):
+            if fold(column) not in tables.columns:
+                raise InputError(
+                    f"`spikes.source.{key}` has no effect: no table of spikes, trials, events or "
+                    f"positions has a column {column!r}."
+                )
     return Recording(
-        times=parts.times / (source.spike_clock or parts.clock),
-        units=names.get_indexer(pd.Index(labels))[codes].astype(np.int64),
-        names=tuple(names),
-        trials=_with_start_and_stop(trials),
-        events=(parts.events or {}) | events,
+        times=times,
+        units=units,
+        names=names,
+        trials=pd.DataFrame() if trials is None else _with_start_and_stop(trials),
+        events=events,
         positions=parts.positions if positions is None else positions,
         task_clock=source.task_clock,
-        trials_source=str(files.get("trials", path)),
+        trials_source=str(files.get("trials", layout.alf_trials.get("table", where))),
+        observed={name: observed[name] for name in names if name in observed},
+        invalid=np.empty((0, 2)) if parts.invalid is None else parts.invalid / own_clock,
+        notes=tuple(notes),
     )
+
+
+def read_recording(path: Paths, source: Source | Mapping[str, Any] | None = None) -> Recording:
+    """The recording in a file, a folder, or a list of folders with one session's probes.
+
+    `source` is the config's `spikes.source` block.
+    """
+    source = Source.parse(source or {}, "the recording's source")
+    where = str(path) if isinstance(path, str | os.PathLike) else ", ".join(map(str, path))
+    recording = read_layout(locate(path, source), source, where)
+    if recording.trials.empty:
+        raise InputError(f"{where} has no trials: name a table of them as `spikes.source.trials`.")
+    return recording

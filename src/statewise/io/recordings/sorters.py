@@ -1,29 +1,34 @@
-"""Spike sorters' folders: Phy (Kilosort) and the IBL's ALF."""
+"""Spike sorters' arrays, and the folders of Phy and Kilosort."""
 
 import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from statewise.arrays import Array
+from statewise.drafts import DECIDE
 from statewise.errors import InputError
-from statewise.io.cells import fold
-from statewise.io.recordings.parts import Parts
-from statewise.io.tables import numbers, read_table
+from statewise.io.cells import label
+from statewise.io.recordings.parts import Parts, Unset
 from statewise.spikes.settings import Source
 
 
-def _vector(file: Path) -> Array:
+def load_array(file: Path) -> Array:
     try:
-        array: Array = np.atleast_1d(np.load(file, allow_pickle=False).squeeze())
+        return np.atleast_1d(np.load(file, allow_pickle=False))
     except (OSError, ValueError, EOFError) as error:
         raise InputError(f"{file} is not a readable NumPy file: {error}") from None
+
+
+def _vector(file: Path) -> Array:
+    array = np.atleast_1d(load_array(file).squeeze())
     if array.ndim != 1 or array.dtype.kind not in "iuf":
         raise InputError(f"{file} must hold one number for each spike.")
     return array
 
 
-def read_alf(files: dict[str, Path], _: Source) -> Parts:
+def read_spike_arrays(files: dict[str, Path]) -> Parts:
     times, clusters = _vector(files["times"]), _vector(files["clusters"])
     if len(times) != len(clusters):
         raise InputError(
@@ -33,35 +38,64 @@ def read_alf(files: dict[str, Path], _: Source) -> Parts:
     return Parts(times.astype(float), clusters)
 
 
-def _sampling_rate(files: dict[str, Path]) -> float | None:
-    """From Phy's params.py, which is read as text and never run."""
-    text = files["params"].read_text(errors="replace") if "params" in files else ""
+def _sampling_rate(files: dict[str, Path], given: float | None) -> float:
+    """From Phy's params.py, which is read as text and never run. `given` may refine it."""
+    text = files["params"].read_text("utf-8-sig", "replace") if "params" in files else ""
     found = re.search(r"^\s*sample_rate\s*=\s*(\d+\.?\d*(?:[eE]\+?\d+)?)\s*(#.*)?$", text, re.M)
-    return float(found[1]) if found else None
+    stated = float(found[1]) if found else None
+    if given and stated and abs(given / stated - 1) > 0.01:
+        raise InputError(
+            f"`spikes.source.spike_clock` is {given:g}, but {files['params']} gives a sample_rate "
+            f"of {stated:g}. Remove the setting, or correct the file if it is wrong."
+        )
+    if rate := given or stated:
+        return rate
+    raise Unset(
+        f"{files['times'].parent} has no params.py with a sample_rate, and its spike times are in "
+        "samples. Set `spikes.source.spike_clock` to the sampling rate.",
+        "spike_clock",
+        f"{DECIDE}  # the sampling rate in Hz, as no params.py gives it",
+        30_000,
+    )
+
+
+def _cluster_fields(file: Path) -> dict[str, pd.Series]:
+    """The filled columns of one of Phy's tables, by cluster. Any other table has none."""
+    with file.open("rb") as stream:
+        header = stream.readline(10_000)
+    key = "cluster_id" if b"cluster_id" in header or file.stem != "cluster_info" else "id"
+    if not header.strip() or not (key.encode() in header or file.stem.startswith("cluster_group")):
+        return {}
+    try:
+        table = pd.read_csv(file, sep="\t" if b"\t" in header else ",", index_col=key)
+    except ValueError as error:
+        raise InputError(f"{file} is not a table of clusters as Phy writes it: {error}") from None
+    table = table.set_axis(table.index.map(label))
+    table = table[~table.index.duplicated(keep="last")]
+    return {str(name).strip(): cells for name, cells in table.items() if cells.notna().any()}
+
+
+def _cluster_table(files: dict[str, Path], clusters: Array) -> pd.DataFrame:
+    """Every field that Phy would show. `quality` is the curator's label, or else Kilosort's."""
+    tables = [file for file in files.values() if file.suffix in (".csv", ".tsv")]
+    has_groups = any(file.stem.startswith("cluster_group") for file in tables)
+    fields: dict[str, pd.Series] = {}
+    # Later files override earlier ones, and the file that Phy saves labels to comes last.
+    for file in sorted(
+        tables, key=lambda f: (f.stem != "cluster_info", f.suffix, f.stem == "cluster_group")
+    ):
+        found = _cluster_fields(file)
+        if file.stem == "cluster_info" and has_groups:
+            found.pop("group", None)  # only an export, which Phy does not read back
+        fields |= found
+    table = pd.DataFrame(fields).reindex([label(cluster) for cluster in pd.unique(clusters)])
+    if (name := next((name for name in ("group", "KSLabel") if name in table), None)) is None:
+        return table
+    if "quality" in table:  # a curator's own field
+        table["phy_quality"] = table["quality"]
+    return table.assign(quality=table[name].fillna("unsorted"))
 
 
 def read_phy(files: dict[str, Path], source: Source) -> Parts:
-    times, clusters, *_ = read_alf(files, source)
-    rate, folder = source.spike_clock or _sampling_rate(files), files["times"].parent
-    if not rate:
-        raise InputError(
-            f"{folder} has no params.py with a sample_rate, and its spike times are in samples. "
-            "Set `spikes.source.spike_clock` to the sampling rate."
-        )
-    keep = np.ones(len(times), bool)
-    # Phy writes a table with only its header until a cluster is labelled.
-    if "labels" in files and len(files["labels"].read_bytes().split()) > 2:
-        table = read_table(files["labels"])
-        ids, labels = (
-            numbers(table, "cluster_id", str(files["labels"])),
-            table.iloc[:, -1].map(fold),
-        )
-        if source.labels is None:
-            keep = ~np.isin(clusters, ids[labels == "noise"])
-        else:
-            keep = np.isin(clusters, ids[labels.isin(map(fold, source.labels))])
-    elif source.labels is not None:
-        raise InputError(f"`spikes.source.labels` is set, but {folder} has no cluster labels.")
-    if not keep.any():
-        raise InputError(f"No cluster in {folder} has a label that `spikes.source.labels` keeps.")
-    return Parts(times[keep], clusters[keep], rate)
+    parts, rate = read_spike_arrays(files), _sampling_rate(files, source.spike_clock)
+    return parts._replace(clock=rate, unit_table=_cluster_table(files, parts.units))

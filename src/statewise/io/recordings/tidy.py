@@ -1,47 +1,164 @@
 """Tidy tables: a row for each spike, event or position."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from statewise.arrays import Floats, Ints
+from statewise.drafts import DECIDE
 from statewise.errors import InputError
-from statewise.io.cells import as_labels
-from statewise.io.recordings.parts import Parts
-from statewise.io.tables import find_column, numbers, read_table
-from statewise.spikes.settings import Source
+from statewise.io.cells import as_labels, fold
+from statewise.io.recordings.parts import Parts, Unset
+from statewise.io.recordings.sessions import SessionTables, is_named
+from statewise.io.tables import find_column, numbers
+
+UNIT_WORDS = ("unit", "neuron", "cell", "cluster")
+TIME_NAMES = (
+    *("time", "times", "spike_time", "spike_times"),
+    *("timestamp", "timestamps", "time_s", "time_ms"),
+)
+# A neuron lies in one of these, so the same number in two of them is two neurons.
+_PLACES = (
+    *("probe", "tetrode", "tt", "shank", "array", "headstage", "hemisphere", "insertion"),
+    *("brain", "region", "area", "structure"),
+)
+# So it is with these, unless they give each spike's largest channel.
+_CONTACTS = ("channel", "chan", "ch", "electrode", "elec", "site", "wire", "group")
+_MEASURES = (
+    *("spike", "peak", "amplitude", "amp", "depth", "width", "template", "x", "y", "z"),
+    *("sample", "frame", "bin", "phase", "uv", "um"),
+)
 
 
-def _labelled_times(file: Path, label: str, time: str) -> tuple[Ints, list[str], Floats]:
-    """Each row's code, the codes' labels and each row's time, none of which may be missing."""
-    table, where = read_table(file, labels=[label]), str(file)
-    codes, names = as_labels(table[find_column(table, label, where)])
-    times = numbers(table, time, where)
-    for column, missing in ((label, np.array(names)[codes] == ""), (time, ~np.isfinite(times))):
-        if missing.any():
-            raise InputError(f"{where}, row {table.index[missing][0]}: {column!r} has no value.")
-    for name in names:
-        if (bare := name.strip(".,;:*")) != name and bare in names:
-            row = table.index[codes == names.index(name)][0]
+def columns_called(table: pd.DataFrame, names: tuple[str, ...]) -> list[str]:
+    return [str(column) for column in table.columns if fold(column).replace(" ", "_") in names]
+
+
+def _labels(table: pd.DataFrame, name: str, where: str) -> tuple[Ints, list[str]]:
+    """Each row's code and the codes' labels, none of which may be missing or mistyped."""
+    codes, names = as_labels(table[find_column(table, name, where)])
+    places = {label: code for code, label in enumerate(names)}
+    if "" in places:
+        raise InputError(
+            f"{where}, row {table.index[codes == places['']][0]}: {name!r} has no value."
+        )
+    for label, code in places.items():
+        if (bare := label.strip(".,;:*")) != label and bare in places:
             raise InputError(
-                f"{where}, row {row}: is {name!r} meant to be {bare!r}? "
-                "Make them the same, or plainly different."
+                f"{where}, row {table.index[codes == code][0]}: is {label!r} meant to be "
+                f"{bare!r}? Make them the same, or plainly different."
             )
-    return codes, names, times
+    return codes, names
 
 
-def read_spike_table(files: dict[str, Path], source: Source) -> Parts:
-    codes, names, times = _labelled_times(files["spikes"], source.unit_column, source.time_column)
-    return Parts(times, pd.Categorical.from_codes(codes, pd.Index(names)))  # type: ignore[arg-type]
+def _times(table: pd.DataFrame, name: str, where: str) -> Floats:
+    times = numbers(table, name, where)
+    if (missing := ~np.isfinite(times)).any():
+        raise InputError(f"{where}, row {table.index[missing][0]}: {name!r} has no value.")
+    return times
 
 
-def read_events(file: Path, source: Source) -> dict[str, Floats]:
-    codes, names, times = _labelled_times(file, source.event_column, source.time_column)
-    return {name: times[codes == code] / source.task_clock for code, name in enumerate(names)}
+def _neurons(table: pd.DataFrame, columns: list[str], where: str) -> tuple[Ints, list[str]]:
+    """Each spike's neuron, named by its values in `columns`, such as "probe0/12"."""
+    codes, names = _labels(table, columns[0], where)
+    for column in columns[1:]:
+        inner, labels = _labels(table, column, where)
+        codes, pairs = pd.factorize(codes * len(labels) + inner)
+        names = [f"{names[pair // len(labels)]}/{labels[pair % len(labels)]}" for pair in pairs]
+    return codes, names
 
 
-def read_positions(file: Path, source: Source) -> pd.DataFrame:
-    table = read_table(file)
-    time, x, y = (numbers(table, name, str(file)) for name in (source.time_column, "x", "y"))
+def _varies(column: pd.Series, neurons: Ints) -> bool:
+    """Whether some neuron's spikes have more than one value in the column."""
+    values = pd.factorize(column)[0]
+    one_of_each = np.empty(neurons.max() + 1, values.dtype)
+    one_of_each[neurons] = values
+    return bool((one_of_each[neurons] != values).any())
+
+
+def _numbering_restarts(column: pd.Series, units: pd.Series) -> bool:
+    """Whether most values of the column have the unit number that is most widely used."""
+    pairs = pd.DataFrame({"place": column, "unit": units}).drop_duplicates()
+    return bool(pairs["unit"].value_counts().max() > 0.75 * column.nunique())
+
+
+def _interleaves(column: pd.Series, times: Floats) -> bool:
+    """Whether the column's values are labels that take turns from one spike to the next.
+
+    Those of simultaneous neurons do, and so do those of sessions that each start at 0 s. A trial's
+    number or its condition stays the same for many spikes.
+    """
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    is_measure = pd.api.types.is_float_dtype(column) and (column.dropna() % 1 != 0).any()
+    if is_measure or len(values) > len(column) / 10:
+        return False
+    changes = np.count_nonzero(np.diff(codes[np.argsort(times, kind="stable")]))
+    return bool(changes > 0.4 * (len(codes) - np.bincount(codes).max()) + 2)
+
+
+def _unclear(file: Path, column: str, unit_columns: list[str]) -> Unset:
+    both = json.dumps([column, *unit_columns], ensure_ascii=False)
+    return Unset(
+        f"{file}: one unit's spikes have several values in column {column!r}, and may not belong "
+        f"together. In `spikes.source`, set `unit_column: {both}` if it tells neurons apart, or "
+        "choose one value as `session` if it tells sessions apart. If it is only a property of "
+        "each spike, list it in `ignore_columns`. Times must count from the recording's start.",
+        "ignore_columns",
+        f"{DECIDE}  # column {json.dumps(column, ensure_ascii=False)} varies within a unit. List "
+        "it here only if it tells neither neurons (add it to unit_column) nor sessions (choose one "
+        "as session) apart",
+        [column],
+    )
+
+
+def read_spike_table(file: Path, tables: SessionTables) -> Parts:
+    """Spikes are pooled only across columns that tell neither neurons nor sessions apart."""
+    source, where = tables.source, str(file)
+    given = [source.unit_column] if isinstance(source.unit_column, str) else source.unit_column
+    table = tables.read(file, given)
+    keys = [find_column(table, name, where) for name in given]
+    neurons, names = _neurons(table, keys, where)
+    times, notes = _times(table, source.time_column, where), []
+    known = set(map(fold, [*keys, source.time_column, *source.ignore_columns]))
+    others = [str(column) for column in table.columns if fold(column) not in known]
+    for column in others:
+        if _varies(table[column], neurons) and (
+            is_named(column, _PLACES)
+            or (is_named(column, _CONTACTS) and _numbering_restarts(table[column], table[keys[-1]]))
+        ):
+            keys.insert(len(keys) - len(given), column)
+            neurons, names = _neurons(table, keys, where)
+            notes.append(f"The same unit with another {column!r} is another neuron.")
+    constant = [column for column in others if not _varies(table[column], neurons)]
+    for column in (column for column in others if column not in constant):
+        if is_named(column, _CONTACTS + UNIT_WORDS) or (
+            not is_named(column, _MEASURES) and _interleaves(table[column], times)
+        ):
+            raise _unclear(file, column, keys)
+    firsts = np.flatnonzero(~pd.Series(neurons).duplicated())
+    unit_table = table[list(dict.fromkeys(keys + constant))].iloc[firsts].set_axis(pd.Index(names))
+    units = pd.Categorical.from_codes(neurons, pd.Index(names))
+    return Parts(times, units, unit_table=unit_table, notes=tuple(notes))  # type: ignore[arg-type]
+
+
+def _time_column(table: pd.DataFrame, name: str) -> str:
+    """The column that the settings name, or else the table's only usual one."""
+    usual = columns_called(table, TIME_NAMES)
+    return usual[0] if len(usual) == 1 and fold(name) not in map(fold, table.columns) else name
+
+
+def read_events(file: Path, tables: SessionTables) -> dict[str, Floats]:
+    source, where = tables.source, str(file)
+    table = tables.read(file, [source.event_column])
+    codes, names = _labels(table, source.event_column, where)
+    times = _times(table, _time_column(table, source.time_column), where) / source.task_clock
+    return {name: times[codes == code] for code, name in enumerate(names)}
+
+
+def read_positions(file: Path, tables: SessionTables) -> pd.DataFrame:
+    table, source = tables.read(file, []), tables.source
+    columns = _time_column(table, source.time_column), "x", "y"
+    time, x, y = (numbers(table, name, str(file)) for name in columns)
     return pd.DataFrame({"time": time / source.task_clock, "x": x, "y": y})

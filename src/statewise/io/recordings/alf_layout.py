@@ -1,0 +1,120 @@
+"""Which files of an ALF session are current. Their names are parsed by ONE, and none is opened."""
+
+from pathlib import Path
+
+from one.alf.path import ALFPath
+
+from statewise.errors import InputError
+
+ONE_SESSION = "A list as `recording` is for one session's probes; give each session its own study."
+_SORTERS = ("iblsorter", "pykilosort")  # the IBL's own order of preference
+_ROLES = {"times": "spikes.times", "clusters": "spikes.clusters", "metrics": "clusters.metrics"}
+
+
+class SeveralTasks(InputError):
+    """A session has trials of more than one protocol."""
+
+    def __init__(self, tables: list[str]) -> None:
+        super().__init__(f"Name one of {' and '.join(tables)} as `spikes.source.trials`.")
+        self.tables = tables
+
+
+def _revision(folder: Path) -> str:
+    return folder.name.strip("#") if folder.match("#*#") else ""
+
+
+def _collection(folder: Path) -> Path:
+    return folder.parent if _revision(folder) else folder
+
+
+def _datasets(collection: Path, wanted: str, until: str | None) -> dict[str, Path]:
+    """The latest revision, up to `until`, of each `object.attribute` that starts as `wanted`."""
+    latest: dict[str, Path] = {}
+    for folder in [collection, *sorted(collection.glob("#*#/"), key=_revision)]:
+        if until is not None and _revision(folder) > until:
+            break
+        for file in map(ALFPath, ALFPath(folder).iter_datasets()):
+            name = f"{file.object}.{file.attribute}"
+            # A timescale marks another device's clock.
+            if name.startswith(wanted) and not file.timescale and file.suffix in (".npy", ".pqt"):
+                if name in latest and latest[name].parent == folder:
+                    raise InputError(
+                        f"{folder} holds both {latest[name].name} and {file.name}. Move the one "
+                        "that is not wanted to another folder."
+                    )
+                latest[name] = Path(file)
+    return latest
+
+
+def sortings(folder: Path) -> list[Path]:
+    """The collections with spikes that belong to a session's, a probe's or a sorter's folder."""
+    root = folder / "alf" if (folder / "alf").is_dir() else _collection(folder)
+    name = root.resolve().name
+    below = "*/" if name == "alf" or name.startswith("probe") else "probe*/"
+    found = [root, *root.glob(below), *root.glob(f"{below}*/")]
+    return sorted(
+        collection
+        for collection in found
+        if not _revision(collection)
+        and any(any(collection.glob(f"{r}*spikes.times.*npy")) for r in ("", "#*#/"))
+    )
+
+
+def probe_name(collection: Path) -> str:
+    return next((p for p in collection.resolve().parts[:-3:-1] if p.startswith("probe")), "")
+
+
+def find_probes(path: Path, notes: list[str]) -> dict[Path, dict[str, Path]]:
+    """Each probe's collection and its files. A file, or a revision's folder, means that sorting."""
+    folder = path if path.is_dir() else path.parent
+    until = _revision(folder) if _revision(folder) or path.is_file() else None
+    by_probe: dict[str, list[Path]] = {}
+    for collection in sortings(folder) if until is None else [_collection(folder)]:
+        by_probe.setdefault(probe_name(collection), []).append(collection)
+    probes = {}
+    for found in by_probe.values():
+        preferred = [c for sorter in _SORTERS for c in found if c.name == sorter]
+        if len(found) > 1 and not preferred:
+            raise InputError(
+                f"{path} holds several sortings: {', '.join(map(str, found))}. As `recording`, "
+                "name the spikes.times.npy of one, or list one for each probe."
+            )
+        chosen = (preferred or found)[0]
+        notes += [f"{chosen} is read, not the sorting in {c}." for c in found if c != chosen]
+        datasets = _datasets(chosen, "", until)
+        files = {role: datasets[name] for role, name in _ROLES.items() if name in datasets}
+        for role in ("times", "clusters"):
+            if role not in files:
+                raise InputError(f"{chosen} has no file like {_ROLES[role]}.npy.")
+        revisions = {role: _revision(file.parent) for role, file in files.items()}
+        if "metrics" in files and revisions["metrics"] < revisions["clusters"]:
+            notes.append(f"{files.pop('metrics')} is not read: it describes an earlier sorting.")
+        if revisions["clusters"]:
+            notes.append(f"Revision {revisions['clusters']} of {chosen} is read.")
+        probes[chosen] = files
+    return probes
+
+
+def find_trials(collection: Path) -> dict[str, Path]:
+    """The files of the `trials` object nearest above a sorting, by attribute."""
+    for folder in [collection.resolve(), *collection.resolve().parents][:3]:
+        places = {p: _datasets(p, "trials.", None) for p in [folder, *folder.glob("task_*/")]}
+        found = {p: f for p, f in places.items() if f.keys() & {"trials.table", "trials.intervals"}}
+        if len(found) > 1:
+            raise SeveralTasks(sorted(str(f.get("trials.table", p)) for p, f in found.items()))
+        for files in found.values():
+            return {name.removeprefix("trials."): file for name, file in files.items()}
+        if folder.name == "alf":
+            break
+    return {}
+
+
+def require_one_session(collections: list[Path]) -> None:
+    """The probes of a session lie side by side, or at least below one `alf` folder."""
+    sessions = {
+        next((p for p in (c, *c.parents[:2]) if p.name == "alf"), None)
+        or next((p.parent for p in (c, c.parent) if p.name.startswith("probe")), c.parent)
+        for c in map(Path.resolve, collections)
+    }
+    if len(sessions) > 1:
+        raise InputError(f"{min(sessions)} and {max(sessions)} are two sessions. {ONE_SESSION}")

@@ -1,0 +1,71 @@
+"""Keeping the tidy tables to one session: each session has its own clock and its own neurons."""
+
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from statewise.drafts import DECIDE
+from statewise.errors import InputError
+from statewise.io.cells import as_labels, fold
+from statewise.io.recordings.parts import Unset
+from statewise.io.tables import read_table
+from statewise.spikes.conditions import comparable, matching
+from statewise.spikes.settings import Source
+
+SESSION_WORDS = (
+    *("session", "sess", "ses", "eid", "recording", "rec", "experiment", "exp", "day", "date"),
+    *("subject", "subj", "animal", "mouse", "rat", "monkey", "participant", "patient"),
+)
+
+
+def is_named(column: str, words: tuple[str, ...]) -> bool:
+    """Whether the name is made of `words`, as "Session ID", "ratName" and "recording_day" are."""
+    pattern = f"({'|'.join(words)})+(id|idx|index|name|label|number|num|nr|no|n)?"
+    return bool(re.fullmatch(pattern, re.sub(r"[\W_]", "", fold(column))[:40]))
+
+
+def ask_for_session(file: Path, column: str, labels: list[str], chosen: Source) -> Unset:
+    listed = json.dumps(labels[:20], ensure_ascii=False)
+    return Unset(
+        f"{file} holds {len(labels)} sessions, told apart by column {column!r}: {listed}. A study "
+        "is of one, since each has its own clock and neurons. Choose it in `spikes.source`, as "
+        f"`session: {json.dumps(chosen.session | {column: labels[0]}, ensure_ascii=False)}`.",
+        f"session.{column}",
+        f"{DECIDE}  # a study is of one session: choose from {listed}",
+        labels[0],
+    )
+
+
+class SessionTables:
+    """Reads tables, keeps the rows of the session in `source`, and checks that they agree."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.columns: set[str] = set()  # of all tables so far, folded
+        self._sessions: dict[str, tuple[str, Path]] = {}
+
+    def read(self, file: Path, labels: list[str]) -> pd.DataFrame:
+        table = read_table(file, labels=[*labels, *self.source.session, *SESSION_WORDS])
+        self.columns |= (columns := set(map(fold, table.columns)))
+        if condition := {k: v for k, v in self.source.session.items() if fold(k) in columns}:
+            table = table[matching(table, condition, str(file))]
+            if table.empty:
+                raise InputError(f"{file} has no row with all the values in `source.session`.")
+        skipped = set(map(fold, [*labels, *self.source.ignore_columns]))
+        for column in table.columns:
+            if fold(column) in skipped or not is_named(column, SESSION_WORDS):
+                continue
+            values = [value for value in as_labels(table[column])[1] if value]
+            if len(values) == len(table) > 2:  # such as a date with each row's time of day
+                continue
+            if len(set(map(comparable, values))) > 1:
+                raise ask_for_session(file, column, values, self.source)
+            for value in values:
+                first, where = self._sessions.setdefault(fold(column), (value, file))
+                if comparable(first) != comparable(value):
+                    raise InputError(
+                        f"{where} is of {column} {first!r}, but {file} is of {value!r}."
+                    )
+        return table

@@ -1,0 +1,92 @@
+"""Which of a recording's units and spikes are kept."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from statewise.arrays import Bools, Floats, Ints
+from statewise.errors import InputError, suggest
+from statewise.io.cells import fold
+from statewise.io.tables import find_column
+from statewise.spikes.conditions import comparable
+from statewise.spikes.settings import Source
+
+_BINNED = 0.0015  # s: times on a coarser grid are those of bins, which hold any count
+_PHY_LABELS = {"good", "mua", "noise", "unsorted"}
+_QUALITY_COLUMNS = ("quality", "unit_quality", "cluster_quality")
+# These are labels of quality only if their values say so.
+_LIKELY_COLUMNS = ("group", "label", "cluster_group", "kslabel", "ks_label", "ks2_label")
+
+
+def _quality(units: pd.DataFrame) -> pd.Series | None:
+    columns = {fold(column): units[column] for column in units.columns}
+    for name in _QUALITY_COLUMNS + _LIKELY_COLUMNS:
+        if name in columns:
+            labels = columns[name].map(comparable).replace("", "unsorted")
+            if name in _QUALITY_COLUMNS or labels.isin(_PHY_LABELS - {"unsorted"}).any():
+                return labels
+    return None
+
+
+def _among(values: pd.Series, wanted: Sequence[object], known: set[str], key: str) -> Bools:
+    for value in wanted:
+        if comparable(value) not in known:
+            hint = suggest(comparable(value), sorted(known))
+            raise InputError(f"`spikes.source.{key}`: no unit has {value!r}. {hint}")
+    return values.isin(map(comparable, wanted)).to_numpy(bool, copy=True)
+
+
+def choose_units(units: pd.DataFrame, source: Source, where: str, notes: list[str]) -> Bools:
+    """(unit,): which rows of `units` pass `source.labels` and `source.units`."""
+    kept, quality = np.ones(len(units), bool), _quality(units)
+    if quality is not None:
+        present = set(quality)
+        if source.labels is None:
+            kept = (quality != "noise").to_numpy(bool, copy=True)
+        else:
+            known = _PHY_LABELS if present <= _PHY_LABELS else present
+            kept = _among(quality, source.labels, known, "labels")
+        for verb, which in (("kept", kept), ("left out", ~kept)):
+            counts = quality[which].value_counts().head(10).items()
+            if listed := ", ".join(f"{count} {name}" for name, count in counts):
+                notes.append(f"Units {verb} by their labels: {listed}.")
+    elif source.labels is not None:
+        raise InputError(
+            f"`spikes.source.labels` is set, but {where} has no labels of the units' quality. "
+            f"`spikes.source.units` chooses by any of: {', '.join(map(str, units.columns))}."
+        )
+    for name, wanted in source.units.items():
+        values = units[find_column(units, name, f"`spikes.source.units`: {where}")].map(comparable)
+        allowed = wanted if isinstance(wanted, list) else [wanted]
+        kept &= _among(values, allowed, set(values), f"units.{name}")
+    if source.units:
+        notes.append(f"`source.units` leaves {kept.sum()} of {len(kept)} units.")
+    if not kept.any():
+        raise InputError(f"No unit in {where} is kept by `spikes.source.labels` and `units`.")
+    return kept
+
+
+def repeated_spikes(times: Floats, units: Ints) -> Bools:
+    """(spike,): those that only list another again, as after a file was appended to itself.
+
+    Rounding gives some different spikes the same time, so a neuron's repeats go only if all of its
+    spikes come in equal sets, or if they are more than the times' resolution explains.
+    """
+    order = np.argsort(times, kind="stable")
+    steps, repeated = np.diff(times[order]), np.zeros(len(times), bool)
+    if not (steps == 0).any():
+        return repeated
+    tied = order[np.r_[False, steps == 0] | np.r_[steps == 0, False]]
+    pairs = pd.DataFrame({"unit": units[tied], "time": times[tied]}, tied)
+    tick, n_spikes = np.min(steps[steps > 0], initial=np.inf), np.bincount(units)
+    is_binned = tick > _BINNED and np.allclose(steps / tick, np.rint(steps / tick), 0, 0.05)
+    for _, own in pairs[pairs.duplicated(keep=False)].groupby("unit"):
+        same_time, n = own.groupby("time"), n_spikes[own["unit"].iloc[0]]
+        listing, copies = same_time.cumcount(), np.gcd.reduce(same_time.size().to_numpy())
+        by_chance = n * n * min(tick, _BINNED) / (2 * max(np.ptp(times[order[[0, -1]]]), _BINNED))
+        if len(own) == n and copies > 1:
+            repeated[own.index] = listing % copies > 0
+        elif not is_binned and (listing > 0).sum() > 2 * by_chance + 5 * np.sqrt(by_chance):
+            repeated[own.index] = listing > 0
+    return repeated

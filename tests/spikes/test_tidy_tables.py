@@ -1,0 +1,166 @@
+"""Tables of spikes whose rows must not be pooled, and the drafts for them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from statewise import bin_recording, read_recording
+from statewise.drafts import undecided
+from statewise.errors import InputError
+from statewise.io.recordings.draft import draft_spike_study
+from tests.spikes.files import TRIALS, folder_of, regular
+
+
+def rates(recording):
+    design = bin_recording(recording)
+    return (design.totals() / (design.scored.sum() * design.bin_width)).round(6).tolist()
+
+
+def drafted(*paths):
+    """The draft, and the keys that it leaves open besides the events."""
+    config = yaml.safe_load(draft_spike_study(paths)[0])
+    keys = {key.removeprefix("spikes.") for key in undecided(config)}
+    return config, keys - {"design.events"}
+
+
+def stacked(column, values):
+    parts = [regular(3, phase=0.05 * i).assign(**{column: v}) for i, v in enumerate(values)]
+    return pd.concat(parts)
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("session", ["day1", "day2"]),
+        ("Session ID", [1, 2]),
+        ("ratName", ["a", "b"]),
+        ("recording_date", ["2024-05-06", "2024-05-07"]),
+    ],
+)
+def test_sessions_are_never_added(tmp_path, column, values):
+    trials = pd.concat([TRIALS.assign(**{column: value}) for value in values])
+    folder_of(tmp_path, spikes=stacked(column, values), trials=trials)
+    with pytest.raises(InputError, match=f"2 sessions, told apart by column '{column}'"):
+        read_recording(tmp_path)
+    assert drafted(tmp_path)[1] == {f"source.session.{column}"}
+    for value in values:
+        recording = read_recording(tmp_path, yaml.safe_load(f"session: {{{column}: {value}}}"))
+        assert (rates(recording), len(recording.trials)) == ([5] * 3, 20)
+
+
+def test_sessions_with_their_own_unit_numbers_are_not_one_population(tmp_path):
+    folder_of(tmp_path, spikes=regular().eval("day = unit // 3"))
+    with pytest.raises(InputError, match="2 sessions"):
+        read_recording(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["trials", "events", "positions"])
+def test_the_other_tables_are_of_the_spikes_session(tmp_path, name):
+    table = TRIALS.assign(event="cue", time=TRIALS["start"], x=0, y=0)
+    both = pd.concat([table.assign(session="a"), table.assign(session="b")])
+    folder_of(tmp_path, spikes=regular().assign(session="a"), **{name: both})
+    with pytest.raises(InputError, match=f"{name}.csv holds 2 sessions"):
+        read_recording(tmp_path)
+    folder_of(tmp_path, **{name: table.assign(session="b")})
+    with pytest.raises(InputError, match=f"of session 'a', but .*{name}.csv is of 'b'"):
+        read_recording(tmp_path)
+
+
+@pytest.mark.parametrize("column", ["channel", "Probe", "tetrode_id", "shank", "brain region"])
+def test_a_unit_number_in_two_places_is_two_neurons(tmp_path, column):
+    recording = read_recording(folder_of(tmp_path, spikes=stacked(column, [1, 2])))
+    assert recording.names == ("1/0", "1/1", "1/2", "2/0", "2/1", "2/2")
+    assert rates(recording) == [5] * 6
+    assert read_recording(tmp_path, {"units": {column: 2}}).names == ("2/0", "2/1", "2/2")
+
+
+@pytest.mark.parametrize("column", ["bank", "run", "file"])
+def test_an_unknown_column_that_splits_a_unit_is_asked_about(tmp_path, column):
+    folder_of(tmp_path, spikes=stacked(column, ["a", "b"]))
+    with pytest.raises(InputError, match=f"several values in column '{column}'"):
+        read_recording(tmp_path)
+    assert drafted(tmp_path)[1] == {"source.ignore_columns"}
+    assert rates(read_recording(tmp_path, {"unit_column": [column, "unit"]})) == [5] * 6
+    assert rates(read_recording(tmp_path, {"session": {column: "b"}})) == [5] * 3
+
+
+def test_each_spikes_largest_channel_does_not_split_its_neuron(tmp_path):
+    spikes = regular()
+    folder_of(tmp_path, spikes=spikes.assign(channel=2 * spikes["unit"] + spikes.index % 2))
+    with pytest.raises(InputError, match="several values in column 'channel'"):
+        read_recording(tmp_path)
+    assert rates(read_recording(tmp_path, {"ignore_columns": ["channel"]})) == [5] * 6
+
+
+def test_properties_of_spikes_units_and_trials_change_nothing(tmp_path):
+    spikes, rng = regular(), np.random.default_rng(0)
+    spikes = spikes.eval("trial = time // 5").eval("side = trial % 2").eval("channel = unit // 2")
+    spikes = spikes.assign(amplitude=rng.integers(50, 90, len(spikes)), pc=rng.random(len(spikes)))
+    spikes.to_csv(folder_of(tmp_path) / "spikes.csv")
+    recording = read_recording(tmp_path)
+    assert (recording.names, rates(recording)) == (tuple("012345"), [5] * 6)
+
+
+@pytest.mark.parametrize("again", ["unit >= 0", "unit == 2", "time < 30"])
+def test_spikes_that_are_listed_twice_count_once(tmp_path, again):
+    extra = regular().query(again)
+    recording = read_recording(folder_of(tmp_path, spikes=pd.concat([regular(), extra])))
+    assert rates(recording) == [5] * 6
+    assert f"{len(extra):,} spikes were listed again" in " ".join(bin_recording(recording).notes)
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+@pytest.mark.parametrize("decimals", [1, 2, 3])
+def test_spikes_that_rounding_gave_one_time_all_count(tmp_path, decimals, copies):
+    times = np.random.default_rng(0).uniform(0, 104, 3000).round(decimals)
+    spikes = pd.DataFrame({"unit": 1, "time": np.tile(times, copies)})
+    read = read_recording(folder_of(tmp_path, spikes=spikes))
+    np.testing.assert_array_equal(np.sort(read.times), np.sort(times))
+
+
+def test_a_tables_labels_of_quality_are_used(tmp_path):
+    spikes = regular(3)
+    folder_of(tmp_path, spikes=spikes.assign(group=np.array(["good", "mua", "noise"])[spikes.unit]))
+    assert read_recording(tmp_path).names == ("0", "1")
+    assert read_recording(tmp_path, {"labels": ["good"]}).names == ("0",)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"labels": ["good"]},
+        {"units": {"region": "CA1"}},
+        {"intervals": ["epochs"]},
+        {"event_column": "name"},
+        {"session": {"day": 1}},
+        {"ignore_columns": ["day"]},
+        {"format": "nwb"},
+    ],
+)
+def test_a_setting_without_effect_is_refused(tmp_path, source):
+    with pytest.raises(InputError, match=f"spikes.source.{next(iter(source))}"):
+        read_recording(folder_of(tmp_path, spikes=regular()), source)
+
+
+def test_a_table_that_is_not_read_is_named(tmp_path):
+    folder_of(tmp_path, spikes=regular(), spikes_day2=regular())
+    assert "not read: spikes_day2.csv" in read_recording(tmp_path).notes[0]
+
+
+def test_a_draft_leaves_open_what_is_missing_or_unclear(tmp_path):
+    assert drafted(folder_of(tmp_path / "clear", spikes=regular()))[1] == set()
+    alone = folder_of(tmp_path / "alone", spikes=regular(), trials=None)
+    assert drafted(alone)[1] == {"source.trials", "design.epoch.start", "design.epoch.stop"}
+    spikes = regular().eval("timestamp = 30000 * time").eval("cluster_id = unit + 1")
+    trials = TRIALS.rename(columns={"stop": "end"}).eval("trial_end = end + 1")
+    unclear = folder_of(tmp_path / "unclear", spikes=spikes, trials=trials)
+    assert drafted(unclear)[1] == {"source.unit_column", "source.time_column", "design.epoch.stop"}
+
+
+def test_spikes_and_events_may_name_their_times_differently(tmp_path):
+    spikes = regular().rename(columns={"time": "spike_time"})
+    events = pd.DataFrame({"event_name": "cue", "timestamp": TRIALS["start"] + 1})
+    config, still_open = drafted(folder_of(tmp_path, spikes=spikes, events=events))
+    recording = read_recording(config["recording"], config["spikes"]["source"])
+    assert (still_open, recording.events["cue"][0], rates(recording)) == (set(), 3, [5] * 6)

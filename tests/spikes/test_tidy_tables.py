@@ -148,6 +148,15 @@ def test_a_table_that_is_not_read_is_named(tmp_path):
     assert "not read: spikes_day2.csv" in read_recording(tmp_path).notes[0]
 
 
+def test_a_sheet_that_is_not_read_is_named(tmp_path):
+    with pd.ExcelWriter(folder_of(tmp_path) / "spikes.xlsx") as book:
+        pd.DataFrame({"rat": ["a"], "date": ["May"]}).to_excel(book, sheet_name="about")
+        regular(1).to_excel(book, sheet_name="sorted")
+    recording = read_recording(tmp_path)
+    assert rates(recording) == [5]
+    assert "not read: about" in recording.notes[0]
+
+
 def test_a_draft_leaves_open_what_is_missing_or_unclear(tmp_path):
     assert drafted(folder_of(tmp_path / "clear", spikes=regular()))[1] == set()
     alone = folder_of(tmp_path / "alone", spikes=regular(), trials=None)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from statewise.errors import InputError
-from statewise.io.files import KINDS
+from statewise.io.files import KINDS, extension
 from statewise.io.nwb import has_spikes
 from statewise.io.recordings import alf_layout
 from statewise.spikes.settings import Source
@@ -174,7 +174,7 @@ def locate(recording: Paths, source: Source) -> Layout:
         file.name
         for folder in folders
         for file in _visible(folder, "*")
-        if file.suffix.lower() in KINDS and file.resolve() not in read
+        if extension(file) in KINDS and file.resolve() not in read
         if not (kind == "alf" and file.suffix == ".pqt")  # other objects, or earlier revisions
     ]
     if unread:

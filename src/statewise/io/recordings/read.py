@@ -153,7 +153,7 @@ def read_layout(layout: Layout, source: Source, where: str) -> Recording:
         trials_source=str(files.get("trials", layout.alf_trials.get("table", where))),
         observed={name: observed[name] for name in names if name in observed},
         invalid=np.empty((0, 2)) if parts.invalid is None else parts.invalid / own_clock,
-        notes=tuple(notes),
+        notes=(*notes, *tables.notes),
     )
 
 

@@ -10,7 +10,7 @@ from statewise.drafts import DECIDE
 from statewise.errors import InputError
 from statewise.io.cells import as_labels, fold
 from statewise.io.recordings.parts import Unset
-from statewise.io.tables import read_table
+from statewise.io.tables import has_sheets, read_sheets
 from statewise.spikes.conditions import comparable, matching
 from statewise.spikes.settings import Source
 
@@ -44,10 +44,16 @@ class SessionTables:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.columns: set[str] = set()  # of all tables so far, folded
+        self.notes: list[str] = []
         self._sessions: dict[str, tuple[str, Path]] = {}
 
     def read(self, file: Path, labels: list[str]) -> pd.DataFrame:
-        table = read_table(file, labels=[*labels, *self.source.session, *SESSION_WORDS])
+        # In a workbook, these names would draw the choice to a sheet that describes the session.
+        as_written = [] if has_sheets(file) else [*self.source.session, *SESSION_WORDS]
+        sheets, skipped_sheets = read_sheets(file, [], [*labels, *as_written])
+        (table,) = sheets.values()
+        if skipped_sheets:
+            self.notes.append(f"In {file}, these sheets are not read: {', '.join(skipped_sheets)}.")
         self.columns |= (columns := set(map(fold, table.columns)))
         if condition := {k: v for k, v in self.source.session.items() if fold(k) in columns}:
             table = table[matching(table, condition, str(file))]

@@ -95,7 +95,7 @@ def test_data_must_suit_the_model():
         ChoiceGLMHMM(50, pairwise=True).fit(X, Y, U=np.ones((6, 5)))
 
 
-def test_a_cohort_needs_a_session_a_fold(design):
+def test_one_fold_is_refused(design):
     with pytest.raises(InputError, match="`folds` is 1, but must be at least 2"):
         cross_validate(design, folds=1)
 

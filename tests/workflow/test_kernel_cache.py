@@ -79,3 +79,36 @@ def test_a_cache_that_cannot_be_written_costs_only_time(library):
     # No one, not even root, can make a folder inside a file.
     assert printed(start(library, "f8", cache="statewise/caller.py/cache")) == "7.0 compiled"
     assert sorted(library.parent.rglob("*")) == before  # nor is the installation written to
+
+
+def test_a_corrupt_cache_is_compiled_again_and_mended(library):
+    assert printed(start(library, "f8")) == "7.0 compiled"
+    for kind, damage in [
+        ("nbi", lambda whole: whole[: len(whole) // 2]),
+        ("nbc", lambda whole: b"not a pickle"),
+        ("nbc", lambda whole: whole[:500] + bytes(500) + whole[1000:]),  # it still unpickles
+    ]:
+        (file,) = library.parent.rglob(f"*.{kind}")
+        file.write_bytes(damage(file.read_bytes()))
+        assert printed(start(library, "f8")) == "7.0 compiled"
+    assert printed(start(library, "f8")) == "7.0 cached"
+
+
+def test_a_job_that_is_killed_as_it_saves_holds_up_no_other_even_without_flock(library):
+    caller = library / "caller.py"
+    caller.write_text(
+        """
+import errno, fcntl, os, sys
+
+def unsupported(*_):
+    raise OSError(errno.ENOSYS, "no flock")
+
+fcntl.flock = unsupported
+if sys.argv[1] == "i8":
+    os.replace = lambda *_: os._exit(9)
+"""
+        + MODULES["caller"]
+    )
+    assert start(library, "i8").wait() == 9
+    for outcome in ("compiled", "cached"):
+        assert start(library, "f8").communicate(timeout=120)[0].split() == ["7.0", outcome]

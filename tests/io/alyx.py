@@ -88,7 +88,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, address = self.server, urlsplit(self.path)
         path = unquote(address.path)
-        server.requests.append((path, self.headers["Range"]))
+        server.requests.append(path)
         due = (faults for name, faults in server.faults.items() if name in path and faults)
         fault = next(due, [None]).pop(0)
         if fault == "silence":
@@ -120,7 +120,4 @@ class Handler(BaseHTTPRequestHandler):
         if content is None:
             return self.reply({}, 404)
         content = content[::-1] if fault == "corrupt" else content
-        asked = self.headers["Range"] if fault != "no ranges" else None
-        start = int(asked[6:-1]) if asked else 0
-        status = 416 if start >= len(content) else 206 if start else 200
-        return self.reply(content[start:], status, cut=fault == "cut")
+        return self.reply(content, cut=fault == "cut")

@@ -1,6 +1,8 @@
 """Downloads, with the real ONE client, from a loopback stand-in."""
 
 import hashlib
+import subprocess
+import sys
 
 import pytest
 
@@ -17,10 +19,10 @@ SHA256 = hashlib.sha256(CONTENT).hexdigest()
 @pytest.fixture
 def get(server, tmp_path):
     server.files["data"] = CONTENT
-    return lambda: fetch(f"{server.url}/files/data", tmp_path / "out/data", sha256=SHA256)
+    return lambda: fetch(f"{server.url}/files/data", tmp_path / "out/data", SHA256)
 
 
-@pytest.mark.parametrize("faults", [[], [503], ["corrupt"], ["cut", "no ranges"], ["silence"]])
+@pytest.mark.parametrize("faults", [[], [503], ["corrupt"], ["cut"], ["silence"]])
 def test_fetch_gets_past_a_passing_fault(server, get, faults, monkeypatch):
     monkeypatch.setattr("statewise.io.fetch.TIMEOUT", 0.5 if "silence" in faults else 60)
     server.faults["data"] = list(faults)
@@ -32,23 +34,23 @@ def test_fetch_gets_past_a_passing_fault(server, get, faults, monkeypatch):
     assert not server.requests
 
 
-def test_fetch_resumes_in_a_later_run(server, get, tmp_path):
-    server.faults["data"] = ["cut"] * 3
-    with pytest.raises(DownloadError, match="cut off"):
-        get()
-    assert not (tmp_path / "out/data").exists()
-    assert get().read_bytes() == CONTENT
-    assert server.requests[-1][1] == f"bytes={len(CONTENT) * 7 // 8}-"
-
-
-def test_fetch_finishes_a_file_that_was_whole_but_not_renamed(get, tmp_path):
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out/.data.partial").write_bytes(CONTENT)
-    assert get().read_bytes() == CONTENT
+def test_fetch_never_shows_the_address(server, tmp_path):
+    code = "import sys; from statewise.io.fetch import fetch; fetch(*sys.argv[1:])"
+    url = f"{server.url}/files/missing?signature=made-up"
+    command = [sys.executable, "-c", code, url, tmp_path / "data", SHA256]
+    printed = subprocess.run(command, capture_output=True, text=True).stderr
+    assert "HTTP 404" in printed
+    assert "made-up" not in printed
 
 
 @pytest.mark.parametrize(
-    ("faults", "message"), [(["corrupt"] * 3, "corrupt"), ([404], "HTTP 404"), ([500] * 3, "500")]
+    ("faults", "message"),
+    [
+        (["corrupt"] * 3, "corrupt"),
+        (["cut"] * 3, "cut off"),
+        ([404], "HTTP 404"),
+        ([500] * 3, "500"),
+    ],
 )
 def test_fetch_leaves_nothing_after_a_lasting_fault(server, get, tmp_path, faults, message):
     server.faults["data"] = list(faults)
@@ -75,7 +77,7 @@ def test_a_paged_release_is_downloaded_and_read(server, download, tmp_path):
     tables = download()
     assert tables == downloaded_tables(tmp_path / "out/manifest.csv")
     assert tables[2].read_bytes() == revised
-    assert not any(path.startswith("/files") for path, _ in server.requests)
+    assert not any(path.startswith("/files") for path in server.requests)
     trials = read_trials(tables, {"format": "ibl"})
     assert trials.sessions["subject"].unique().tolist() == ["Z1", "Z2", "Z10"]
 
@@ -84,7 +86,7 @@ def test_a_paged_release_is_downloaded_and_read(server, download, tmp_path):
         downloaded_tables(tmp_path / "out/manifest.csv")
     server.requests.clear()
     download()
-    assert [path.split("/")[5] for path, _ in server.requests if "aggregates" in path] == ["Z1"]
+    assert [path.split("/")[5] for path in server.requests if "aggregates" in path] == ["Z1"]
 
 
 def test_subjects_are_matched_whole(download):
@@ -99,7 +101,7 @@ def test_the_file_server_stands_in_for_s3(server, download, fault):
     else:
         server.faults["data-repository" if fault == "no repository" else server.bucket] = [404]
     assert download()[2].read_bytes() == revised
-    assert sum(path.startswith("/files") for path, _ in server.requests) == 3
+    assert sum(path.startswith("/files") for path in server.requests) == 3
 
 
 def test_a_token_or_a_saved_login_will_do(download, monkeypatch):

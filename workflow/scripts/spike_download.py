@@ -2,4 +2,4 @@ from statewise.io.fetch import fetch
 from statewise.jobs import job
 
 with job(snakemake.log[0]):
-    fetch(snakemake.params.url, snakemake.output[0], sha256=snakemake.params.sha256)
+    fetch(snakemake.params.url, snakemake.output[0], f"sha256:{snakemake.params.sha256}")

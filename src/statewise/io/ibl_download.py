@@ -208,7 +208,8 @@ def _fetch_table(entry: Entry, folder: Path, sources: list[Source]) -> None:
     for source in list(sources):
         address, login = source
         try:
-            file = fetch(address(entry.key()), entry.local(folder), md5=entry.md5, auth=login)
+            known_hash = f"md5:{entry.md5}" if entry.md5 else None
+            file = fetch(address(entry.key()), entry.local(folder), known_hash, login)
             if entry.md5 or entry.size in (0, file.stat().st_size):
                 return
             file.unlink()

@@ -21,6 +21,7 @@ if STUDY.spikes:
 
 
 include: "workflow/rules/report.smk"
+include: "workflow/rules/results.smk"
 
 
 rule all:

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import sys
-import time
 from pathlib import Path
 
 ROOT = Path(workflow.basedir)
@@ -13,7 +12,6 @@ if (ROOT / "src").is_dir():  # a checkout runs its own library, also in a rule's
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")  # NFS and Lustre refuse the locks
 
 from statewise.errors import InputError
-from statewise.jobs import REFUSAL
 from statewise.sources import code_hash
 from statewise.study import Study
 
@@ -57,13 +55,3 @@ def figure_files(name, category):
         f"{OUT}/figures/{name}.png", caption=str(ROOT / "workflow/report/figure.rst"), category=category
     )
     return [png, f"{OUT}/figures/{name}.pdf", f"{OUT}/sections/{name}.json"]
-
-
-BEGAN = time.time()
-
-
-onerror:
-    # Snakemake's own account of the failure has pushed the cause off the screen.
-    logs = (file for file in Path(OUT, "logs").glob("*.log") if file.stat().st_mtime > BEGAN - 1)
-    for cause in {file.read_text("utf-8").partition(REFUSAL)[2] for file in logs} - {""}:
-        print(REFUSAL + cause, file=sys.stderr)

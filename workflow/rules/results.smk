@@ -1,0 +1,48 @@
+"""What guards the results folder: before a run, as it starts, and as it ends."""
+
+import time
+
+from snakemake.persistence.file import FilePersistence
+
+from statewise.jobs import REFUSAL
+from statewise.results import OUTDATED, ResultsFolder
+
+BEGAN = time.time()
+
+if workflow.is_main_process:  # a cluster's jobs read this file too
+    RESULTS = ResultsFolder(OUT, STUDY, TABLES if STUDY.choice else [], SPIKE_FILES if STUDY.spikes else [])
+    try:
+        RESULTS.refuse_another_study()
+    except InputError as error:
+        sys.exit(str(error))
+
+
+def release_own_locks(persistence):
+    while persistence._lockfile:
+        Path(persistence._lockfile.popitem()[1]).unlink(missing_ok=True)
+
+
+# Snakemake ends every run as `--unlock` does, by removing the locks of all runs in the folder.
+FilePersistence.cleanup_locks = FilePersistence._delete_locks
+FilePersistence.unlock = release_own_locks
+
+
+onstart:
+    RESULTS.begin(
+        planned=[file for job in workflow.dag.jobs for file in (*job.input, *job.output, *job.log)],
+        due=[file for job in workflow.dag.needrun_jobs() for file in job.output if not workflow.touch],
+        targets=TARGETS,
+    )
+
+
+onsuccess:
+    RESULTS.finish()
+
+
+onerror:
+    # Snakemake's own account of the failure has pushed the cause off the screen.
+    logs = (file for file in Path(OUT, "logs").glob("*.log") if file.stat().st_mtime > BEGAN - 1)
+    for cause in {file.read_text("utf-8").partition(REFUSAL)[2] for file in logs} - {""}:
+        print(REFUSAL + cause, file=sys.stderr)
+    if Path(OUT, OUTDATED, "report.html").exists():
+        print(f"The report of an earlier run is in {OUT}/{OUTDATED}.", file=sys.stderr)

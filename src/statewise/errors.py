@@ -3,9 +3,18 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+FULL_DISK = (
+    "If the disk is full or you are over your quota, free some space and run the same command: "
+    "finished work is kept."
+)
+
 
 class InputError(ValueError):
     """The user's data or settings cannot be used. The message names the cause."""
+
+
+class WriteError(InputError, OSError):
+    """A file could not be written. The message says what to do."""
 
 
 class NotFitted(InputError, AttributeError):

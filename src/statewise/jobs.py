@@ -1,5 +1,6 @@
 """What every workflow script runs inside."""
 
+import errno
 import gc
 import logging
 import sys
@@ -7,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from statewise.errors import InputError
+from statewise.errors import FULL_DISK, InputError
 
 log = logging.getLogger("statewise")
 REFUSAL = "\nError: "  # what the message about bad input follows, in a job's log
@@ -28,6 +29,7 @@ def job(log_file: str) -> Iterator[None]:
     handlers[1].setLevel(logging.INFO)
     log.handlers[:] = handlers
     log.setLevel(logging.DEBUG)
+    logging.raiseExceptions = False  # on a full disk, the log's own failure would bury the advice
     gc.freeze()  # the imported libraries hold no garbage, and searching them slows a short job
     began = time.perf_counter()
     try:
@@ -35,8 +37,11 @@ def job(log_file: str) -> Iterator[None]:
     except InputError as error:
         log.error("%s%s\n", REFUSAL, error)
         sys.exit(1)
-    except Exception:
-        log.exception("The job failed.")
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            log.error("%s%s. %s\n", REFUSAL, error, FULL_DISK)
+        else:
+            log.exception("The job failed.")
         sys.exit(1)
     seconds = time.perf_counter() - began, time.process_time()
     log.debug("Done in %.1f s (%.1f s of CPU), in %.2f GB.", *seconds, peak_gigabytes())

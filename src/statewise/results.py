@@ -39,7 +39,7 @@ class ResultsFolder:
     def __init__(
         self, folder: str, study: Study, tables: Sequence[str], recording: Sequence[str]
     ) -> None:
-        self.folder, self.study, self.tables = Path(folder), study, tables
+        self.folder, self.study = Path(folder), study
         self.data: dict[str, set[str]] = {}
         if study.choice:
             origin = "simulated" if study.choice.simulate else "downloaded"
@@ -76,11 +76,11 @@ class ResultsFolder:
         from statewise.io.trials.read import read_trials
         from statewise.io.trials.store import load_trials
 
-        if not (self.tables and self.study.choice and (self.folder / "trials.nc").exists()):
+        source, choice, stored = self.study.trials, self.study.choice, self.folder / "trials.nc"
+        if not (source and choice and stored.exists()):
             return False
-        stored = load_trials(self.folder / "trials.nc", table=False)
         sessions = []
-        for trials in (stored, read_trials(self.tables, self.study.choice.table)):
+        for trials in (load_trials(stored, table=False), read_trials(source, choice.table)):
             spans = zip(
                 trials.sessions["subject"], trials.lengths.cumsum(), trials.lengths, strict=True
             )
@@ -89,11 +89,18 @@ class ResultsFolder:
             sessions.append({one for one in made if min(map(one[1].count, (0, 1))) >= 10})
         return bool(sessions[0] & sessions[1])
 
-    def begin(self, planned: Iterable[str], due: Iterable[str], targets: Iterable[str]) -> None:
+    def begin(
+        self,
+        planned: Iterable[str],
+        read: Iterable[str],
+        due: Iterable[str],
+        targets: Iterable[str],
+    ) -> None:
         """Before any job, move to `outdated/` what could be mistaken for this run's results.
 
         Args:
-            planned: The files of all of the run's jobs, including those that are up to date.
+            planned: The outputs and logs of the run's jobs, including those that are up to date.
+            read: Their inputs.
             due: The outputs that the run will write.
             targets: What a run of the whole study makes.
         """
@@ -101,7 +108,8 @@ class ResultsFolder:
         ours = set(_read_record(self.folder)["files"])
         outdated = {name for name in due if name.partition("/")[0] in _FINAL}
         if self._inside(targets) <= planned:
-            outdated |= {name for name in ours - planned if not name.startswith("download/")}
+            unused = ours - planned - self._inside(read)
+            outdated |= {name for name in unused if not name.startswith("download/")}
             ours = set()
         elif any((self.folder / name).exists() for name in due):
             outdated |= _VERDICTS - planned

@@ -29,7 +29,8 @@ FilePersistence.unlock = release_own_locks
 
 onstart:
     RESULTS.begin(
-        planned=[file for job in workflow.dag.jobs for file in (*job.input, *job.output, *job.log)],
+        planned=[file for job in workflow.dag.jobs for file in (*job.output, *job.log)],
+        read=[file for job in workflow.dag.jobs for file in job.input],
         due=[file for job in workflow.dag.needrun_jobs() for file in job.output if not workflow.touch],
         targets=TARGETS,
     )

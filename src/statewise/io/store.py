@@ -11,7 +11,7 @@ from typing import Any
 
 import xarray as xr
 
-from statewise.errors import InputError
+from statewise.errors import FULL_DISK, InputError, WriteError
 from statewise.version import __version__
 
 # 2: forced trials, and the fields of a recipe that `Recipe` marks. What a file of format 1 lacks
@@ -30,8 +30,24 @@ def replacing(path: PathLike) -> Iterator[Path]:
     try:
         yield temporary
         temporary.replace(final)
+    except (OSError, RuntimeError) as error:  # NetCDF reports a full disk as either, with no cause
+        raise WriteError(f"Could not write {final}: {error}. {FULL_DISK}") from error
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def reading(path: PathLike, kind: str = "NetCDF") -> Iterator[None]:
+    """Turn a failure to read a stored result into advice."""
+    try:
+        yield
+    except (FileNotFoundError, PermissionError, InputError):
+        raise
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"{path} is cut off, or is not a readable {kind} file. If a study wrote it, delete it "
+            "and run the study again, which makes it anew."
+        ) from error
 
 
 def checksum(path: PathLike, kind: str = "sha256") -> str:
@@ -63,12 +79,8 @@ def save_dataset(
 
 def load_dataset(path: PathLike) -> xr.Dataset:
     """Read a file that `save_dataset` wrote, whole, and close it."""
-    try:
+    with reading(path):
         dataset = xr.load_dataset(path, engine="netcdf4", decode_timedelta=False)
-    except FileNotFoundError:
-        raise
-    except OSError as error:
-        raise InputError(f"{path} is not a readable NetCDF file: {error}") from None
     check_format(dataset, path)
     return dataset
 

@@ -12,7 +12,7 @@ import jinja2
 import xarray as xr
 import yaml
 
-from statewise.io.store import PathLike, replacing
+from statewise.io.store import PathLike, reading, replacing
 from statewise.report.findings_table import findings_table, simulated_sources
 from statewise.report.section import Section
 from statewise.version import __version__
@@ -63,7 +63,11 @@ def write_report(
     """Write the page of `study` (its plain settings), whose PNGs are in the folder `figures`."""
 
     def embedded(stem: str) -> str:
-        return base64.b64encode((Path(figures) / f"{stem}.png").read_bytes()).decode()
+        file = Path(figures) / f"{stem}.png"
+        with reading(file, "PNG"):
+            if b"IEND" not in (picture := file.read_bytes())[-12:]:
+                raise ValueError("the closing chunk is missing")
+        return base64.b64encode(picture).decode()
 
     rows = findings_table(summaries, study["published"])
     first = [row for row in rows if row.published or row.finding.name in HEADLINES] or rows[:8]

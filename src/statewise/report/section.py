@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from statewise.io.store import PathLike, replacing
+from statewise.io.store import PathLike, reading, replacing
 
 
 class Table(BaseModel):
@@ -30,4 +30,5 @@ class Section(BaseModel):
 
     @classmethod
     def load(cls, path: PathLike) -> "Section":
-        return cls.model_validate_json(Path(path).read_bytes())
+        with reading(path, "JSON"):
+            return cls.model_validate_json(Path(path).read_bytes())

@@ -10,7 +10,7 @@ import xarray as xr
 
 from statewise.choice.trials import Trials
 from statewise.errors import InputError
-from statewise.io.store import PathLike, check_format, save_dataset
+from statewise.io.store import PathLike, check_format, reading, save_dataset
 
 _CODED_ROLES = ("choice", "answer", "outcome", "block")
 # Each frame of `Trials`, and the dimension of its rows.
@@ -50,7 +50,7 @@ def save_trials(
 
 def load_trials(path: PathLike, *, table: bool = True) -> Trials:
     """Read what `save_trials` wrote; the user's own columns only with `table`."""
-    with xr.open_dataset(path, engine="netcdf4", decode_cf=False) as dataset:
+    with reading(path), xr.open_dataset(path, engine="netcdf4", decode_cf=False) as dataset:
         if "role_columns" not in dataset.attrs:
             raise InputError(f"{path} does not hold trials that statewise saved.")
         check_format(dataset, path)

@@ -1,0 +1,137 @@
+"""A results folder holds one study, as it now stands."""
+
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+
+from statewise.cli import snakemake_command
+from statewise.results import RECORD
+from tests.workflow.studies import TINY, Project, simulated_table, tiny
+
+STUDY = tiny(state_counts=[2, 3], also_show=[3], pairwise=True)
+OWN = ["notes.txt", "figures/poster.png", "summaries/mine.nc"]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project.create(tmp_path_factory.mktemp("finished"), STUDY)
+    project.run("--cores", "2")
+    for name in OWN:
+        (project.results / name).write_text("the user's own")
+    return project
+
+
+@pytest.fixture(params=["with its record", "older than records"])
+def either(request, project):
+    if request.param == "older than records":
+        (project.results / RECORD).unlink()
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    return finished.copy(tmp_path / "project")
+
+
+def contents(project):
+    files = (file for file in project.results.rglob("*") if file.is_file())
+    return {str(file.relative_to(project.results)): file.read_bytes() for file in files}
+
+
+def statewise_run(project, *options):
+    command = snakemake_command([str(project.folder / "study.yaml"), "--cores", "1", *options])
+    return subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
+
+
+def test_other_data_under_the_same_name_are_refused(either):
+    other = simulated_table()
+    other.assign(port=other["port"].to_numpy()[::-1]).to_csv(either.folder / "b.csv", index=False)
+    either.configure(STUDY | {"trials": "b.csv"})
+    before = contents(either)
+    assert "--config name=NEW" in either.run("--cores", "1", succeeds=False)
+    assert "results of other data" in statewise_run(either).stderr
+    assert statewise_run(either, "--dry-run", "--config", "name=NEW").returncode == 0
+    assert contents(either) == before
+
+
+def test_a_simulation_does_not_replace_real_results(project):
+    project.configure({"name": "tiny", "spikes": {"source": {"simulate": {}}}})
+    assert "results of other data" in project.run("--dry-run", succeeds=False)
+
+
+@pytest.mark.parametrize("change", ["corrected", "added", "moved", "exported again"])
+def test_the_same_study_just_reruns(project, change):
+    table, later = simulated_table(), simulated_table().assign(day=lambda rows: rows["day"] + 2)
+    (data := project.folder / "data").mkdir()
+    if change == "corrected":
+        table.assign(port=table["port"].to_numpy()[::-1]).to_csv(project.folder / "trials.csv")
+        source = "trials.csv"
+    elif change == "added":
+        later.to_csv(data / "later.csv", index=False)
+        source = ["trials.csv", "data"]
+    elif change == "moved":
+        shutil.move(project.folder / "trials.csv", data)
+        (project.results / "trials.nc").unlink()  # as after a rerun that failed
+        source = "data"
+    else:
+        pd.concat([table, later]).to_parquet(data / "all.parquet")
+        source = "data"
+    project.configure(STUDY | {"trials": source})
+    assert "read_trials" in project.plan()
+
+
+def test_what_is_removed_from_the_study_leaves_its_results(either):
+    before = contents(either)
+    either.configure(TINY)
+    either.plan()
+    assert contents(either) == before
+
+    either.run("--cores", "2")
+    after = contents(either)
+    moved = {name.removeprefix("outdated/") for name in after if name.startswith("outdated/")}
+    assert {"figures/pairwise.pdf", "summaries/pairwise.nc", "pooled/K3_fixed.nc"} < moved
+    assert all(after[f"outdated/{name}"] == before[name] for name in moved)
+    planned = {file for files in either.plan("--forceall").values() for file in files}
+    shown = {name for name in after if not name.startswith(("outdated/", "logs/", "."))}
+    assert shown == {file.removeprefix("results/tiny/") for file in planned} | {*OWN}
+    assert not moved & shown
+
+
+def test_a_failed_rerun_leaves_nothing_that_looks_current(project):
+    before = contents(project)
+    table = TINY["choice"]["table"] | {"choice": "prot"}
+    project.configure(STUDY | {"choice": STUDY["choice"] | {"table": table}})
+    assert "earlier run is in results/tiny/outdated" in statewise_run(project).stderr
+    after = contents(project)
+    for name in ("report.html", "findings.csv", "trials.csv", "model.nc", "figures/figure_2.png"):
+        assert name not in after
+        assert after[f"outdated/{name}"] == before[name]
+    assert all(name in after for name in OWN)
+
+
+def test_asking_for_one_file_sets_no_other_aside(project):
+    before = contents(project)
+    project.run("results/tiny/designs/tau-8.nc", "--cores", "1")
+    assert contents(project).keys() > before.keys()
+
+
+def test_the_advice_for_a_cut_off_file_works(project):
+    picture = project.results / "figures/pairwise.png"
+    picture.write_bytes(picture.read_bytes()[:1000])
+    assert "pairwise.png is cut off" in project.run("--cores", "1", succeeds=False)
+    picture.unlink()
+    project.run("--cores", "1")
+    assert (project.results / "report.html").exists()
+    assert not (project.results / "outdated").exists()
+
+
+def test_a_run_that_ends_leaves_the_lock_of_another(project):
+    (locks := project.folder / ".snakemake/locks").mkdir(exist_ok=True)
+    (locks / "0.output.lock").write_text("results/other/report.html\n")  # as a running study has it
+    (project.results / "findings.csv").unlink()
+    assert statewise_run(project).returncode == 0
+    assert "Nothing to be done" in project.run("--cores", "1")
+    assert [lock.name for lock in locks.iterdir()] == ["0.output.lock"]
+    assert "cannot be locked" in statewise_run(project, "--config", "name=other").stderr

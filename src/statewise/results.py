@@ -22,11 +22,16 @@ _FINAL = _VERDICTS | {"trials.csv", "trials.parquet", "model.nc", "states.nc", "
 _HASHED_BYTES = 10_000_000
 
 
+def _place(file: str | Path) -> str:
+    """From the working folder if it lies within, so that the two can move together."""
+    return str(Path(file).resolve()).removeprefix(str(Path.cwd()))
+
+
 def _marks(files: Iterable[str]) -> set[str]:
     """A file's place outlasts a correction, and its content outlasts a move."""
     marks = set()
     for path in map(Path, files):
-        marks.add(str(path.resolve()))
+        marks.add(_place(path))
         with suppress(OSError), path.open("rb") as file:
             digest, size = hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest(), path.stat().st_size
             marks.add(digest if size <= _HASHED_BYTES else f"{digest} {size}")
@@ -155,7 +160,7 @@ def _infer_record(folder: Path) -> dict[str, Any]:
     for kind, name in _FIRST_FILES.items():
         if attributes := _attributes(folder / name):
             checksums = json.loads(attributes.get("input_checksums", "{}"))
-            marks = {*checksums.values(), *(str(Path(file).resolve()) for file in checksums)}
+            marks = {*checksums.values(), *map(_place, checksums)}
             if any(Path(file).is_relative_to(folder / "download") for file in checksums):
                 marks.add("downloaded")
             data[kind] = marks or {"simulated"}

@@ -1,6 +1,7 @@
 """The `statewise` command."""
 
 import os
+import subprocess
 
 import pytest
 import yaml
@@ -80,6 +81,18 @@ def test_the_study_may_stand_anywhere_or_be_a_packaged_one(tmp_path):
     assert after(snakemake_command(["--configfile", "mine.yaml"]), "--configfile") == "mine.yaml"
     with pytest.raises(InputError, match="not both"):
         snakemake_command(["mine.yaml", "--configfile", "other.yaml"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-8-sig", "cp1252"])
+def test_a_study_that_a_windows_editor_saved(tmp_path, encoding):
+    text = "name: süß\r\nspikes: {source: {simulate: {}}}\r\n"
+    saved = (("\ufeff" if encoding == "utf-16-be" else "") + text).encode(encoding)
+    (tmp_path / "mine.yaml").write_bytes(saved)
+    command = snakemake_command(["mine.yaml", "--dry-run"])
+    assert "results/süß/report.html" in subprocess.check_output(command, encoding="utf-8")
+    for words in (["--configfile", "mine.yaml"], ["--configfile=mine.yaml"]):
+        assert after(snakemake_command(words), "--configfile") == after(command, "--configfile")
+    assert (tmp_path / "mine.yaml").read_bytes() == saved
 
 
 def test_cores_and_profiles():

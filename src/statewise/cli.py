@@ -1,6 +1,7 @@
 """The `statewise` command: draft a study file, and run the workflow on one."""
 
 import argparse
+import hashlib
 import os
 import re
 import shlex
@@ -13,6 +14,7 @@ import yaml
 
 from statewise.drafts import DECIDE, refuse_undecided, undecided
 from statewise.errors import InputError
+from statewise.io.encoding import as_utf8
 from statewise.io.files import find_tables
 from statewise.version import __version__
 
@@ -103,7 +105,7 @@ def snakemake_command(words: Sequence[str]) -> list[str]:
         if any(option.startswith("--configfile") for option in options):
             raise InputError("Give a study file or --configfile, not both.")
         refuse_undecided(_read_study(study), str(study))
-        command += ["--configfile", str(study.absolute())]
+        command += ["--configfile", _in_utf8(study.absolute())]
     elif Path("study.yaml").exists() and not any(o.startswith("--configfile") for o in options):
         print("No study was named, so this is the demo. For yours: statewise run study.yaml")
     if not os.getenv("SNAKEMAKE_PROFILE") and not any(o.startswith(_OWN_CORES) for o in options):
@@ -112,10 +114,26 @@ def snakemake_command(words: Sequence[str]) -> list[str]:
     command += ["--workflow-profile", str(profiles / "default")]
     command += ["--snakefile", str(WORKFLOW / "Snakefile")]
     for option in options:
-        command += option.split("=", 1) if option.startswith("--profile=") else [option]
+        command += (
+            option.split("=", 1) if re.match("--(profile|configfiles?)=", option) else [option]
+        )
+        latest_option = next(word for word in reversed(command) if word.startswith("-"))
+        if latest_option.startswith("--configfile") and Path(command[-1]).is_file():
+            command[-1] = _in_utf8(Path(command[-1]))
         if command[-2:] == ["--profile", "slurm"] and not Path("slurm").is_dir():
             command[-1] = str(profiles / "slurm")
     return command
+
+
+def _in_utf8(study: Path) -> str:
+    """Snakemake reads only UTF-8, so it gets a copy of any other file, where its jobs can see it."""
+    saved = study.read_bytes()
+    if (text := as_utf8(saved)) == saved:
+        return str(study)
+    copy = Path(".snakemake/studies", hashlib.sha256(text).hexdigest()[:16], study.name).absolute()
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.write_bytes(text)
+    return str(copy)
 
 
 def _packaged_studies() -> dict[str, Path]:
@@ -161,8 +179,7 @@ def _read_study(study: Path) -> Any:
     config = None
     if study.suffix.lower() in (*_YAML, ".json"):
         try:
-            with study.open("rb") as file:
-                config = yaml.load(file, _StrictLoader)
+            config = yaml.load(as_utf8(study.read_bytes()), _StrictLoader)
         except yaml.YAMLError as error:
             raise InputError(f"{study} is not valid YAML: {error}") from None
     if not isinstance(config, dict):

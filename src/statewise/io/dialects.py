@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Sequence
 from itertools import islice
@@ -11,10 +10,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from statewise.io.cells import has_name
+from statewise.io.encoding import as_utf8
 from statewise.io.files import NotATable, check_bytes
 
 TOP_ROWS = 60  # how far down a header is looked for
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save; the first that fits counts
 
 
 def read_utf8(file: Path, where: str) -> bytes:
@@ -24,15 +23,7 @@ def read_utf8(file: Path, where: str) -> bytes:
         while part := stream.read(step):
             parts.append(part)
             check_bytes(len(parts) * step - step + len(part), where)
-    data = b"".join(parts)
-    if not data.isascii():
-        from charset_normalizer import from_bytes
-
-        # Tables are not prose: no reading is rejected for looking odd.
-        readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-        best = min(readings, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
-        if best is None or best.encoding != "utf_8" or best.bom:
-            data = str(best or "\0").encode()
+    data = as_utf8(b"".join(parts))
     if b"\0" in data[:8]:
         raise NotATable(f"{where} is not UTF-8, UTF-16 or Windows text. Save it as 'CSV UTF-8'.")
     return data

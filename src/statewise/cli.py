@@ -126,7 +126,7 @@ def snakemake_command(words: Sequence[str]) -> list[str]:
 
 
 def _in_utf8(study: Path) -> str:
-    """Snakemake reads only UTF-8, so it gets a copy of any other file, where its jobs can see it."""
+    """Snakemake reads only UTF-8, so any other file is copied to where its jobs can see it."""
     saved = study.read_bytes()
     if (text := as_utf8(saved)) == saved:
         return str(study)

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 from statewise.cli import snakemake_command
-from statewise.results import RECORD
+from statewise.errors import InputError
+from statewise.results import RECORD, ResultsFolder
+from statewise.study import Study
 from tests.workflow.studies import TINY, Project, simulated_table, tiny
 
 STUDY = tiny(state_counts=[2, 3], also_show=[3], pairwise=True)
@@ -59,6 +61,24 @@ def test_other_data_under_the_same_name_are_refused(either):
 def test_a_simulation_does_not_replace_real_results(project):
     project.configure({"name": "tiny", "spikes": {"source": {"simulate": {}}}})
     assert "results of other data" in project.run("--dry-run", succeeds=False)
+
+
+def test_a_recording_is_known_by_its_spikes_and_not_by_a_table_that_it_shares(tmp_path):
+    def folder_for(name, spikes):
+        (file := tmp_path / name).write_text(spikes * 100)
+        study = Study.parse({"name": "one", "recording": str(file), "spikes": {}})
+        return ResultsFolder(tmp_path / "one", study, [], [file, tmp_path / "trials.csv"])
+
+    (tmp_path / "trials.csv").write_text("start,stop")
+    fit = tmp_path / "one/spikes/fits/2_states.nc"
+    folder_for("a.csv", "a").begin(planned=[fit], read=[], due=[fit], targets=[fit])
+    folder_for("b.csv", "b").refuse_another_study()  # there is no fit to lose yet
+    fit.parent.mkdir(parents=True)
+    fit.touch()
+    folder_for("moved.csv", "a").refuse_another_study()
+    folder_for("a.csv", "sorted again").refuse_another_study()
+    with pytest.raises(InputError, match="other data"):
+        folder_for("b.csv", "b").refuse_another_study()
 
 
 @pytest.mark.parametrize("change", ["corrected", "added", "moved", "exported again"])

@@ -31,7 +31,7 @@ SESSIONS = pd.DataFrame(
     {"subject": list("aab"), "session": list("121"), "group": "", "n_trials": [8, 4, 4]}
 )
 TRIALS = Trials(
-    pd.DataFrame({"light": np.where((BLOCK == 1) | (np.arange(16) < 2), 3.0, -3.0)}),
+    pd.DataFrame({"light": np.tile([-3.0, 3.0], 8)}),
     SESSIONS,
     ("left", "right"),
     choice=STATE * 1.0,
@@ -53,6 +53,7 @@ INPUTS = {
 def cohort_of(V, order=(0, 1)):
     """A model that stays with probability 0.9 and 0.75 at V = 0, and trials in known states."""
     design, order = build_design(TRIALS, INPUTS), np.array(order)
+    design = replace(design, answer=np.tile([0.0, 1.0], 8))  # so that the light is worth following
     model = ChoiceGLMHMM.from_parameters(
         weights=[[-1, 4], [2, 0]], baseline=np.log([[9, 1], [1, 3]]), transition_weights=V
     )

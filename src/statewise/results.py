@@ -56,9 +56,12 @@ class ResultsFolder:
         if self.study.recording is None:
             download = self.study.spikes and self.study.spikes.source.download
             return _marks(files[:1]) | {download.sha256} if download else {"simulated"}
-        # The largest file holds the spikes. Two recordings may well share a smaller one.
-        largest = sorted(filter(Path.is_file, map(Path, files)), key=lambda f: f.stat().st_size)
-        return _marks([self.study.recording, *map(str, largest[-1:])])
+        # The largest file, and its namesakes in other probes, hold the spikes. Two recordings may
+        # well share another file, such as a table of trials.
+        paths = sorted(filter(Path.is_file, map(Path, files)), key=lambda f: f.stat().st_size)
+        spikes = [str(path) for path in paths if path.name == paths[-1].name]
+        named = self.study.recording
+        return _marks(([named] if isinstance(named, str) else named) + spikes)
 
     def refuse_another_study(self) -> None:
         """Raise unless the folder has no fits, or has those of at least some of the same data."""

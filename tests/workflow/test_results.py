@@ -66,7 +66,7 @@ def test_a_simulation_does_not_replace_real_results(project):
 def test_a_recording_is_known_by_its_spikes_and_not_by_a_table_that_it_shares(tmp_path):
     def folder_for(name, spikes):
         (file := tmp_path / name).write_text(spikes * 100)
-        study = Study.parse({"name": "one", "recording": str(file), "spikes": {}})
+        study = Study.parse({"name": "one", "recording": [str(file)], "spikes": {}})
         return ResultsFolder(tmp_path / "one", study, [], [file, tmp_path / "trials.csv"])
 
     (tmp_path / "trials.csv").write_text("start,stop")

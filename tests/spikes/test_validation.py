@@ -93,7 +93,7 @@ def test_each_ablation_changes_the_run_and_only_newton_can_fail(design):
         glm,
         ["large_noise", "newton_large_noise"],
         2,
-        Fitting(max_iterations=4, start_noise=5),
+        Fitting(max_iterations=4, start_noise=20),
     )
     summary = summaries.ablations([wild])
     assert summary["stop_reason"].values.tolist() == ["iteration limit", "non-finite weights"]

@@ -36,19 +36,24 @@ def columns_called(table: pd.DataFrame, names: tuple[str, ...]) -> list[str]:
     return [str(column) for column in table.columns if fold(column).replace(" ", "_") in names]
 
 
-def _labels(table: pd.DataFrame, name: str, where: str) -> tuple[Ints, list[str]]:
+def _labels(
+    table: pd.DataFrame, name: str, where: str, strict_case: bool = True
+) -> tuple[Ints, list[str]]:
     """Each row's code and the codes' labels, none of which may be missing or mistyped."""
     codes, names = as_labels(table[find_column(table, name, where)])
-    places = {label: code for code, label in enumerate(names)}
-    if "" in places:
+    if "" in names:
         raise InputError(
-            f"{where}, row {table.index[codes == places['']][0]}: {name!r} has no value."
+            f"{where}, row {table.index[codes == names.index('')][0]}: {name!r} has no value."
         )
-    for label, code in places.items():
-        if (bare := label.strip(".,;:*")) != label and bare in places:
+    # The commonest spelling comes first. Units "a" and "A" may well be two.
+    spellings: dict[str, str] = {}
+    for code in np.argsort(-np.bincount(codes), kind="stable"):
+        bare = names[code].strip(".,;:*")
+        key = fold(bare) if strict_case and len(bare) > 1 else bare
+        if (usual := spellings.setdefault(key, names[code])) != names[code]:
             raise InputError(
-                f"{where}, row {table.index[codes == code][0]}: is {label!r} meant to be "
-                f"{bare!r}? Make them the same, or plainly different."
+                f"{where}, row {table.index[codes == code][0]}: is {names[code]!r} meant to be "
+                f"{usual!r}? Make them the same, or plainly different."
             )
     return codes, names
 
@@ -152,7 +157,7 @@ def _time_column(table: pd.DataFrame, name: str) -> str:
 def read_events(file: Path, tables: SessionTables) -> dict[str, Floats]:
     source, where = tables.source, str(file)
     table = tables.read(file, [source.event_column])
-    codes, names = _labels(table, source.event_column, where)
+    codes, names = _labels(table, source.event_column, where, False)  # designs ignore case
     times = _times(table, _time_column(table, source.time_column), where) / source.task_clock
     return {name: times[codes == code] for code, name in enumerate(names)}
 

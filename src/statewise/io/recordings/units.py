@@ -73,20 +73,23 @@ def repeated_spikes(times: Floats, units: Ints) -> Bools:
     Rounding gives some different spikes the same time, so a neuron's repeats go only if all of its
     spikes come in equal sets, or if they are more than the times' resolution explains.
     """
-    order = np.argsort(times, kind="stable")
-    steps, repeated = np.diff(times[order]), np.zeros(len(times), bool)
-    if not (steps == 0).any():
+    order = np.argsort(times, kind="stable") if (times[1:] < times[:-1]).any() else None
+    steps, repeated = np.diff(times if order is None else times[order]), np.zeros(len(times), bool)
+    if not (is_tie := steps == 0).any():
         return repeated
-    tied = order[np.r_[False, steps == 0] | np.r_[steps == 0, False]]
+    tied = np.flatnonzero(np.r_[False, is_tie] | np.r_[is_tie, False])
+    tied = tied if order is None else order[tied]
     pairs = pd.DataFrame({"unit": units[tied], "time": times[tied]}, tied)
-    tick, n_spikes = np.min(steps[steps > 0], initial=np.inf), np.bincount(units)
+    same_time = pairs[pairs.duplicated(keep=False)].groupby(["unit", "time"])["unit"]
+    listings = pd.DataFrame({"nth": same_time.cumcount(), "of": same_time.transform("size")})
+    tick, n_spikes = np.min(steps, where=~is_tie, initial=np.inf), np.bincount(units)
     is_binned = tick > _BINNED and np.allclose(steps / tick, np.rint(steps / tick), 0, 0.05)
-    for _, own in pairs[pairs.duplicated(keep=False)].groupby("unit"):
-        same_time, n = own.groupby("time"), n_spikes[own["unit"].iloc[0]]
-        listing, copies = same_time.cumcount(), np.gcd.reduce(same_time.size().to_numpy())
-        by_chance = n * n * min(tick, _BINNED) / (2 * max(np.ptp(times[order[[0, -1]]]), _BINNED))
+    ticks = max(np.ptp(times) / min(tick, _BINNED), 1)
+    for _, own in listings.groupby(units[listings.index]):
+        n, nth = n_spikes[units[own.index[0]]], own["nth"].to_numpy()
+        copies, by_chance = np.gcd.reduce(own["of"].to_numpy()), n * n / (2 * ticks)
         if len(own) == n and copies > 1:
-            repeated[own.index] = listing % copies > 0
-        elif not is_binned and (listing > 0).sum() > 2 * by_chance + 5 * np.sqrt(by_chance):
-            repeated[own.index] = listing > 0
+            repeated[own.index] = nth % copies > 0
+        elif not is_binned and np.count_nonzero(nth) > 2 * by_chance + 5 * np.sqrt(by_chance):
+            repeated[own.index] = nth > 0
     return repeated

@@ -7,7 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from statewise import ChoiceGLMHMM, InputError, build_design, read_trials
 from statewise.choice.datasets import design_dataset, design_from
+from statewise.choice.summaries.task import summarise_task
 from statewise.io.trials.store import load_trials, save_trials
+from statewise.report.choice_record import exclusions
 
 REWARD = {"role": "outcome", "lag": 1}
 
@@ -72,6 +74,7 @@ def test_forced_trials_are_history_but_are_not_scored(tmp_path):
     trials = session("LRLLRR", [1, 1, 0, 1, 1, 0], {"forced": {"kind": "forced"}}, kind=kind)
     save_trials(trials, tmp_path / "trials.nc")
     trials = load_trials(tmp_path / "trials.nc")
+    assert "2 forced trials" in exclusions(summarise_task(trials)).caption
     design = design_from(design_dataset(design_of(trials, {"role": "choice", "lag": 1})))
     assert_array_equal(design.data.X[:, 0], [0, -1, 1, -1, -1, 1])
     assert_array_equal(design.data.y, [0, np.nan, 0, 0, np.nan, 1])

@@ -15,6 +15,10 @@ from statewise.errors import InputError, suggest
 from statewise.settings import Settings
 
 PARTS = ("X", "U", "Z")
+_OTHER_WAYS = {
+    "choice": "A missed trial is `{role: no_response, lag: 1}`.",
+    "outcome": "A separate cue that announces the reward needs `known_before: true`.",
+}
 
 
 class Source(NamedTuple):
@@ -226,7 +230,7 @@ class Program:
             raise InputError(
                 f"Covariate {name!r} reads column {column!r}, which holds the {role}. Declare it "
                 f"as `{{role: {role}, lag: 1}}`: the current trial's {role} cannot be a covariate. "
-                "A missed trial is `{role: no_response, lag: 1}`."
+                + _OTHER_WAYS[role]
             )
         several = covariate.categorical and covariate.level is None
         levels = self.recipe.levels[column][1:] if several else [covariate.level]

@@ -31,6 +31,8 @@ def exclusions(task: xr.Dataset) -> Section:
         f"{len(kept):,} subjects. {task.attrs['n_no_response']:,} of those trials have no "
         "response: they keep their place in the sequence, and are neither fitted nor scored. "
     )
+    if n_forced := task.attrs.get("n_forced"):
+        caption += f"So it is with {n_forced:,} forced trials, which also count as history. "
     if dropped.empty:
         caption += "No trial was excluded." if unread else "Nothing was excluded."
     else:

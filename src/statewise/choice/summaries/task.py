@@ -18,6 +18,8 @@ def sessions(trials: Trials) -> Part:
         "n_trials": ("session", trials.lengths),
     }
     about = {"n_no_response": int(np.isnan(trials.choice).sum())}
+    if trials.forced is not None:
+        about["n_forced"] = int((trials.forced & ~np.isnan(trials.choice)).sum())
     return xr.Dataset(variables, {"choice": list(trials.choices)}, about), []
 
 

@@ -74,11 +74,11 @@ def subject_weights(axes: Axes, summary: xr.Dataset, name: str, state: int) -> N
     places, n = _weight_axis(axes, pooled), own.sizes["subject"]
     x = ((np.arange(n)[:, None] + 0.5) / n * 0.7 - 0.45 + places.ravel()).ravel()
     value, low, high = own.values.reshape(3, -1)
-    axes.plot(x, value, "o", color=colour, ms=1.5, mew=0)
+    axes.plot(x, value, "o", color=colour, ms=2.2, mew=0)
     _weight_lines(axes, places + 0.35, pooled.values, color="k", ls="", ms=2.5)
     # A state that a subject hardly visits has a vast interval, which must not set the scale.
     bars = [[(at, a), (at, b)] for at, a, b in zip(x, low, high, strict=True)]
-    axes.add_collection(LineCollection(bars, lw=0.3, color=colour), autolim=False)
+    axes.add_collection(LineCollection(bars, lw=0.3, color=colour, alpha=0.6), autolim=False)
     axes.set_title(short(title))
 
 

@@ -9,6 +9,7 @@ import xarray as xr
 from statewise.arrays import Bools, Floats, Ints
 from statewise.choice.datasets import model_from, parameters_from
 from statewise.choice.design import Design
+from statewise.choice.dwell import dwell_times, expected_moves
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.naming import Traits
 from statewise.choice.parameters import Parameters
@@ -101,6 +102,12 @@ class Decoded:
         """Of the pooled fit."""
         pooled = self.pooled
         return Uncertainty.of(pooled.parameters_, pooled.prior_, self.design.data, self.samples)
+
+    @cached_property
+    def dwell_error(self) -> Floats:
+        """(state,): the standard error of the log of the pooled fit's dwell times."""
+        data = self.design.data
+        return self.uncertainty.error(lambda at: np.log(dwell_times(expected_moves(at, data))))
 
     def own(self, subject: int) -> Design:
         return self.design.subset(np.flatnonzero(self.session_subject == subject))

@@ -3,15 +3,20 @@
 import numpy as np
 import xarray as xr
 
-from statewise.arrays import Floats, first_rows
+from statewise.arrays import first_rows
 from statewise.choice import dwell
-from statewise.choice.parameters import Parameters
 from statewise.choice.summaries.decoded import Decoded
 from statewise.choice.summaries.parts import Part
 from statewise.choice.summaries.runs import runs
 from statewise.choice.summaries.tally import tally
 from statewise.findings import Finding
-from statewise.validation.intervals import around, median_interval, quantile_interval, ratio
+from statewise.validation.intervals import (
+    around,
+    critical_value,
+    median_interval,
+    quantile_interval,
+    ratio,
+)
 
 
 def transition_matrix(cohort: Decoded) -> Part:
@@ -32,13 +37,10 @@ def dwell_times(cohort: Decoded) -> Part:
     moves = [dwell.expected_moves(at, cohort.own(n).data) for n, at in enumerate(cohort.unshrunk)]
     times = dwell.dwell_times(np.array(moves))
 
-    def log_dwell(at: Parameters) -> Floats:
-        return np.log(dwell.dwell_times(dwell.expected_moves(at, cohort.design.data)))
-
     if cohort.samples.are_subjects:
         medians = median_interval(times)
     else:
-        error, n = cohort.uncertainty.error(log_dwell), cohort.uncertainty.n_samples
+        error, n = cohort.dwell_error, cohort.uncertainty.n_samples
         medians = np.exp(around(np.log(np.median(times, axis=0)), error, n))
     medians = np.maximum(medians, 1).T
     meaning = (
@@ -53,8 +55,12 @@ def dwell_times(cohort: Decoded) -> Part:
 
 
 def run_lengths(cohort: Decoded) -> Part:
-    """Runs of the most probable state. A session's end ends a run."""
+    """Runs of the most probable state. A session's end ends a run.
+
+    Runs vary among the samples, and also with the fit that decodes them, about as dwell times do.
+    """
     K = cohort.need_states()
+    by_fit = critical_value(cohort.uncertainty.n_samples) * np.nan_to_num(cohort.dwell_error)
     pooled, findings = cohort.pooled.posterior(cohort.design).argmax(axis=1), []
     for prefix, fit, path in (
         ("", "the pooled fit", pooled),
@@ -67,6 +73,8 @@ def run_lengths(cohort: Decoded) -> Part:
         )
         for k, name in enumerate(cohort.names):
             median = quantile_interval(lengths[state == k], sample[state == k])
+            margins = np.hypot(np.log(median / median[0]), by_fit[k]) * [0, -1, 1]
+            median = np.maximum(median[0] * np.exp(margins), 1)
             findings.append(Finding(f"{prefix}run_median_{name}", meaning, *median))
     seen, place = np.unique(lengths, return_inverse=True)  # of the subjects' own fits
     counts = tally((place, state), (len(seen), K))

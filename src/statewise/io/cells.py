@@ -82,8 +82,11 @@ def as_numbers(column: pd.Series, locate: Callable[[int], str]) -> Floats:
 
 def tidy_text(cells: Any) -> Any:
     """An Arrow column of text, with each cell `clean`, and null where that leaves nothing."""
-    cells = pc.utf8_trim_whitespace(cells)
-    if pc.all(pc.ascii_is_printable(cells)).as_py() is False:
+    # Most columns have no byte but those from "!" to "~", which is far quicker seen than trimmed.
+    raw = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in cells.chunks)
+    plain = all(part.min(initial=33) >= 33 and part.max(initial=126) <= 126 for part in raw)
+    cells = cells if plain else pc.utf8_trim_whitespace(cells)
+    if not plain and pc.all(pc.ascii_is_printable(cells)).as_py() is False:
         coded = pc.dictionary_encode(cells).combine_chunks()
         names = pa.array(map(clean, coded.dictionary.to_pylist()), cells.type)
         cells = pa.chunked_array([names.take(coded.indices)])

@@ -6,7 +6,7 @@ Equal rows alone prove nothing: with a few stimuli and two choices, most rows ha
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Bools, Ints
+from statewise.arrays import Bools, Floats, Ints
 from statewise.errors import InputError
 from statewise.io.cells import fold
 from statewise.io.trials.rows import Rows
@@ -19,7 +19,12 @@ def refuse_copies(rows: Rows, session: Ints) -> None:
     """Raise if rows are there twice. `session` is each row's session, and is sorted."""
     table = rows.table.drop(columns=[name for name in rows.table if fold(name) in _ROW_NUMBERS])
     starts = np.diff(session, prepend=-1) != 0
-    if pair := _by_counter(table, starts) or _by_halves(table, starts):
+    # Judged by the first rows, since few columns are counters and most tables have no copies.
+    top = table.head(3000).select_dtypes("number").astype(np.float64)
+    counters = [name for name in top.columns if _stale(top[name], starts[:3000]).mean() <= 0.7]
+    if any(((np.diff(_floats(table[name])) > 0) | starts[1:]).all() for name in counters):
+        return
+    if pair := _by_counter(table, counters, starts) or _by_halves(table, starts):
         raise InputError(
             f"{rows.locate(pair[0])} and {rows.locate(pair[1])} are the same in every column, so "
             "trials seem to be there twice. If they are, remove the copies; if not, add a column "
@@ -27,15 +32,10 @@ def refuse_copies(rows: Rows, session: Ints) -> None:
         )
 
 
-def _by_counter(table: pd.DataFrame, starts: Bools) -> tuple[int, int] | None:
+def _by_counter(table: pd.DataFrame, counters: list[str], starts: Bools) -> tuple[int, int] | None:
     """A row and its copy, if a counter or a clock rises within every session but for copies."""
-    session = np.cumsum(starts)
-    for name in table.select_dtypes("number"):
-        column = table[name].astype(np.float64)
-        if _stale(column.iloc[:3000], starts[:3000]).mean() > 0.7:
-            continue
-        if ((np.diff(column) > 0) | starts[1:]).all():
-            return None
+    for name in counters:
+        session, column = np.cumsum(starts), table[name].astype(np.float64)
         stale = _stale(column, starts)
         if (~stale & ~starts).sum() < 4 or stale.mean() > 0.7:
             continue
@@ -44,6 +44,10 @@ def _by_counter(table: pd.DataFrame, starts: Bools) -> tuple[int, int] | None:
             copy = int(stale.argmax())
             return int(np.argmax((session == session[copy]) & (column == column.iloc[copy]))), copy
     return None
+
+
+def _floats(column: pd.Series) -> Floats:
+    return column.to_numpy(np.float64, na_value=np.nan)
 
 
 def _stale(column: pd.Series, starts: Bools) -> Bools:
@@ -58,10 +62,15 @@ def _by_halves(table: pd.DataFrame, starts: Bools) -> tuple[int, int] | None:
     halves, odd = np.divmod(np.diff(firsts, append=len(table)), 2)
     long = (halves >= 2 * _WINDOW) & (odd == 0)
     firsts, halves = firsts[long], halves[long]
+    quickest_first = sorted(table.columns, key=lambda name: table[name].dtype.kind not in "fi")
     for step, gaps in ((1, halves), (2, np.ones_like(halves))):
-        opening = firsts[:, None] + step * np.arange(_WINDOW)
-        same = _hashes(table, opening) == _hashes(table, opening + gaps[:, None])
-        for place in np.flatnonzero(same.all(axis=1)):
+        one = firsts[:, None] + step * np.arange(_WINDOW)
+        other, same = one + gaps[:, None], np.ones(len(firsts), dtype=bool)
+        for name in quickest_first:  # the opening rows rule out nearly every session
+            if same.any():
+                codes = pd.factorize(table[name].take(np.ravel([one, other])))[0]
+                same &= np.equal(*codes.reshape(2, *one.shape)).all(axis=1)
+        for place in np.flatnonzero(same):
             own = firsts[place] + step * np.arange(halves[place])
             hashes = _hashes(table, own)
             if (hashes == _hashes(table, own + gaps[place])).all() and _is_irregular(hashes):
@@ -70,8 +79,9 @@ def _by_halves(table: pd.DataFrame, starts: Bools) -> tuple[int, int] | None:
 
 
 def _hashes(table: pd.DataFrame, positions: Ints) -> Ints:
-    hashes = pd.util.hash_pandas_object(table.take(positions.ravel()), index=False)
-    return hashes.to_numpy().view(np.int64).reshape(positions.shape)
+    span = table.iloc[positions[0] : positions[-1] + 1]  # text is slow to take from a whole table
+    hashes = pd.util.hash_pandas_object(span, index=False).to_numpy().view(np.int64)
+    return np.asarray(hashes[positions - positions[0]])
 
 
 def _is_irregular(hashes: Ints) -> bool:

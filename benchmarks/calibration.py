@@ -8,8 +8,8 @@ from benchmarks import simulated
 from benchmarks.mice import COHORTS, ibl_design
 from benchmarks.timing import DATA, print_table
 from statewise import ChoiceGLMHMM, Folds, fit_pooled
-from statewise.choice.own_states import judged
-from statewise.choice.states import match_by_choices
+from statewise.choice.cohort.own_states import judged
+from statewise.choice.states.matching import match_by_choices
 from statewise.validation.intervals import Samples, mean_interval
 
 COHORT = 8  # subjects

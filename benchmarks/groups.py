@@ -11,11 +11,11 @@ from scipy.special import softmax
 from benchmarks.mice import ibl_design
 from benchmarks.timing import DATA, print_table
 from statewise import ChoiceGLMHMM, build_design
-from statewise.choice.parameters import from_arrays
-from statewise.choice.questions.group_tests import LEVEL, differences
-from statewise.choice.questions.groups import groups_under
+from statewise.analyses.choice.groups.summary import groups_under
+from statewise.choice.inference.parameters import from_arrays
 from statewise.choice.simulation import simulate
-from statewise.choice.trials import Trials
+from statewise.data.trials import Trials
+from statewise.validation.group_tests import LEVEL, differences
 
 FITTED = {
     "covariates": {"previous_choice": {"role": "choice", "lag": 1}},

@@ -12,8 +12,8 @@ from benchmarks.cases import all_cases, fit_from_start, reference_mouse
 from benchmarks.mice import choice_settings
 from benchmarks.timing import DATA, ROOT, duration, fastest, one_core, print_table
 from statewise import ChoiceGLMHMM, build_design, cross_validate, load, read_trials
-from statewise.choice.cohort import simulate_cohort
-from statewise.choice.settings import CohortSettings
+from statewise.choice.example_mice import simulate_cohort
+from statewise.pipeline.choice_study import CohortSettings
 from statewise.plots.choice import plot_weights
 
 
@@ -97,7 +97,7 @@ print(imported - began, time.perf_counter() - began)
 
 _SCALING = """
 import time
-from statewise.jobs import peak_gigabytes
+from statewise.pipeline.jobs import peak_gigabytes
 from benchmarks.cases import fit_from_start, simulated
 fit_from_start(simulated(3, 500, 4, 4, 6, 2))
 case = simulated({sessions}, 800, 4, 4, 6, 2); began = time.perf_counter()

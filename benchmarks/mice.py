@@ -4,9 +4,9 @@ import yaml
 
 from benchmarks.timing import DATA, ROOT
 from statewise import build_design, read_trials
-from statewise.choice.design import Design
-from statewise.choice.settings import ChoiceStudy
-from statewise.study import Study
+from statewise.choice.covariates.design import Design
+from statewise.pipeline.choice_study import ChoiceStudy
+from statewise.pipeline.study import Study
 
 # The paper's inclusion rule, and the mice that it leaves out, on which nothing was tuned.
 COHORTS = {"included": {}, "left out": {"min_sessions": 1, "max_sessions": 29}}

@@ -9,7 +9,8 @@ import numpy as np
 from benchmarks.mice import COHORTS, ibl_design
 from benchmarks.timing import DATA, print_table
 from statewise import ChoiceGLMHMM
-from statewise.choice import fitting, starts
+from statewise.choice.fitting import search as fitting
+from statewise.choice.fitting import starts
 
 N_MICE = 6  # of each cohort, for the fits to single mice
 

@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.mice import COHORTS, ibl_design
 from benchmarks.timing import DATA, print_table
 from statewise import ChoiceGLMHMM, cross_validate, fit_subjects
-from statewise.choice.scores import bits_interval
+from statewise.choice.cohort.scores import bits_interval
 
 
 def _pooling_gains(mice, chosen):

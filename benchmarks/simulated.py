@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from statewise import ChoiceGLMHMM, build_design
-from statewise.choice.design import Design
-from statewise.choice.parameters import Parameters, from_arrays
+from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.behaviour.summary import describe
+from statewise.choice.covariates.design import Design
+from statewise.choice.inference.parameters import Parameters, from_arrays
 from statewise.choice.simulation import simulate
-from statewise.choice.summaries.behaviour import describe
-from statewise.choice.summaries.decoded import Decoded
-from statewise.choice.trials import Trials
-from statewise.findings import findings_in
+from statewise.data.trials import Trials
+from statewise.validation.findings import findings_in
 
 INPUTS = {
     "covariates": {
@@ -72,8 +72,8 @@ def cohort(subjects, rng, n_sessions=5, n_trials=500) -> tuple[Design, np.ndarra
 
 def subjects_fits(design: Design, pooled: ChoiceGLMHMM, n_starts: int = 1):
     """Each subject's partially pooled fit, and what its own data say, as in a study."""
-    from statewise.choice.own_states import own_states
-    from statewise.choice.subjects import fit_subjects
+    from statewise.choice.cohort.own_states import own_states
+    from statewise.choice.cohort.subject_fits import fit_subjects
 
     models = fit_subjects(pooled, design, n_starts=1)
     settings = pooled.unfitted(n_starts=n_starts)

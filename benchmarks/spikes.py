@@ -16,14 +16,14 @@ from scipy import sparse
 from benchmarks.spikes_numpy import numpy_iteration
 from benchmarks.timing import DATA, ROOT, duration, fastest, one_core, print_table
 from statewise import SpikeGLMHMM, bin_recording, from_counts, load, read_recording
-from statewise.jobs import peak_gigabytes
-from statewise.parallel import single_threaded_blas
-from statewise.spikes.design import SpikeDesign
-from statewise.spikes.em import Parameters, infer
+from statewise.pipeline.jobs import peak_gigabytes
+from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.spikes.example_recording import simulate_recording
+from statewise.spikes.fitting.em import Parameters, infer
+from statewise.spikes.fitting.solver import TrustRegion, ridge_terms
 from statewise.spikes.settings import Fitting
-from statewise.spikes.simulation import simulate_recording
-from statewise.spikes.solver import TrustRegion, ridge_terms
 from statewise.spikes.validation import cross_validate
+from statewise.support.parallel import single_threaded_blas
 
 
 def simulated(n_neurons: int, n_bins: int, rate: float) -> SpikeDesign:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.optimize import minimize
 
-from statewise.arrays import Floats, Ints
-from statewise.spikes.em import Parameters
-from statewise.spikes.population import Population
-from statewise.spikes.solver import ridge_terms
+from statewise.spikes.fitting.em import Parameters
+from statewise.spikes.fitting.neuron_glms import Population
+from statewise.spikes.fitting.solver import ridge_terms
+from statewise.support.arrays import Floats, Ints
 
 
 def _forward_backward(

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
-from statewise.settings import Settings
-from statewise.study import Study
+from statewise.pipeline.study import Study
+from statewise.support.settings import Settings
 
 PAGE = Path(__file__).with_name("config.md")
 _OPENING = """\

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 import yaml
 
-from statewise.cli import WORKFLOW, main, snakemake_command
 from statewise.errors import InputError
+from statewise.pipeline.cli import WORKFLOW, main, snakemake_command
 
 TABLE = "rat,session,stim,response\na,1,-1,0\na,1,2,1\n"
 

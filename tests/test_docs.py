@@ -10,10 +10,10 @@ import yaml
 
 from docs.write_config import PAGE, config_reference
 from statewise import build_design, load
-from statewise.choice.cohort import simulate_cohort
-from statewise.choice.settings import CohortSettings
-from statewise.spikes.simulation import simulate_recording
-from statewise.study import Study
+from statewise.choice.example_mice import simulate_cohort
+from statewise.pipeline.choice_study import CohortSettings
+from statewise.pipeline.study import Study
+from statewise.spikes.example_recording import simulate_recording
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("config/*.md")]

@@ -8,14 +8,14 @@ import pytest
 import xarray as xr
 
 from statewise.errors import InputError
-from statewise.io.store import load_dataset, save_dataset
 from statewise.io.trials.store import load_trials
-from statewise.report.section import Section
+from statewise.plots.section import Section
+from statewise.store import load_dataset, save_dataset
 
 JOB = """
 import resource, sys, numpy, xarray
-from statewise.io.store import save_dataset
-from statewise.jobs import job
+from statewise.store import save_dataset
+from statewise.pipeline.jobs import job
 
 with job("job.log"):
     resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from statewise import build_design, load
-from statewise.io.choice_fits import load_design
 from statewise.io.trials.store import load_trials
+from statewise.pipeline.choice_files import load_design
 
 STORED = Path(__file__).with_name("stored")
 

@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from statewise import ChoiceGLMHMM, build_design
-from statewise.choice.cohort import simulate_cohort
-from statewise.choice.settings import ChoiceStudy, CohortSettings
+from statewise.choice.example_mice import simulate_cohort
+from statewise.pipeline.choice_study import ChoiceStudy, CohortSettings
 
 TRUTH = {
     "weights": [[4.0, 0.3], [0.5, -1.5]],

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from statewise import ChoiceGLMHMM, FitWarning, InputError, cross_validate, fit_subjects, load
-from statewise.study import Study
+from statewise.pipeline.study import Study
 from tests.choice.conftest import TRUTH
 
 X, Y, U = np.c_[np.arange(6.0), np.ones(6)], np.array([0, 1, 0, 1, 1, 0.0]), np.arange(6.0)[:, None]

@@ -7,12 +7,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from statewise import ChoiceGLMHMM, build_design, cross_validate
-from statewise.choice.building import follow_recipe
-from statewise.choice.cohort import simulate_cohort
-from statewise.choice.datasets import model_from
-from statewise.choice.folds import Folds, count_sessions
-from statewise.choice.settings import CohortSettings
+from statewise.choice.cohort.folds import Folds, count_sessions
+from statewise.choice.covariates.build import follow_recipe
+from statewise.choice.example_mice import simulate_cohort
+from statewise.choice.storage import model_from
 from statewise.errors import InputError
+from statewise.pipeline.choice_study import CohortSettings
 from tests.choice.test_validation import both_stages
 
 INPUTS = {

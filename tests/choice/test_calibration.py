@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 
 from benchmarks import calibration, simulated
 from statewise import ChoiceGLMHMM, Folds, cross_validate_subjects, fit_pooled
-from statewise.choice.datasets import model_from
-from statewise.choice.dwell import dwell_times, expected_moves, transition_shares
-from statewise.choice.trial_states import heldout_predictions
+from statewise.choice.cohort.trial_states import heldout_predictions
+from statewise.choice.states.dwell import dwell_times, expected_moves, transition_shares
+from statewise.choice.storage import model_from
 
 
 def test_pooled_weights_are_covered_in_cohorts_of_eight():

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from statewise import ChoiceGLMHMM, FitWarning
-from statewise.choice import starts
+from statewise.choice.fitting import starts
 from tests.choice.conftest import TRUTH, simulated_mouse
 
 quietly = pytest.mark.filterwarnings("ignore::statewise.FitWarning")

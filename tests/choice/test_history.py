@@ -6,10 +6,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from statewise import ChoiceGLMHMM, InputError, build_design, read_trials
-from statewise.choice.datasets import design_dataset, design_from
-from statewise.choice.summaries.task import summarise_task
+from statewise.analyses.choice.behaviour.task import summarise_task
+from statewise.analyses.choice.record.sections import exclusions
+from statewise.choice.storage import design_dataset, design_from
 from statewise.io.trials.store import load_trials, save_trials
-from statewise.report.choice_record import exclusions
 
 REWARD = {"role": "outcome", "lag": 1}
 

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from scipy.special import log_softmax
 from scipy.stats import lognorm
 
-from statewise.choice.data import ChoiceData
-from statewise.choice.likelihood import Likelihood
-from statewise.choice.parameters import MIN_SPREAD, Parameters
-from statewise.choice.prediction import predict_choices
+from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.inference.likelihood import Likelihood
+from statewise.choice.inference.parameters import MIN_SPREAD, Parameters
+from statewise.choice.inference.prediction import predict_choices
 from tests import naive
 
 SHAPES = {

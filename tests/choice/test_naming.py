@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from statewise import ChoiceGLMHMM, build_design, read_trials
-from statewise.choice.naming import Traits, describe_states
+from statewise.choice.states.naming import Traits, describe_states
 
 N = 6_000
 STIMULUS = np.random.default_rng(0).choice([-2, -1, -0.4, 0.4, 1, 2], N) / 1.3

@@ -4,9 +4,9 @@ import xarray as xr
 from numpy.testing import assert_array_equal
 
 from statewise import ChoiceGLMHMM, InputError, load
-from statewise.choice.datasets import design_dataset
-from statewise.io.choice_fits import load_design
-from statewise.io.store import FORMAT_VERSION, save_dataset
+from statewise.choice.storage import design_dataset
+from statewise.pipeline.choice_files import load_design
+from statewise.store import FORMAT_VERSION, save_dataset
 
 
 def test_a_fit_comes_back_whole(fitted, design, cohort, tmp_path):

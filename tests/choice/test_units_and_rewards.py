@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from statewise import ChoiceGLMHMM, build_design, load, read_trials
-from statewise.choice.scaling import describe_units
+from statewise.choice.covariates.scaling import describe_units
 
 N = 8_000
 

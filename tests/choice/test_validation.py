@@ -5,11 +5,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from statewise import ChoiceGLMHMM, build_design, cross_validate, fit_subjects, read_trials
-from statewise.choice.datasets import model_from
-from statewise.choice.folds import Folds
-from statewise.choice.pooled import fit_pooled
-from statewise.choice.states import resemblance
-from statewise.choice.subjects import cross_validate_subjects
+from statewise.choice.cohort.folds import Folds
+from statewise.choice.cohort.pooled_fits import fit_pooled
+from statewise.choice.cohort.subject_fits import cross_validate_subjects
+from statewise.choice.states.matching import resemblance
+from statewise.choice.storage import model_from
 
 
 def both_stages(design, folds, partial_pooling=True):

@@ -3,8 +3,8 @@ import pytest
 from numba import njit
 from numpy.testing import assert_allclose
 
-from statewise.hmm.lanes import exp, load, log, store
-from statewise.hmm.spaces import DOUBLE, SINGLE
+from statewise.hmm.simd.lanes import exp, load, log, store
+from statewise.hmm.simd.spaces import DOUBLE, SINGLE
 
 
 @njit

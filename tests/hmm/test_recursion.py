@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import log_softmax
 
-from statewise.hmm import layout
 from statewise.hmm.inference import Inference
 from statewise.hmm.sampling import sample_states
+from statewise.hmm.simd import layout
 from statewise.hmm.transitions import Chain
 from tests import naive
 

@@ -9,11 +9,11 @@ import pytest
 import yaml
 
 from statewise import read_trials
-from statewise.choice.building import build_design
-from statewise.cli import main
+from statewise.choice.covariates.build import build_design
 from statewise.errors import InputError
 from statewise.io.trials.rows import name_columns
-from statewise.study import Study
+from statewise.pipeline.cli import main
+from statewise.pipeline.study import Study
 
 DOCS = Path(__file__).parents[2] / "docs"
 

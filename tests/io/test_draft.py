@@ -5,10 +5,10 @@ import pytest
 import yaml
 
 from statewise import read_trials
-from statewise.choice.building import build_design
-from statewise.drafts import undecided
+from statewise.choice.covariates.build import build_design
 from statewise.io.trials.draft import draft_choice_study
-from statewise.study import Study
+from statewise.io.undecided import undecided
+from statewise.pipeline.study import Study
 from tests.io.alyx import subject_table
 
 COLUMNS = {

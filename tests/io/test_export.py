@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 from statewise import read_trials
-from statewise.choice.trials import Trials
+from statewise.data.trials import Trials
 from statewise.errors import InputError
 from statewise.io.trials.export import results_table, write_csv, write_parquet
 from statewise.io.trials.rows import read_rows

@@ -9,13 +9,13 @@ import yaml
 from numpy.testing import assert_array_equal
 
 from statewise import read_trials
-from statewise.choice.building import build_design
-from statewise.drafts import undecided
+from statewise.choice.covariates.build import build_design
 from statewise.errors import InputError
 from statewise.io.files import find_tables
 from statewise.io.tables import numbers, read_table
 from statewise.io.trials.draft import draft_choice_study
-from statewise.study import Study
+from statewise.io.undecided import undecided
+from statewise.pipeline.study import Study
 from tests.io.alyx import subject_table
 
 TABLE = {"choices": ["L", "R"]}

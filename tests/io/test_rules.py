@@ -4,8 +4,8 @@ import subprocess
 
 import yaml
 
-from statewise.cli import snakemake_command
 from statewise.io.trials.store import load_trials
+from statewise.pipeline.cli import snakemake_command
 from tests.io.alyx import PASSWORD, TAG, TOKEN
 
 TRIALS = "results/s/trials.nc"

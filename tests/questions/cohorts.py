@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from statewise import ChoiceGLMHMM, Folds, build_design, cross_validate_subjects, fit_pooled
-from statewise.choice.parameters import from_arrays
+from statewise.choice.inference.parameters import from_arrays
 from statewise.choice.simulation import simulate
-from statewise.choice.trials import Trials
-from statewise.findings import findings_in
+from statewise.data.trials import Trials
+from statewise.validation.findings import findings_in
 
 FIXED = {
     "covariates": {"recent_choice": {"role": "choice", "lag": 1, "filter": 4}},

@@ -6,9 +6,9 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from statewise import ChoiceGLMHMM, InputError, build_design, check_states, cross_validate
-from statewise.choice.likelihood import inference
-from statewise.choice.questions.behaviour import LAGS, Behaviour
-from statewise.choice.questions.lapse import fit_lapses, lapse_design
+from statewise.analyses.choice.checks.lapse import fit_lapses, lapse_design
+from statewise.analyses.choice.checks.statistics import LAGS, Behaviour
+from statewise.choice.inference.likelihood import inference
 from tests.questions.cohorts import DRIVEN, FIXED, TWO_STATES, findings, played, pooled, task
 
 

@@ -8,9 +8,9 @@ from scipy import stats
 
 from benchmarks.groups import Case, cohort, compared, rates
 from statewise import ChoiceGLMHMM, build_design, compare_groups
-from statewise.choice.questions.group_tests import differences
-from statewise.choice.questions.groups import groups_under
-from statewise.p_values import holm
+from statewise.analyses.choice.groups.summary import groups_under
+from statewise.validation.group_tests import differences
+from statewise.validation.p_values import holm
 from tests.questions.cohorts import FIXED, TWO_STATES, findings, played, pooled, task, varied
 
 

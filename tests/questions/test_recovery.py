@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from statewise import InputError, build_design, fit_synthetic, summarise_recovery
-from statewise.choice.parameters import from_arrays
-from statewise.choice.questions import recovery
+from statewise.analyses.choice.recovery import summary as recovery
+from statewise.choice.inference.parameters import from_arrays
 from tests.questions.cohorts import (
     DRIVEN,
     TWO_STATES,

@@ -8,11 +8,11 @@ import pytest
 import yaml
 
 import statewise as sw
-from statewise.choice.summaries.convergence import stages_in
-from statewise.cli import snakemake_command
-from statewise.io.store import load_dataset, save_dataset
-from statewise.plots.questions.figures import FIGURES, write_figure
-from statewise.report.section import Section
+from statewise.analyses.choice.question_figures import FIGURES, write_figure
+from statewise.pipeline.cli import snakemake_command
+from statewise.plots.section import Section
+from statewise.store import load_dataset, save_dataset
+from statewise.validation.convergence import stages_in
 from tests.questions.cohorts import (
     DRIVEN,
     FIXED,

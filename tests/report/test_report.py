@@ -9,18 +9,18 @@ import pytest
 import xarray as xr
 
 from statewise import ChoiceGLMHMM, build_design
-from statewise.choice.folds import Folds
-from statewise.choice.pooled import fit_pooled
-from statewise.choice.subjects import cross_validate_subjects
-from statewise.choice.summaries.convergence import Stage, with_stages
-from statewise.choice.summaries.record import summarise_fits
-from statewise.choice.summaries.task import summarise_task
-from statewise.choice.trials import EXCLUSION_COLUMNS
-from statewise.findings import Finding, with_findings
-from statewise.report.choice_record import exclusions, fits_record
+from statewise.analyses.choice.behaviour.task import summarise_task
+from statewise.analyses.choice.record.sections import exclusions, fits_record
+from statewise.analyses.choice.record.summary import summarise_fits
+from statewise.choice.cohort.folds import Folds
+from statewise.choice.cohort.pooled_fits import fit_pooled
+from statewise.choice.cohort.subject_fits import cross_validate_subjects
+from statewise.data.trials import EXCLUSION_COLUMNS
+from statewise.plots.section import Section, Table
 from statewise.report.findings_table import findings_table, write_findings
 from statewise.report.page import readable, write_report
-from statewise.report.section import Section, Table
+from statewise.validation.convergence import Stage, with_stages
+from statewise.validation.findings import Finding, with_findings
 from tests.summaries.studies import PLAIN, make_trials
 
 STUDY = {"name": "s", "title": "", "description": "", "seed": 7, "published": {}}

@@ -1,7 +1,7 @@
 import pytest
 
-from statewise.spikes.binning import bin_recording
-from statewise.spikes.simulation import simulate_recording
+from statewise.spikes.design.binning import bin_recording
+from statewise.spikes.example_recording import simulate_recording
 
 CUE = {"events": [{"name": "cue", "by": "side"}]}
 

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 from statewise import SpikeGLMHMM
+from statewise.data.recording import Recording
 from statewise.errors import FitWarning, InputError
-from statewise.io.store import load_dataset, save_dataset
-from statewise.spikes.basis import raised_cosines
-from statewise.spikes.binning import bin_recording, from_counts
-from statewise.spikes.design import SpikeDesign
-from statewise.spikes.recording import Recording
+from statewise.spikes.design.basis import raised_cosines
+from statewise.spikes.design.binning import bin_recording, from_counts
+from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.settings import Basis
+from statewise.store import load_dataset, save_dataset
 from tests.spikes.conftest import CUE
 
 

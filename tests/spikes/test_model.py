@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from statewise import SpikeGLMHMM, load
 from statewise.errors import FitWarning, InputError
-from statewise.spikes.binning import bin_recording, from_counts
-from statewise.spikes.poisson import HESSIAN, VALUE
-from statewise.spikes.population import Population
-from statewise.spikes.ridge import PENALTIES, _held_out_bins, choose_penalties
-from statewise.spikes.simulation import simulate_recording
-from statewise.spikes.solver import TrustRegion
+from statewise.spikes.design.binning import bin_recording, from_counts
+from statewise.spikes.example_recording import simulate_recording
+from statewise.spikes.fitting.kernel import HESSIAN, VALUE
+from statewise.spikes.fitting.neuron_glms import Population
+from statewise.spikes.fitting.ridge import PENALTIES, _held_out_bins, choose_penalties
+from statewise.spikes.fitting.solver import TrustRegion
 from tests.spikes import naive
 from tests.spikes.conftest import CUE
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from statewise import SpikeGLMHMM, bin_recording, read_recording
+from statewise.analyses.spikes.states import summary as states
 from statewise.errors import InputError
-from statewise.spikes import states
 from statewise.spikes.settings import Figures
 from tests.spikes.files import TRIALS, nwb, phy
 from tests.spikes.test_tidy_tables import drafted, rates

@@ -7,14 +7,14 @@ import pytest
 import yaml
 
 from statewise import SpikeGLMHMM
-from statewise.drafts import undecided
+from statewise.analyses.spikes.states import summary as states
 from statewise.errors import InputError
 from statewise.io.recordings.draft import draft_spike_study, is_recording
 from statewise.io.recordings.read import read_recording
-from statewise.spikes import states
-from statewise.spikes.binning import bin_recording
+from statewise.io.undecided import undecided
+from statewise.pipeline.study import Study
+from statewise.spikes.design.binning import bin_recording
 from statewise.spikes.validation import held_out_trials
-from statewise.study import Study
 from tests.spikes import files
 from tests.spikes.conftest import CUE
 from tests.spikes.test_binning import same

@@ -8,8 +8,8 @@ import yaml
 from statewise import SpikeGLMHMM
 from statewise.errors import FitWarning
 from statewise.io.recordings.read import read_recording
-from statewise.spikes.basis import raised_cosines
-from statewise.spikes.binning import bin_recording, from_counts
+from statewise.spikes.design.basis import raised_cosines
+from statewise.spikes.design.binning import bin_recording, from_counts
 from statewise.spikes.settings import Basis
 
 

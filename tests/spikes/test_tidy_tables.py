@@ -6,9 +6,9 @@ import pytest
 import yaml
 
 from statewise import bin_recording, read_recording
-from statewise.drafts import undecided
 from statewise.errors import InputError
 from statewise.io.recordings.draft import draft_spike_study
+from statewise.io.undecided import undecided
 from tests.spikes.files import TRIALS, folder_of, regular
 
 

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from statewise import SpikeGLMHMM
-from statewise.findings import findings_in
-from statewise.spikes import states, summaries
-from statewise.spikes.ablations import run_ablations
-from statewise.spikes.binning import bin_recording
+from statewise.analyses.spikes import summaries
+from statewise.analyses.spikes.ablations.variants import run_ablations
+from statewise.analyses.spikes.states import summary as states
+from statewise.spikes.design.binning import bin_recording
 from statewise.spikes.settings import Figures, Fitting, HeldOut
 from statewise.spikes.validation import cross_validate, fit_fold, held_out_trials, leave_one_out
+from statewise.validation.findings import findings_in
 from tests.spikes.conftest import CUE
 
 

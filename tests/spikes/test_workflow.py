@@ -10,11 +10,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import yaml
 
-from statewise.findings import findings_in
-from statewise.io.store import checksum, load_dataset
-from statewise.report.section import Section
-from statewise.spikes.design import SpikeDesign
-from statewise.spikes.simulation import simulate_recording
+from statewise.plots.section import Section
+from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.spikes.example_recording import simulate_recording
+from statewise.store import checksum, load_dataset
+from statewise.validation.findings import findings_in
 from tests.spikes import files
 
 

@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from statewise import ChoiceGLMHMM, build_design
-from statewise.choice.folds import Folds
-from statewise.choice.pooled import fit_pooled
-from statewise.choice.selection import score_priors, score_subjects, select
-from statewise.choice.subjects import cross_validate_subjects
-from statewise.choice.summaries.behaviour import summarise_behaviour
-from statewise.choice.summaries.record import summarise_fits
-from statewise.choice.summaries.scores import Scores, summarise_scores
-from statewise.choice.summaries.task import summarise_task
-from statewise.choice.trials import Trials
-from statewise.io.store import load_dataset, save_dataset
-from statewise.plots.choice.summaries import Summaries
+from statewise.analyses.choice.behaviour.figures.summaries import Summaries
+from statewise.analyses.choice.behaviour.scores import Scores, summarise_scores
+from statewise.analyses.choice.behaviour.summary import summarise_behaviour
+from statewise.analyses.choice.behaviour.task import summarise_task
+from statewise.analyses.choice.record.summary import summarise_fits
+from statewise.analyses.choice.selection.summary import score_priors, score_subjects, select
+from statewise.choice.cohort.folds import Folds
+from statewise.choice.cohort.pooled_fits import fit_pooled
+from statewise.choice.cohort.subject_fits import cross_validate_subjects
+from statewise.data.trials import Trials
+from statewise.store import load_dataset, save_dataset
 
 HISTORY = {
     "covariates": {

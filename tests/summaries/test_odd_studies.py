@@ -4,11 +4,11 @@ import io
 
 import pytest
 
-from statewise.findings import findings_in
-from statewise.plots.choice.figures import FIGURES
-from statewise.plots.choice.marks import states
+from statewise.analyses.choice.behaviour.figures.index import FIGURES
+from statewise.analyses.choice.record.sections import exclusions, fits_record
+from statewise.plots.marks import states
 from statewise.plots.style import paper_style
-from statewise.report.choice_record import exclusions, fits_record
+from statewise.validation.findings import findings_in
 from tests.summaries.studies import HISTORY, PLAIN, make_trials, summarise
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")

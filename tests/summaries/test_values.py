@@ -9,16 +9,16 @@ import pytest
 from scipy import special
 
 from statewise import ChoiceGLMHMM, build_design
-from statewise.choice.summaries import engagement
-from statewise.choice.summaries.behaviour import describe
-from statewise.choice.summaries.comparison import beside
-from statewise.choice.summaries.decoded import Decoded
-from statewise.choice.summaries.engagement import stretched
-from statewise.choice.summaries.parts import left_out
-from statewise.choice.summaries.stimulus import stimulus_levels
-from statewise.choice.summaries.task import summarise_task
-from statewise.choice.trials import Trials
-from statewise.findings import findings_in
+from statewise.analyses.choice.behaviour import engagement
+from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.behaviour.engagement import stretched
+from statewise.analyses.choice.behaviour.fixed_comparison import beside
+from statewise.analyses.choice.behaviour.summary import describe
+from statewise.analyses.choice.behaviour.task import summarise_task
+from statewise.analyses.choice.stimulus import stimulus_levels
+from statewise.analyses.parts import left_out
+from statewise.data.trials import Trials
+from statewise.validation.findings import findings_in
 
 # The models here are given, not fitted, so they have no standard errors.
 pytestmark = pytest.mark.filterwarnings("ignore:The parameters are not at an optimum")

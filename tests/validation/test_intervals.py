@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 from scipy import stats
 
-from statewise.choice.scores import bits_interval, preferred_states
+from statewise.choice.cohort.scores import bits_interval, preferred_states
 from statewise.validation import intervals
 
 

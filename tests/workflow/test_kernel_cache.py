@@ -13,7 +13,7 @@ MODULES = {
     "constants": "FACTOR = 2\n",
     "callee": """
 from statewise.constants import FACTOR
-from statewise.jit import inline
+from statewise.support.jit import inline
 
 @inline
 def scale(x):
@@ -21,7 +21,7 @@ def scale(x):
 """,
     "caller": """
 from statewise.callee import scale
-from statewise.jit import kernel
+from statewise.support.jit import kernel
 
 @kernel
 def first(values):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import yaml
 
-from statewise.cli import snakemake_command
+from statewise.pipeline.cli import snakemake_command
 from tests.workflow.studies import ROOT, Project, with_every_stage
 
 SLURM = yaml.safe_load((ROOT / "workflow/profiles/slurm/config.yaml").read_text())

@@ -6,10 +6,10 @@ import subprocess
 import pandas as pd
 import pytest
 
-from statewise.cli import snakemake_command
 from statewise.errors import InputError
-from statewise.results import RECORD, ResultsFolder
-from statewise.study import Study
+from statewise.pipeline.cli import snakemake_command
+from statewise.pipeline.results_folder import RECORD, ResultsFolder
+from statewise.pipeline.study import Study
 from tests.workflow.studies import TINY, Project, simulated_table, tiny
 
 STUDY = tiny(state_counts=[2, 3], also_show=[3], pairwise=True)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from statewise import load
-from statewise.cli import snakemake_command
+from statewise.pipeline.cli import snakemake_command
 from tests.workflow.studies import Project, assert_same_numbers, simulated_table, tiny
 
 NUMBERS = [f"results/tiny/{file}" for file in ("findings.csv", "trials.csv", "summaries/fits.nc")]

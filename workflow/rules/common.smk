@@ -12,8 +12,8 @@ if (ROOT / "src").is_dir():  # a checkout runs its own library, also in a rule's
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")  # NFS and Lustre refuse the locks
 
 from statewise.errors import InputError
-from statewise.sources import code_hash
-from statewise.study import Study
+from statewise.support.code_hash import code_hash
+from statewise.pipeline.study import Study
 
 # Snakemake merges --configfile over this one, so it is read only when there is no other.
 if not workflow.config_settings.configfiles:

@@ -4,8 +4,8 @@ import time
 
 from snakemake.persistence.file import FilePersistence
 
-from statewise.jobs import REFUSAL
-from statewise.results import OUTDATED, ResultsFolder
+from statewise.pipeline.jobs import REFUSAL
+from statewise.pipeline.results_folder import OUTDATED, ResultsFolder
 
 BEGAN = time.time()
 

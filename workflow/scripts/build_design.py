@@ -1,9 +1,9 @@
-from statewise.choice.building import build_design
-from statewise.choice.datasets import design_dataset
-from statewise.choice.folds import Folds
-from statewise.io.store import save_dataset
+from statewise.choice.cohort.folds import Folds
+from statewise.choice.covariates.build import build_design
+from statewise.choice.storage import design_dataset
 from statewise.io.trials.store import load_trials
-from statewise.jobs import job
+from statewise.pipeline.jobs import job
+from statewise.store import save_dataset
 
 with job(snakemake.log[0]):
     _, _, tau = snakemake.wildcards.transitions.partition("tau-")

@@ -1,8 +1,8 @@
-from statewise.choice.questions.checks import check_states
-from statewise.io.choice_fits import load_design
-from statewise.io.store import load_dataset, save_dataset
+from statewise.analyses.choice.checks.summary import check_states
 from statewise.io.trials.store import load_trials
-from statewise.jobs import job
+from statewise.pipeline.choice_files import load_design
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):
     given = snakemake.input

@@ -1,7 +1,7 @@
-from statewise.choice.questions.groups import compare_groups
-from statewise.io.choice_fits import load_design
-from statewise.io.store import load_dataset, save_dataset
-from statewise.jobs import job
+from statewise.analyses.choice.groups.summary import compare_groups
+from statewise.pipeline.choice_files import load_design
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):
     given = snakemake.input

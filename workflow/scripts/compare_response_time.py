@@ -1,7 +1,7 @@
-from statewise.choice.questions.response_time import compare_response_time
-from statewise.io.store import load_dataset, save_dataset
+from statewise.analyses.choice.response_time.summary import compare_response_time
 from statewise.io.trials.store import load_trials
-from statewise.jobs import job
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):
     given, inputs = snakemake.input, snakemake.params.inputs

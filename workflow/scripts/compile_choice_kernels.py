@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.jobs import job
+from statewise.pipeline.jobs import job
 
 with job(snakemake.log[0]):
     X, y = np.linspace(-1, 1, 64)[:, None], np.arange(64) % 2

@@ -1,7 +1,7 @@
 from shutil import copyfile
 
-from statewise.io.store import load_dataset, replacing
-from statewise.jobs import job
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset, replacing
 
 with job(snakemake.log[0]):
     chosen = load_dataset(snakemake.input.selection).attrs

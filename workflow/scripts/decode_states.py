@@ -1,9 +1,9 @@
-from statewise.choice.datasets import model_from
-from statewise.choice.questions.common import folds_of
-from statewise.choice.trial_states import heldout_predictions, trial_states
-from statewise.io.choice_fits import load_design
-from statewise.io.store import load_dataset, save_dataset
-from statewise.jobs import job
+from statewise.analyses.choice.answers import folds_of
+from statewise.choice.cohort.trial_states import heldout_predictions, trial_states
+from statewise.choice.storage import model_from
+from statewise.pipeline.choice_files import load_design
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):
     given, design = snakemake.input, load_design(snakemake.input.design)

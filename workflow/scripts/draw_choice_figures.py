@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from statewise.io.store import load_dataset
-from statewise.jobs import job
-from statewise.plots.choice.figures import FIGURES
-from statewise.plots.choice.summaries import Summaries
+from statewise.analyses.choice.behaviour.figures.index import FIGURES
+from statewise.analyses.choice.behaviour.figures.summaries import Summaries
+from statewise.pipeline.jobs import job
 from statewise.plots.style import paper_style, save_figure
+from statewise.store import load_dataset
 
 with job(snakemake.log[0]), paper_style():
     given, files = snakemake.input, iter(snakemake.output.figures)

@@ -1,11 +1,11 @@
 from statewise.io.files import as_found
 from statewise.io.ibl_download import downloaded_tables
-from statewise.io.store import load_dataset
 from statewise.io.trials.export import results_table, write_csv, write_parquet
 from statewise.io.trials.rows import read_rows
 from statewise.io.trials.settings import TableSettings
 from statewise.io.trials.store import load_trials
-from statewise.jobs import job
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset
 
 with job(snakemake.log[0]):
     given, settings, rows = snakemake.input, snakemake.params.table, None

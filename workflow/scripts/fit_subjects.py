@@ -1,9 +1,9 @@
-from statewise.choice.folds import Folds
+from statewise.choice.cohort.folds import Folds
+from statewise.choice.cohort.subject_fits import cross_validate_subjects
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.subjects import cross_validate_subjects
-from statewise.io.choice_fits import load_design, save_fits
-from statewise.io.store import load_dataset
-from statewise.jobs import job
+from statewise.pipeline.choice_files import load_design, save_fits
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset
 
 with job(snakemake.log[0]):
     settings, design = snakemake.params.settings, load_design(snakemake.input.design)

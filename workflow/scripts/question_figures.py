@@ -1,6 +1,6 @@
-from statewise.io.store import load_dataset
-from statewise.jobs import job
-from statewise.plots.questions.figures import write_figure
+from statewise.analyses.choice.question_figures import write_figure
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset
 
 with job(snakemake.log[0]):
     for name, file in snakemake.input.items():

@@ -2,7 +2,7 @@ from statewise.io.files import as_found
 from statewise.io.ibl_download import downloaded_tables
 from statewise.io.trials.read import read_trials
 from statewise.io.trials.store import save_trials
-from statewise.jobs import job, log
+from statewise.pipeline.jobs import job, log
 
 with job(snakemake.log[0]):
     given, settings = snakemake.input, snakemake.params.table

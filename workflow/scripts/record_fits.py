@@ -1,7 +1,7 @@
-from statewise.choice.summaries.record import summarise_fits
-from statewise.io.store import load_dataset, save_dataset
-from statewise.jobs import job
-from statewise.report.choice_record import exclusions, fits_record
+from statewise.analyses.choice.record.sections import exclusions, fits_record
+from statewise.analyses.choice.record.summary import summarise_fits
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):
     given, made = snakemake.input, snakemake.output

@@ -1,6 +1,6 @@
-from statewise.choice.selection import score_subjects
-from statewise.io.store import load_dataset, save_dataset
-from statewise.jobs import job
+from statewise.analyses.choice.selection.summary import score_subjects
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):
     fits = {one.sizes["state"]: one for one in map(load_dataset, snakemake.input.fits)}

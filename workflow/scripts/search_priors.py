@@ -1,12 +1,12 @@
-from statewise.choice.folds import Folds
+from statewise.analyses.choice.selection.summary import score_priors
+from statewise.choice.cohort.folds import Folds
+from statewise.choice.cohort.subject_fits import cross_validate_subjects
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.selection import score_priors
-from statewise.choice.subjects import cross_validate_subjects
-from statewise.choice.summaries.convergence import Stage, with_stages
-from statewise.io.choice_fits import load_design
-from statewise.io.store import load_dataset, save_dataset
-from statewise.jobs import job
-from statewise.parallel import thread_map
+from statewise.pipeline.choice_files import load_design
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset, save_dataset
+from statewise.support.parallel import thread_map
+from statewise.validation.convergence import Stage, with_stages
 
 with job(snakemake.log[0]):
     settings, design = snakemake.params.settings, load_design(snakemake.input.design)

@@ -1,8 +1,8 @@
 from math import nan
 
-from statewise.choice.selection import select
-from statewise.io.store import load_dataset, save_dataset
-from statewise.jobs import job
+from statewise.analyses.choice.selection.summary import select
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):
     settings = snakemake.params.settings

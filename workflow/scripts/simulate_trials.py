@@ -1,7 +1,7 @@
-from statewise.choice.cohort import simulate_cohort
-from statewise.choice.settings import CohortSettings
+from statewise.choice.example_mice import simulate_cohort
 from statewise.io.trials.store import save_trials
-from statewise.jobs import job, log
+from statewise.pipeline.choice_study import CohortSettings
+from statewise.pipeline.jobs import job, log
 
 with job(snakemake.log[0]):
     cohort, seed = snakemake.params.cohort, snakemake.params.seed

@@ -1,9 +1,9 @@
-from statewise.io.store import load_dataset, save_dataset
-from statewise.jobs import job
-from statewise.spikes.ablations import run_ablations
-from statewise.spikes.design import SpikeDesign
+from statewise.analyses.spikes.ablations.variants import run_ablations
+from statewise.pipeline.jobs import job
+from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.spikes.settings import Fitting
+from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):
     settings = snakemake.params.settings

@@ -1,8 +1,8 @@
-from statewise.io.store import load_dataset
-from statewise.jobs import job
-from statewise.spikes.design import SpikeDesign
+from statewise.analyses.spikes.states.summary import arrange
+from statewise.pipeline.jobs import job
+from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.settings import Figures
-from statewise.spikes.states import arrange
+from statewise.store import load_dataset
 
 with job(snakemake.log[0]):
     design = SpikeDesign.from_dataset(load_dataset(snakemake.input[0]))

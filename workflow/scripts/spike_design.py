@@ -1,11 +1,11 @@
-from statewise.io.store import save_dataset
-from statewise.jobs import job, log
-from statewise.spikes.binning import bin_recording
+from statewise.pipeline.jobs import job, log
+from statewise.spikes.design.binning import bin_recording
+from statewise.store import save_dataset
 
 with job(snakemake.log[0]):
     params = snakemake.params
     if params.recording is None:
-        from statewise.spikes.simulation import simulate_recording
+        from statewise.spikes.example_recording import simulate_recording
 
         recording, _ = simulate_recording(params.source["simulate"], params.seed)
     else:

@@ -1,7 +1,7 @@
-from statewise.io.store import load_dataset
-from statewise.jobs import job
-from statewise.plots.spikes.figures import FIGURES
+from statewise.analyses.spikes.figures import FIGURES
+from statewise.pipeline.jobs import job
 from statewise.plots.style import paper_style, save_figure
+from statewise.store import load_dataset
 
 with job(snakemake.log[0]), paper_style():
     for name, file in snakemake.input.items():

@@ -1,7 +1,7 @@
-from statewise.io.store import load_dataset, save_dataset
-from statewise.jobs import job, log
-from statewise.spikes.design import SpikeDesign
+from statewise.pipeline.jobs import job, log
+from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
+from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):
     design = SpikeDesign.from_dataset(load_dataset(snakemake.input.design))

@@ -1,8 +1,8 @@
-from statewise.io.store import load_dataset, save_dataset
-from statewise.jobs import job
-from statewise.spikes.design import SpikeDesign
+from statewise.pipeline.jobs import job
+from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.settings import Fitting
 from statewise.spikes.validation import cross_validate
+from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):
     settings, wildcards = snakemake.params.settings, snakemake.wildcards

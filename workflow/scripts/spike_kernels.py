@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from statewise.jobs import job
-from statewise.spikes.binning import from_counts
+from statewise.pipeline.jobs import job
+from statewise.spikes.design.binning import from_counts
 from statewise.spikes.model import SpikeGLMHMM
 
 with job(snakemake.log[0]):

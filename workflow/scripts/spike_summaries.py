@@ -1,9 +1,10 @@
-from statewise.io.store import load_dataset, save_dataset
-from statewise.jobs import job
-from statewise.spikes import states, summaries
-from statewise.spikes.design import SpikeDesign
+from statewise.analyses.spikes import summaries
+from statewise.analyses.spikes.states import summary as states
+from statewise.pipeline.jobs import job
+from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.spikes.settings import Figures
+from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):
     files, settings = snakemake.input, snakemake.params.settings

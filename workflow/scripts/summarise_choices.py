@@ -1,11 +1,11 @@
-from statewise.choice.summaries.behaviour import summarise_behaviour
-from statewise.choice.summaries.scores import Scores, summarise_scores
-from statewise.choice.summaries.task import summarise_task
-from statewise.io.choice_fits import load_design
-from statewise.io.store import load_dataset, save_dataset
+from statewise.analyses.choice.behaviour.scores import Scores, summarise_scores
+from statewise.analyses.choice.behaviour.summary import summarise_behaviour
+from statewise.analyses.choice.behaviour.task import summarise_task
 from statewise.io.trials.store import load_trials
-from statewise.jobs import job
-from statewise.parallel import single_threaded_blas
+from statewise.pipeline.choice_files import load_design
+from statewise.pipeline.jobs import job
+from statewise.store import load_dataset, save_dataset
+from statewise.support.parallel import single_threaded_blas
 
 with job(snakemake.log[0]), single_threaded_blas():
     given, made = snakemake.input, snakemake.output

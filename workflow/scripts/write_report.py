@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from statewise.io.store import load_dataset
-from statewise.jobs import job, log
+from statewise.pipeline.jobs import job, log
+from statewise.plots.section import Section
 from statewise.report.page import write_report
-from statewise.report.section import Section
+from statewise.store import load_dataset
 
 with job(snakemake.log[0]):
     page = Path(snakemake.output[0])

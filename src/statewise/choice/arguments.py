@@ -4,10 +4,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from statewise.choice.data import ChoiceData
-from statewise.choice.design import Design
-from statewise.choice.parameters import Parameters
-from statewise.choice.recipe import Recipe
+from statewise.choice.covariates.design import Design
+from statewise.choice.covariates.specification import Recipe
+from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.inference.parameters import Parameters
 from statewise.errors import InputError, suggest
 
 
@@ -35,7 +35,7 @@ def as_given(
         return X
     if recipe is None:
         raise InputError("The model has no declared covariates: pass build_design(trials, ...).")
-    from statewise.choice.building import follow_recipe
+    from statewise.choice.covariates.build import follow_recipe
 
     return follow_recipe(X, recipe)
 

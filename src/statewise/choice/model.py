@@ -9,32 +9,32 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from statewise.arrays import Floats, Ints, as_floats
-from statewise.choice import starts
 from statewise.choice.arguments import arrays_of, as_given, is_labelled, require_matching
-from statewise.choice.data import ChoiceData
-from statewise.choice.design import Design
-from statewise.choice.diagnosis import diagnose
-from statewise.choice.fitting import Fit, Method, Search, Start, fit
-from statewise.choice.likelihood import inference
+from statewise.choice.covariates.design import Design
+from statewise.choice.covariates.specification import Recipe
+from statewise.choice.fitting import starts
+from statewise.choice.fitting.diagnosis import diagnose
+from statewise.choice.fitting.search import Fit, Method, Search, Start, fit
+from statewise.choice.fitting.uncertainty import Uncertainty
+from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.inference.likelihood import inference
+from statewise.choice.inference.parameters import MIN_SPREAD, Parameters, Prior, from_arrays
+from statewise.choice.inference.prediction import choice_log_likelihoods, predict_choices
 from statewise.choice.limits import MAX_PARAMETERS, MAX_STARTS, MAX_STATES
-from statewise.choice.naming import Traits, describe_states
-from statewise.choice.parameters import MIN_SPREAD, Parameters, Prior, from_arrays
-from statewise.choice.prediction import choice_log_likelihoods, predict_choices
-from statewise.choice.recipe import Recipe
 from statewise.choice.simulation import Simulation, simulate
-from statewise.choice.states import match_by_choices
-from statewise.choice.uncertainty import Uncertainty
+from statewise.choice.states.matching import match_by_choices
+from statewise.choice.states.naming import Traits, describe_states
 from statewise.errors import FitWarning, InputError, NotFitted, suggest
 from statewise.hmm.inference import Inference
-from statewise.parallel import seeded, single_threaded_blas
+from statewise.support.arrays import Floats, Ints, as_floats
+from statewise.support.parallel import seeded, single_threaded_blas
 from statewise.validation.intervals import Samples, critical_value
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from statewise.choice.trials import Trials
-    from statewise.io.store import PathLike
+    from statewise.data.trials import Trials
+    from statewise.store import PathLike
 
     Given = Design | Trials | ArrayLike
 
@@ -398,7 +398,7 @@ class ChoiceGLMHMM:
         are defined only up to a shift, so the errors of B, V and π are for values centred over the
         destination state.
         """
-        from statewise.choice.datasets import parameters_dataset
+        from statewise.choice.storage import parameters_dataset
 
         uncertainty = self.uncertainty(X, y, **arrays)
         self.errors_ = self.parameters_.like(uncertainty.error(lambda at: at.centred().flat()))
@@ -409,19 +409,19 @@ class ChoiceGLMHMM:
     # Keeping it
 
     def to_dataset(self) -> xr.Dataset:
-        from statewise.choice.datasets import models_dataset
+        from statewise.choice.storage import models_dataset
 
         return models_dataset({(): self}, {})
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset, **labels: str) -> ChoiceGLMHMM:
-        from statewise.choice.datasets import model_from
+        from statewise.choice.storage import model_from
 
         return model_from(dataset, **labels)
 
     def save(self, path: PathLike) -> None:
         """Write a NetCDF file that `statewise.load` reads."""
-        from statewise.io.store import save_dataset
+        from statewise.store import save_dataset
 
         save_dataset(self.to_dataset(), path, settings=self.settings())
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Ints
-from statewise.choice.data import ChoiceData
-from statewise.choice.design import Design
-from statewise.choice.interpreter import NO_CODE, Code, after_choice, before_choice
-from statewise.choice.parameters import MIN_SPREAD, Parameters
+from statewise.choice.covariates.design import Design
+from statewise.choice.covariates.trial_by_trial import NO_CODE, Code, after_choice, before_choice
+from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.inference.parameters import MIN_SPREAD, Parameters
 from statewise.hmm.sampling import Sampler, draw, draw_state
-from statewise.jit import kernel
+from statewise.support.arrays import Floats, Ints
+from statewise.support.jit import kernel
 
 _ENOUGH_TRIALS = 20  # to tell that a choice never pays
 

@@ -5,13 +5,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Ints
-from statewise.hmm.layout import PADDING, Block, blocks, count_rows
 from statewise.hmm.scores import add_gradient
-from statewise.hmm.spaces import Space
+from statewise.hmm.simd.layout import PADDING, Block, blocks, count_rows
+from statewise.hmm.simd.spaces import Space
+from statewise.hmm.simd.workspace import Workspace
 from statewise.hmm.sweep import Emissions, Likelihoods, Sweep, from_logs, run_forward
 from statewise.hmm.transitions import Chain
-from statewise.hmm.workspace import Workspace
+from statewise.support.arrays import Floats, Ints
 
 StateKind = Literal["predicted", "filtered", "smoothed"]
 

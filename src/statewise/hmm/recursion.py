@@ -14,8 +14,7 @@ is stored, which is soon, as a chain forgets its past. A chain that never forget
 a lane. Either way the result is exact.
 """
 
-from statewise.arrays import Array
-from statewise.hmm.lanes import (
+from statewise.hmm.simd.lanes import (
     Lanes,
     differ,
     fill,
@@ -33,10 +32,11 @@ from statewise.hmm.lanes import (
     where_equal,
     zero,
 )
-from statewise.hmm.layout import LATER
-from statewise.hmm.spaces import Space
+from statewise.hmm.simd.layout import LATER
+from statewise.hmm.simd.spaces import Space
 from statewise.hmm.transitions import pull_back, push_forward
-from statewise.jit import inline, kernel
+from statewise.support.arrays import Array
+from statewise.support.jit import inline, kernel
 
 
 @inline

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Ints
 from statewise.hmm.transitions import Chain
-from statewise.jit import inline, kernel
+from statewise.support.arrays import Floats, Ints
+from statewise.support.jit import inline, kernel
 
 
 @inline

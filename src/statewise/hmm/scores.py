@@ -9,8 +9,7 @@ The scores' sum is the gradient, and their covariance estimates the curvature al
 The chain's parameters come first: the initial logits, then B, then V.
 """
 
-from statewise.arrays import Array, Floats
-from statewise.hmm.lanes import (
+from statewise.hmm.simd.lanes import (
     Lanes,
     add_to,
     differ,
@@ -24,9 +23,10 @@ from statewise.hmm.lanes import (
     where_equal,
     zero,
 )
-from statewise.hmm.layout import FIRST, LATER
-from statewise.hmm.spaces import Space
-from statewise.jit import inline, kernel
+from statewise.hmm.simd.layout import FIRST, LATER
+from statewise.hmm.simd.spaces import Space
+from statewise.support.arrays import Array, Floats
+from statewise.support.jit import inline, kernel
 
 
 @inline

@@ -7,23 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Array, Floats, Ints
 from statewise.hmm import recursion
-from statewise.hmm.lanes import (
-    fill,
-    from_log,
-    load,
-    load_as,
-    maximum,
-    store,
-    where_equal,
-)
-from statewise.hmm.layout import Block, unpack
 from statewise.hmm.scores import chain_scores
-from statewise.hmm.spaces import EXACT, Space
+from statewise.hmm.simd.lanes import fill, from_log, load, load_as, maximum, store, where_equal
+from statewise.hmm.simd.layout import Block, unpack
+from statewise.hmm.simd.spaces import EXACT, Space
+from statewise.hmm.simd.workspace import Workspace
 from statewise.hmm.transitions import Chain, Factors, factorise
-from statewise.hmm.workspace import Workspace
-from statewise.jit import kernel
+from statewise.support.arrays import Array, Floats, Ints
+from statewise.support.jit import kernel
 
 
 class Likelihoods(NamedTuple):

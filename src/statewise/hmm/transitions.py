@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Array, Floats
-from statewise.hmm.lanes import (
+from statewise.hmm.simd.lanes import (
     Lanes,
     absolute,
     fill,
@@ -28,10 +27,11 @@ from statewise.hmm.lanes import (
     store,
     zero,
 )
-from statewise.hmm.layout import Block
-from statewise.hmm.spaces import Space
-from statewise.hmm.workspace import Workspace
-from statewise.jit import inline, kernel
+from statewise.hmm.simd.layout import Block
+from statewise.hmm.simd.spaces import Space
+from statewise.hmm.simd.workspace import Workspace
+from statewise.support.arrays import Array, Floats
+from statewise.support.jit import inline, kernel
 
 
 @inline

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from statewise.io.cells import has_name
+from statewise.data.cells import has_name
 from statewise.io.encoding import as_utf8
 from statewise.io.files import NotATable, check_bytes
 

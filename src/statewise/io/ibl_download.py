@@ -20,9 +20,9 @@ import requests
 
 from statewise.errors import InputError, suggest
 from statewise.io.fetch import WAITS, DownloadError, fetch
-from statewise.io.store import PathLike, checksum, replacing
 from statewise.io.trials.settings import DownloadSettings
-from statewise.jobs import log
+from statewise.pipeline.jobs import log
+from statewise.store import PathLike, checksum, replacing
 
 TABLE = "_ibl_subjectTrials.table.pqt"
 DEADLINE = 180.0  # seconds for a login or a listing; ONE's own requests never time out

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from statewise.errors import InputError
-from statewise.io.store import PathLike, load_dataset
+from statewise.store import PathLike, load_dataset
 
 
 def load(path: PathLike, **labels: str) -> Any:

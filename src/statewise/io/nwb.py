@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Array, Ints
 from statewise.errors import InputError
+from statewise.support.arrays import Array, Ints
 
 
 class Ragged(NamedTuple):

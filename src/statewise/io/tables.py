@@ -18,9 +18,8 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as parquet
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
-from statewise.arrays import Floats, Ints
+from statewise.data.cells import as_numbers, clean, fold, has_name, label, tidy_text, typed
 from statewise.errors import InputError, suggest
-from statewise.io.cells import as_numbers, clean, fold, has_name, label, tidy_text, typed
 from statewise.io.dialects import TOP_ROWS, find_separator, has_row_names, read_utf8, top_lines
 from statewise.io.files import (
     KINDS,
@@ -32,6 +31,7 @@ from statewise.io.files import (
     extension,
 )
 from statewise.io.nwb import open_nwb, read_interval_table
+from statewise.support.arrays import Floats, Ints
 
 HeaderCheck = Callable[[Sequence[str]], None]
 

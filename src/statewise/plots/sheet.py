@@ -8,8 +8,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
+from statewise.plots.section import Section
 from statewise.plots.style import PAGE_WIDTH, letter
-from statewise.report.section import Section
 
 Draw = Callable[[Axes], object]
 

@@ -11,7 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter
 
-from statewise.io.store import PathLike, replacing
+from statewise.store import PathLike, replacing
 
 PAGE_WIDTH = 7.2  # inches: two journal columns
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import pyarrow as pa
 import xarray as xr
 
-from statewise.findings import Finding, findings_in
-from statewise.io.store import PathLike
 from statewise.io.trials.export import write_csv
+from statewise.store import PathLike
+from statewise.validation.findings import Finding, findings_in
 
 
 class Row(NamedTuple):

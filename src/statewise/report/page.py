@@ -12,9 +12,9 @@ import jinja2
 import xarray as xr
 import yaml
 
-from statewise.io.store import PathLike, reading, replacing
+from statewise.plots.section import Section
 from statewise.report.findings_table import findings_table, simulated_sources
-from statewise.report.section import Section
+from statewise.store import PathLike, reading, replacing
 from statewise.version import __version__
 
 TEMPLATE = Path(__file__).with_name("page.html")

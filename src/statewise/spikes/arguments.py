@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from statewise.arrays import Floats, Ints, as_finite
 from statewise.errors import InputError
-from statewise.spikes.design import SpikeDesign
+from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.support.arrays import Floats, Ints, as_finite
 
 
 def require_design(design: object) -> None:

@@ -10,25 +10,25 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from statewise.arrays import Floats, Ints, as_finite
 from statewise.errors import FitWarning, InputError
 from statewise.hmm.inference import Inference
-from statewise.io.store import PathLike, save_dataset
-from statewise.parallel import seeded
 from statewise.spikes.arguments import (
     active_neurons,
     as_probabilities,
     find_neurons,
     require_regressors,
 )
-from statewise.spikes.datasets import WEIGHT_DIMS, as_dataset, attributes_in
-from statewise.spikes.design import SpikeDesign
-from statewise.spikes.em import CONVERGED, Parameters, Run, infer, run_em
-from statewise.spikes.population import Population, Scaling
-from statewise.spikes.ridge import PENALTIES, choose_penalties, fit_glm
-from statewise.spikes.sampling import sample_spikes
+from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.spikes.fitting.em import CONVERGED, Parameters, Run, infer, run_em
+from statewise.spikes.fitting.neuron_glms import Population, Scaling
+from statewise.spikes.fitting.ridge import PENALTIES, choose_penalties, fit_glm
+from statewise.spikes.fitting.starts import draw_starts
 from statewise.spikes.settings import Fitting, ModelSettings
-from statewise.spikes.starts import draw_starts
+from statewise.spikes.simulation import sample_spikes
+from statewise.spikes.storage import WEIGHT_DIMS, as_dataset, attributes_in
+from statewise.store import PathLike, save_dataset
+from statewise.support.arrays import Floats, Ints, as_finite
+from statewise.support.parallel import seeded
 
 
 class SpikeGLMHMM:

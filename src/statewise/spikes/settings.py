@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from statewise.settings import Settings
+from statewise.support.settings import Settings
 
 
 def _date_as_text(value: object) -> object:

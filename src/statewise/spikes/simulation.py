@@ -1,80 +1,120 @@
-"""A simulated recording with known states and kernels, for the demo and for tests."""
+"""Drawing spikes in closed loop: each simulated spike enters its neuron's history.
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+Kernels fitted to bursting neurons are excitatory, so a rare burst can feed itself without end. A
+neuron's trial in which that happens is drawn again: the result is an exact sample of the model,
+given the states and that no rate runs away.
+"""
+
+import math
+import warnings
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from statewise.arrays import Floats, Ints, first_rows
+from statewise.errors import FitWarning
+from statewise.hmm.sampling import sample_states
 from statewise.hmm.transitions import Chain
-from statewise.parallel import seeded
-from statewise.spikes.binning import from_counts
-from statewise.spikes.recording import Recording
-from statewise.spikes.sampling import sample_spikes
-from statewise.spikes.settings import Simulation
+from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.support.arrays import Floats, Ints
+from statewise.support.jit import kernel
 
-_BIN = 0.05
-_PAUSE = 3.0  # s between trials, in which nothing fires
-_DWELL = 2.0  # s: a state's mean duration
+MAX_RATE = 1000.0  # Hz. A rate above this has run away.
+_DRAWS = 20  # of one trial, before its rate is capped and its history only inhibits
 
 
-class Truth(NamedTuple):
-    """For 50 ms bins, the default basis, and the regressors of `{name: cue, by: side}`."""
+@kernel
+def _fire(
+    drive: Floats, states: Ints, history: Floats, limit: float, uniform: Floats, counts: Floats
+) -> bool:
+    """Fill the `counts` of one trial's rows, but for its lead-in, where `states` is -1.
 
-    weights: Floats  # (neuron, state, regressor), in raw units
-    transitions: Floats
-    states: Ints  # (bin,)
+    `drive` (row,) is the log rate, to which each spike adds its `history` (state, lag). Returns
+    False, unfinished, if a rate exceeds `limit`.
+    """
+    for t in range(len(states)):
+        if states[t] >= 0:
+            rate, count = math.exp(drive[t]), 0
+            if rate > limit:
+                return False
+            if uniform[t] > 1 - rate:  # or else it is under e^−rate, the chance of no spike
+                mass = math.exp(-rate)
+                left = uniform[t] - mass
+                while left > 0 and mass > 0:  # inverts the Poisson distribution
+                    count += 1
+                    mass *= rate / count
+                    left -= mass
+            counts[t] = count
+        if counts[t] > 0:
+            for lag in range(min(history.shape[1], len(states) - t - 1)):
+                later = np.uint64(t + 1 + lag)
+                drive[later] += counts[t] * history[max(states[later], 0), lag]
+    return True
 
 
-def simulate_recording(
-    settings: Simulation | Mapping[str, Any] | None = None, seed: int = 0
-) -> tuple[Recording, Truth]:
-    """Trials with the columns `start`, `stop`, `cue` and `side`, and a path to that side."""
-    settings, rng = Simulation.parse(settings or {}, "the simulation"), seeded(seed, "recording")
-    N, K, n_trials = settings.neurons, settings.states, settings.trials
-    n_steps = round(settings.trial_duration / _BIN)
-    lengths, starts = np.full(n_trials, n_steps), np.arange(n_trials) * (n_steps * _BIN + _PAUSE)
-    side = rng.permutation(np.resize([-1, 1], n_trials))
-    cue_step = rng.integers(n_steps // 10, n_steps // 3, n_trials)
-    cue = np.zeros(n_trials * n_steps)
-    cue[first_rows(lengths) + cue_step] = 1
-    impulses = {"cue": cue, "cue × side": cue * np.repeat(side, n_steps)}
-    silent = from_counts(sparse.csr_array((len(cue), N)), impulses, lengths, bin_width=_BIN)
+def _draw_trial(
+    drive: Floats,
+    states: Ints,
+    history: Floats,
+    limit: float,
+    rng: np.random.Generator,
+    counts: Floats,
+) -> int:
+    """Fill `counts` as `_fire` does. Returns how many draws ran away."""
+    for draw in range(_DRAWS):
+        if _fire(drive.copy(), states, history, limit, rng.random(len(counts)), counts):
+            return draw
+    tamed = np.minimum(drive, math.log(limit)), states, np.minimum(history, 0)
+    _fire(*tamed, math.inf, rng.random(len(counts)), counts)
+    return _DRAWS
 
-    weights = np.zeros((N, K, len(silent.regressors)))
-    weights[..., 0] = np.log(settings.rate * _BIN) + rng.normal(0, 0.3, (N, 1))
-    weights[..., 0] += rng.normal(0, 0.5, (N, K))
-    weights[..., silent.columns(0)] = np.linspace(0.35, -0.2, K)[:, None] * [1, 1, 0.5, 0.2, 0]
-    weights[..., silent.columns(0)] += rng.normal(0, 0.2, (N, K, 5))
-    weights[..., silent.columns(1)] = rng.normal(0, 0.15, (N, K, 5))
-    weights[..., silent.history_columns.start] = np.linspace(-0.6, -0.3, K) / settings.rate
-    transitions = np.eye(K) + _BIN / _DWELL / max(K - 1, 1) * (1 - K * np.eye(K))
-    chain = Chain(np.zeros(K), np.log(transitions))
-    design, states = sample_spikes(silent, np.arange(N), weights, chain, rng)
 
-    counts = sparse.coo_array(design.counts)
-    bins, units = (np.repeat(index, counts.data.astype(int)) for index in counts.coords)
-    times = starts[bins // n_steps] + _BIN * (bins % n_steps + rng.uniform(0.01, 0.99, len(bins)))
-    trials = {
-        "start": starts,
-        "stop": starts + n_steps * _BIN,
-        "cue": starts + (cue_step + 0.5) * _BIN,
-    }
-    progress = (np.arange(n_steps) + 0.5) / n_steps
-    wander = rng.normal(0, 0.15 / np.sqrt(n_steps), (2, n_trials, n_steps)).cumsum(axis=2)
-    path = {
-        "time": starts[:, None] + progress * n_steps * _BIN,
-        "x": side[:, None] * np.maximum(progress - 0.5, 0) + wander[0],
-        "y": progress + wander[1],
-    }
-    recording = Recording(
-        times,
-        units.astype(np.int64),
-        design.neurons,
-        pd.DataFrame(trials | {"side": side}, pd.RangeIndex(1, n_trials + 1)),
-        positions=pd.DataFrame({name: values.ravel() for name, values in path.items()}),
-        simulated=True,
-    )
-    return recording, Truth(weights, transitions, states)
+def _in_states(design: SpikeDesign, path: Ints, n_states: int) -> Any:
+    """(row, state × regressor), sparse: each bin's shared regressors, in its state's columns."""
+    history = design.history_columns
+    parts = (design.n_bins, history.stop - history.start), design.scalars
+    blocks = map(sparse.coo_array, (np.ones((design.n_bins, 1)), design.events, *parts))
+    shared = sparse.hstack(list(blocks), format="coo")
+    (bins, columns), D = shared.coords, shared.shape[1]
+    places = design.spike_rows[bins], path[bins] * D + columns
+    return sparse.csr_array((shared.data, places), (design.spikes.shape[0], n_states * D))
+
+
+def sample_spikes(
+    design: SpikeDesign, neurons: Ints, weights: Floats, chain: Chain, rng: np.random.Generator
+) -> tuple[SpikeDesign, Ints]:
+    """`design` with new spikes for `neurons`, from raw weights, and the (bin,) states.
+
+    Each trial begins with the history that was recorded before it.
+    """
+    path, n_rows = sample_states(chain, design.lengths, rng), design.spikes.shape[0]
+    states = np.full(n_rows, -1)
+    states[design.spike_rows] = path
+    regressors = _in_states(design, path, chain.n_states)
+    ends = design.first_spike_rows + design.lengths
+    trials = list(map(slice, (design.first_spike_rows - len(design.basis)).tolist(), ends.tolist()))
+    limit = min(MAX_RATE * design.bin_width, 700.0)  # e⁻⁷⁰⁰ still has all its digits
+    bumps = design.basis if design.history else np.empty((0, 0))
+    columns, runaways = [], []
+    for neuron, own in zip(neurons, weights, strict=True):
+        counts = design.spikes[:, [neuron]].toarray()[:, 0].astype(float)
+        drive, history = regressors @ own.ravel(), own[:, design.history_columns] @ bumps.T
+        runaways += [
+            _draw_trial(drive[rows], states[rows], history, limit, rng, counts[rows])
+            for rows in trials
+        ]
+        fired = np.flatnonzero(counts > 0)
+        column = (counts[fired].astype(np.float32), fired.astype(np.int32), [0, len(fired)])
+        columns.append(sparse.csc_array(column, (n_rows, 1)))
+    if redrawn := np.count_nonzero(runaways):
+        message = (
+            f"The rate ran away, above {limit / design.bin_width:g} Hz, in {redrawn:,} of "
+            f"{len(runaways):,} trials of single neurons, which were drawn again."
+        )
+        if tamed := runaways.count(_DRAWS):
+            message += f" In {tamed:,} it always did, so it was capped, and history only inhibits."
+        warnings.warn(message, FitWarning, stacklevel=3)
+    names = tuple(design.neurons[neuron] for neuron in neurons)
+    spikes = sparse.hstack(columns, format="csc")
+    return replace(design, spikes=spikes, neurons=names, simulated=True), path

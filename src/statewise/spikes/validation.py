@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from statewise.arrays import Bools
+from statewise.data.conditions import matching
 from statewise.errors import FitWarning, InputError
-from statewise.parallel import seeded
-from statewise.spikes.conditions import matching
-from statewise.spikes.design import SpikeDesign
-from statewise.spikes.em import CONVERGED
+from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.spikes.fitting.em import CONVERGED
+from statewise.spikes.fitting.ridge import assign_folds
 from statewise.spikes.model import SpikeGLMHMM
-from statewise.spikes.ridge import assign_folds
 from statewise.spikes.settings import Fitting, HeldOut
+from statewise.support.arrays import Bools
+from statewise.support.parallel import seeded
 
 
 def fit_fold(

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from statewise.arrays import Array, Floats, Ints
+from statewise.support.arrays import Array, Floats, Ints
 
 ESTIMATES = ["value", "low", "high"]  # the labels of the dimension `estimate`
 FEWEST_SUBJECTS = 3  # two give one degree of freedom, and an interval too wide to say anything

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.drafts import DECIDE
+from statewise.data import clocks
+from statewise.data.cells import fold
+from statewise.data.recording import Recording
 from statewise.errors import InputError
-from statewise.io.cells import fold
 from statewise.io.nwb import has_spikes
 from statewise.io.recordings.alf_layout import SeveralTasks
 from statewise.io.recordings.layout import Layout, format_of, locate
@@ -19,9 +20,8 @@ from statewise.io.recordings.read import read_layout
 from statewise.io.recordings.sessions import is_named
 from statewise.io.recordings.tidy import TIME_NAMES, UNIT_WORDS, columns_called
 from statewise.io.tables import read_table
-from statewise.spikes import clocks
-from statewise.spikes.gaps import inside, unobserved, well_observed
-from statewise.spikes.recording import Recording
+from statewise.io.undecided import DECIDE
+from statewise.spikes.design.gaps import inside, unobserved, well_observed
 from statewise.spikes.settings import Source
 
 _EVENT_NAMES = ("event", "event_name", "event_type")

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Array, Floats
-from statewise.drafts import DECIDE
+from statewise.data.cells import as_labels, label
 from statewise.errors import InputError, suggest
-from statewise.io.cells import as_labels, label
 from statewise.io.nwb import column_names, open_nwb, plain_columns, ragged_column, values_of
 from statewise.io.recordings.parts import Parts, Unset
 from statewise.io.tables import tidy_frame
+from statewise.io.undecided import DECIDE
 from statewise.spikes.settings import Source
+from statewise.support.arrays import Array, Floats
 
 _MAX_KINDS = 100  # a column with more values than this does not name kinds of event
 

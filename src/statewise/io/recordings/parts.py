@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from statewise.arrays import Array, Floats
 from statewise.errors import InputError
+from statewise.support.arrays import Array, Floats
 
 
 class Parts(NamedTuple):

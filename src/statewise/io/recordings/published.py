@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
-from statewise.arrays import Floats
 from statewise.errors import InputError
 from statewise.io.recordings.parts import Parts
 from statewise.spikes.settings import Source
+from statewise.support.arrays import Floats
 
 _STRUCTS = {"insula": "RAW", "pmd1": "Data"}
 _PMD_BIN = 0.01

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Floats, Ints
+from statewise.data.cells import as_labels, fold, label
+from statewise.data.clocks import active_span
+from statewise.data.recording import Recording
 from statewise.errors import InputError
-from statewise.io.cells import as_labels, fold, label
 from statewise.io.files import natural_key
 from statewise.io.recordings.alf import read_alf, read_alf_trials
 from statewise.io.recordings.layout import Layout, Paths, locate
@@ -21,9 +22,8 @@ from statewise.io.recordings.sessions import SessionTables
 from statewise.io.recordings.sorters import read_phy
 from statewise.io.recordings.tidy import read_events, read_positions, read_spike_table
 from statewise.io.recordings.units import choose_units, repeated_spikes
-from statewise.spikes.clocks import active_span
-from statewise.spikes.recording import Recording
 from statewise.spikes.settings import Source
+from statewise.support.arrays import Floats, Ints
 
 _PUBLISHED = {"pfc6": read_pfc6, **dict.fromkeys(("matlab", "insula", "pmd1"), read_matlab)}
 _READERS = {"nwb": read_nwb, "phy": read_phy, "alf": read_alf, **_PUBLISHED}

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from statewise.drafts import DECIDE
+from statewise.data.cells import as_labels, fold
+from statewise.data.conditions import comparable, matching
 from statewise.errors import InputError
-from statewise.io.cells import as_labels, fold
 from statewise.io.recordings.parts import Unset
 from statewise.io.tables import has_sheets, read_sheets
-from statewise.spikes.conditions import comparable, matching
+from statewise.io.undecided import DECIDE
 from statewise.spikes.settings import Source
 
 SESSION_WORDS = (

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Array
-from statewise.drafts import DECIDE
+from statewise.data.cells import label
 from statewise.errors import InputError
-from statewise.io.cells import label
 from statewise.io.recordings.parts import Parts, Unset
+from statewise.io.undecided import DECIDE
 from statewise.spikes.settings import Source
+from statewise.support.arrays import Array
 
 
 def load_array(file: Path) -> Array:

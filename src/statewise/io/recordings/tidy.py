@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Floats, Ints
-from statewise.drafts import DECIDE
+from statewise.data.cells import as_labels, fold
 from statewise.errors import InputError
-from statewise.io.cells import as_labels, fold
 from statewise.io.recordings.parts import Parts, Unset
 from statewise.io.recordings.sessions import SessionTables, is_named
 from statewise.io.tables import find_column, numbers
+from statewise.io.undecided import DECIDE
+from statewise.support.arrays import Floats, Ints
 
 UNIT_WORDS = ("unit", "neuron", "cell", "cluster")
 TIME_NAMES = (

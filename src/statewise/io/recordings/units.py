@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Bools, Floats, Ints
+from statewise.data.cells import fold
+from statewise.data.conditions import comparable
 from statewise.errors import InputError, suggest
-from statewise.io.cells import fold
 from statewise.io.tables import find_column
-from statewise.spikes.conditions import comparable
 from statewise.spikes.settings import Source
+from statewise.support.arrays import Bools, Floats, Ints
 
 _BINNED = 0.0015  # s: times on a coarser grid are those of bins, which hold any count
 _PHY_LABELS = {"good", "mua", "noise", "unsorted"}

@@ -6,10 +6,10 @@ Equal rows alone prove nothing: with a few stimuli and two choices, most rows ha
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Bools, Floats, Ints
+from statewise.data.cells import fold
 from statewise.errors import InputError
-from statewise.io.cells import fold
 from statewise.io.trials.rows import Rows
+from statewise.support.arrays import Bools, Floats, Ints
 
 _ROW_NUMBERS = ("column 1", "unnamed: 0", "index")  # a program may have counted the copies too
 _WINDOW = 10  # so many trials in a row do not recur by chance

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from statewise.drafts import DECIDE
-from statewise.io.cells import MISSING, as_labels, fold
+from statewise.data.cells import MISSING, as_labels, fold
 from statewise.io.files import BIDS_NAME, IBL_NAMES, search_tables
 from statewise.io.trials.copies import refuse_copies
 from statewise.io.trials.guesses import (
@@ -23,6 +22,7 @@ from statewise.io.trials.guesses import (
 )
 from statewise.io.trials.roles import value_key
 from statewise.io.trials.rows import Part, read_parts, stack
+from statewise.io.undecided import DECIDE
 
 
 def draft_choice_study(sources: Sequence[str], sheets: Sequence[str] = ()) -> tuple[str, list[str]]:

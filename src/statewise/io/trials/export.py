@@ -11,10 +11,10 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as parquet
 import xarray as xr
 
-from statewise.choice.trials import Trials
+from statewise.data.cells import fold
+from statewise.data.trials import Trials
 from statewise.errors import InputError
-from statewise.io.cells import fold
-from statewise.io.store import PathLike, replacing
+from statewise.store import PathLike, replacing
 
 
 def results_table(trials: Trials, states: xr.Dataset, rows: pd.DataFrame | None = None) -> Any:

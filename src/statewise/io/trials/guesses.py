@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from statewise.data.cells import MISSING, as_labels, as_numbers, fold
 from statewise.errors import InputError
-from statewise.io.cells import MISSING, as_labels, as_numbers, fold
 
 # What labs call each column, likeliest first, in lower case and without punctuation.
 # PsychoPy's end in the name of a component's field: key_resp.keys, key_resp.corr, trials.thisN.

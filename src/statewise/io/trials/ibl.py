@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Bools, Floats, Ints
+from statewise.data.cells import as_labels
 from statewise.errors import InputError
-from statewise.io.cells import as_labels
 from statewise.io.tables import numbers
+from statewise.support.arrays import Bools, Floats, Ints
 
 # Columns that are not known until the mouse has chosen, beside those that the settings name.
 LATE_COLUMNS = {

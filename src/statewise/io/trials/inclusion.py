@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Bools, Floats, Ints
-from statewise.choice.trials import EXCLUSION_COLUMNS
+from statewise.data.cells import as_labels, fold
+from statewise.data.trials import EXCLUSION_COLUMNS
 from statewise.errors import InputError, suggest
-from statewise.io.cells import as_labels, fold
 from statewise.io.trials.ibl import one_trial_blocks
 from statewise.io.trials.roles import value_key, value_keys
 from statewise.io.trials.rows import Rows
 from statewise.io.trials.settings import RowFilter, TableSettings
+from statewise.support.arrays import Bools, Floats, Ints
 
 
 class Inclusion:

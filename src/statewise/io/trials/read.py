@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import first_rows
-from statewise.choice.trials import Trials
+from statewise.data.trials import Trials
 from statewise.errors import InputError
 from statewise.io.files import Found, Source
 from statewise.io.trials.copies import refuse_copies
@@ -18,6 +17,7 @@ from statewise.io.trials.roles import read_choice, read_feedback, read_response_
 from statewise.io.trials.rows import Rows, read_rows
 from statewise.io.trials.sessions import check_names, find_sessions, trial_order
 from statewise.io.trials.settings import TableSettings, TimeColumn
+from statewise.support.arrays import first_rows
 
 
 def read_trials(

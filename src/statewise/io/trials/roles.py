@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from statewise.arrays import Floats
+from statewise.data.cells import as_labels, fold
 from statewise.errors import InputError
-from statewise.io.cells import as_labels, fold
 from statewise.io.trials.rows import Rows
 from statewise.io.trials.settings import SideColumn, TableSettings, Value
+from statewise.support.arrays import Floats
 
 # A group of values, the number that they stand for, and the setting that lists them.
 Meaning = tuple[Sequence[Value], float, str]

@@ -11,10 +11,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from statewise.arrays import Array, Floats, Ints
-from statewise.choice.trials import locate_row
+from statewise.data.cells import as_labels, as_numbers, clean, fold
+from statewise.data.trials import locate_row
 from statewise.errors import InputError
-from statewise.io.cells import as_labels, as_numbers, clean, fold
 from statewise.io.files import EmptyTable, Found, NotATable, Source, extension, search_tables
 from statewise.io.tables import (
     check_size,
@@ -25,6 +24,7 @@ from statewise.io.tables import (
 )
 from statewise.io.trials.ibl import add_ibl_columns, check_one_table_a_mouse
 from statewise.io.trials.settings import TableSettings
+from statewise.support.arrays import Array, Floats, Ints
 
 
 class Part(NamedTuple):

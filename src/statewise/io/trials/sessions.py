@@ -6,13 +6,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Array, Ints
+from statewise.data.cells import as_labels, fold
 from statewise.errors import InputError
-from statewise.io.cells import as_labels, fold
 from statewise.io.files import natural_key
 from statewise.io.trials.ibl import protocols
 from statewise.io.trials.rows import Rows
 from statewise.io.trials.settings import TableSettings
+from statewise.support.arrays import Array, Ints
 
 _DAYS = ("%d-%b-%Y", "%d %b %Y", "%d-%b-%y", "%b %d, %Y", "%Y-%b-%d", "%Y-%m-%d", "")
 _TIMES = ("%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "")

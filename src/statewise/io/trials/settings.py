@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from statewise.choice.limits import MAX_CHOICES
 from statewise.errors import suggest
-from statewise.settings import Settings
+from statewise.support.settings import Settings
 
 
 def _listed(given: Any) -> list[Any]:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from statewise.choice.trials import Trials
+from statewise.data.trials import Trials
 from statewise.errors import InputError
-from statewise.io.store import PathLike, check_format, reading, save_dataset
+from statewise.store import PathLike, check_format, reading, save_dataset
 
 _CODED_ROLES = ("choice", "answer", "outcome", "block")
 # Each frame of `Trials`, and the dimension of its rows.

@@ -7,9 +7,9 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from statewise.arrays import Array
-from statewise.plots.choice import marks
-from statewise.plots.choice.marks import by_state, labels, short, spoken
+from statewise.plots import marks
+from statewise.plots.marks import by_state, labels, short, spoken
+from statewise.support.arrays import Array
 
 
 def _steady_inputs(summary: xr.Dataset, name: str) -> xr.DataArray:

@@ -10,13 +10,14 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from statewise.choice.scores import bits_interval
+from statewise.choice.cohort.scores import bits_interval
 from statewise.errors import InputError
-from statewise.plots.choice import marks, model_panels, score_panels, session_panels
+from statewise.plots import marks
+from statewise.plots.choice import model_panels, score_panels, session_panels
 from statewise.plots.style import paper_style
 
 if TYPE_CHECKING:
-    from statewise.choice.design import Design
+    from statewise.choice.covariates.design import Design
     from statewise.choice.model import ChoiceGLMHMM
 
 
@@ -39,7 +40,7 @@ def plot_weights(
 
     They have their 95% intervals once `model.standard_errors` has been called.
     """
-    from statewise.choice.summaries.weights import model_weights
+    from statewise.analyses.choice.behaviour.weights import model_weights
 
     if "parameters_" not in vars(model):
         raise InputError("The model is not fitted: call fit, or make it with from_parameters.")

@@ -5,9 +5,9 @@ import xarray as xr
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from statewise.arrays import Array
-from statewise.plots.choice import marks
-from statewise.plots.choice.marks import ACCENT, BITS, GREY, PALE, with_bars
+from statewise.plots import marks
+from statewise.plots.marks import ACCENT, BITS, GREY, PALE, with_bars
+from statewise.support.arrays import Array
 
 
 def _state_axis(axes: Axes, counts: Array, shown: int | None = None) -> None:

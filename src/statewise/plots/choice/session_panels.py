@@ -6,8 +6,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from statewise.plots.choice import marks
-from statewise.plots.choice.marks import ACCENT, GREY, by_state, labels, short, spoken
+from statewise.plots import marks
+from statewise.plots.marks import ACCENT, GREY, by_state, labels, short, spoken
 
 
 def block_structure(axes: Axes, task: xr.Dataset) -> None:

@@ -1,0 +1,58 @@
+"""What the questions share: the folds of stored fits, paired gains, and the form of an answer."""
+
+import json
+from collections.abc import Iterable
+
+import numpy as np
+import xarray as xr
+
+from statewise.choice.cohort.folds import Folds
+from statewise.choice.cohort.scores import bits
+from statewise.choice.covariates.design import Design
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.storage import model_from
+from statewise.errors import InputError
+from statewise.validation.findings import Finding, with_findings
+
+
+def folds_of(fits: xr.Dataset, design: Design) -> Folds:
+    """The folds on which `fits` were cross-validated, which must be sessions of `design`."""
+    folds = Folds(design, fits.sizes["fold"] - 1)
+    scored = folds.cut(design)
+    labels = {"session_subject": scored.subject, "session_name": scored.session}
+    if not all(np.array_equal(fits.get(name, ()), own) for name, own in labels.items()):
+        raise InputError("The fits were not cross-validated on the sessions of this design.")
+    folds.of_session = fits["session_fold"].values
+    return folds
+
+
+def pooled_model(fits: xr.Dataset, design: Design) -> tuple[ChoiceGLMHMM, Design, Folds]:
+    """From `fit_pooled`'s result: the fit to all sessions, `design` as it saw it, and the folds."""
+    folds, model = folds_of(fits, design), model_from(fits)
+    return model, design.as_made_by(model.recipe_ or design.recipe), folds
+
+
+def subject_gains(gain: xr.DataArray, scores: xr.Dataset) -> xr.DataArray:
+    """(subject,): a held-out `gain` (session,) in bits a trial."""
+    return bits(gain, scores, "session_subject").rename(session_subject="subject")
+
+
+def answer(
+    summary: xr.Dataset,
+    simulated: bool,
+    findings: Iterable[Finding] = (),
+    notes: Iterable[str] = (),
+    warnings: Iterable[str] = (),
+) -> xr.Dataset:
+    """`summary` as it is stored. `notes` say what was left out, and why."""
+    return with_findings(summary, findings).assign_attrs(
+        simulated=int(simulated), notes=json.dumps(list(notes)), warnings=json.dumps(list(warnings))
+    )
+
+
+def replay_note(design: Design) -> str:
+    names = ", ".join(design.replayed()) or "no covariate"
+    return (
+        f"The simulation replays from the data, wholly or partly: {names}. It also keeps which "
+        "trials had no response. Covariates of past choices follow the simulated ones."
+    )

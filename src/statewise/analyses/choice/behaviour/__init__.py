@@ -1,0 +1,1 @@
+"""What are the states like? The choice paper's own analyses."""

@@ -1,0 +1,1 @@
+"""The choice paper's figures."""

@@ -1,0 +1,94 @@
+"""The transitions that were made, and how long the states last."""
+
+import numpy as np
+import xarray as xr
+
+from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.runs import runs
+from statewise.analyses.parts import Part
+from statewise.choice.states import dwell
+from statewise.support.arrays import first_rows
+from statewise.support.tally import tally
+from statewise.validation.findings import Finding
+from statewise.validation.intervals import (
+    around,
+    critical_value,
+    median_interval,
+    quantile_interval,
+    ratio,
+)
+
+
+def transition_matrix(cohort: Decoded) -> Part:
+    """B with its intervals, and the share of each state's trials that each state follows."""
+    cohort.need_states()
+    moves = dwell.expected_moves(cohort.pooled.parameters_, cohort.design.data)
+    baseline = cohort.uncertainty.interval(lambda at: at.centred().baseline)
+    variables = {
+        "baseline": (("estimate", "origin", "state"), baseline, {"units": "logits"}),
+        "transition_matrix": (("origin", "state"), dwell.transition_shares(moves)),
+    }
+    return xr.Dataset(variables, {"origin": cohort.names}), []
+
+
+def dwell_times(cohort: Decoded) -> Part:
+    """Each subject's trials in a state for each exit from it, from its own data alone."""
+    cohort.need_states()
+    moves = [dwell.expected_moves(at, cohort.own(n).data) for n, at in enumerate(cohort.unshrunk)]
+    times = dwell.dwell_times(np.array(moves))
+
+    if cohort.samples.are_subjects:
+        medians = median_interval(times)
+    else:
+        error, n = cohort.dwell_error, cohort.uncertainty.n_samples
+        medians = np.exp(around(np.log(np.median(times, axis=0)), error, n))
+    medians = np.maximum(medians, 1).T
+    meaning = (
+        f"Median over subjects of the trials in the state for each exit; {cohort.interval_note}"
+    )
+    variables = {
+        "dwell": (("subject", "state"), times, {"units": "trials"}),
+        "dwell_median": (("state", "estimate"), medians, {"units": "trials"}),
+    }
+    named = zip(cohort.names, medians, strict=True)
+    return xr.Dataset(variables), [Finding(f"dwell_median_{n}", meaning, *m) for n, m in named]
+
+
+def run_lengths(cohort: Decoded) -> Part:
+    """Runs of the most probable state. A session's end ends a run.
+
+    Runs vary among the samples, and also with the fit that decodes them, about as dwell times do.
+    """
+    K = cohort.need_states()
+    by_fit = critical_value(cohort.uncertainty.n_samples) * np.nan_to_num(cohort.dwell_error)
+    pooled, findings = cohort.pooled.posterior(cohort.design).argmax(axis=1), []
+    for prefix, fit, path in (
+        ("", "the pooled fit", pooled),
+        ("subject_", "own fits", cohort.state),
+    ):
+        starts, lengths = runs(path, cohort.design.data.lengths)
+        state, sample = path[starts], cohort.sample[starts]
+        meaning = (
+            f"Median run of the likeliest state under {fit}, in trials; {cohort.interval_note}"
+        )
+        for k, name in enumerate(cohort.names):
+            median = quantile_interval(lengths[state == k], sample[state == k])
+            margins = np.hypot(np.log(median / median[0]), by_fit[k]) * [0, -1, 1]
+            median = np.maximum(median[0] * np.exp(margins), 1)
+            findings.append(Finding(f"{prefix}run_median_{name}", meaning, *median))
+    seen, place = np.unique(lengths, return_inverse=True)  # of the subjects' own fits
+    counts = tally((place, state), (len(seen), K))
+    at_least = ratio(counts[::-1].cumsum(axis=0)[::-1], counts.sum(axis=0))
+    variables = {"run_survival": (("run_length", "state"), at_least)}
+    return xr.Dataset(variables, {"run_length": seen}), findings
+
+
+def state_changes(cohort: Decoded) -> Part:
+    """In the example subject's sessions of at least its mean length, cut to that length."""
+    cohort.need_states()
+    lengths, own = cohort.design.data.lengths, cohort.session_subject == cohort.example
+    window = int(lengths[own].mean())
+    firsts = first_rows(lengths)[own & (lengths >= window)]
+    states = cohort.state[firsts[:, None] + np.arange(window)]
+    changes = (np.diff(states, axis=1) != 0).sum(axis=1)
+    return xr.Dataset({"state_changes": ("long_session", changes, {"window": window})}), []

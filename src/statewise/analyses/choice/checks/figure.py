@@ -1,0 +1,114 @@
+"""Are the states needed: held-out scores, predictive checks and calibration."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from statewise.analyses.choice.answer_figures import interval, lettered, panels, section
+from statewise.plots.marks import categories, spoken, whole_ticks, zero_line
+from statewise.plots.section import Section, Table
+from statewise.plots.style import log_scale
+
+_COLOURS = ("#999933", "#AA4499", "#117733")  # GLM, lapse, GLM-HMM
+_RAREST = 3e-4  # the share of runs below which a curve is mostly noise
+_FEW = 30  # predictions: a bin with fewer is not drawn
+
+
+def _scores(axes: Axes, summary: xr.Dataset) -> str:
+    names, (value, low, high) = summary["model"].values, summary["gain_over_lapse"].values.T
+    colours = dict(zip(summary["candidate"].values, _COLOURS, strict=False))
+    shades = [colours.get(name, "#555555") for name in names]
+    zero_line(axes)
+    axes.vlines(range(len(names)), low, high, colors=shades)
+    axes.scatter(range(len(names)), value, 12, shades)
+    categories(axes, names)
+    axes.set(ylabel="Held-out gain over lapse (bits/trial)")
+    return "Pooled models on the same folds, with paired 95% intervals."
+
+
+def _against_data(axes: Axes, summary: xr.Dataset, name: str, x: str) -> None:
+    for candidate, colour in zip(summary["candidate"].values, _COLOURS, strict=False):
+        mean, sd = (
+            summary[f"{k}_{name}"].sel(candidate=candidate) for k in ("simulated", "spread")
+        )
+        axes.fill_between(summary[x], mean - 2 * sd, mean + 2 * sd, color=colour, alpha=0.25, lw=0)
+        axes.plot(summary[x], mean, color=colour, label=candidate)
+    axes.plot(summary[x], summary[f"observed_{name}"], "o", color="black", ms=2, label="Data")
+
+
+def _psychometric(axes: Axes, summary: xr.Dataset) -> str:
+    choices = summary["choice"].values.tolist()
+    for choice in choices[len(choices) == 2 :]:
+        one = summary.sel(choice=choice)
+        _against_data(axes, one, "psychometric", "stimulus")
+        if len(choices) > 2:
+            curve = one["observed_psychometric"]
+            peak = float(curve.idxmax()), float(curve.max())
+            axes.annotate(choice, peak, (0, 4), textcoords="offset points", ha="center")
+    ylabel = f"p({choices[1] if len(choices) == 2 else 'choice'})"
+    axes.set(xlabel=spoken(summary.attrs["stimulus_name"]), ylabel=ylabel, ylim=(-0.02, 1.02))
+    return "Psychometric curves."
+
+
+def _runs(name: str, of: str, axes: Axes, summary: xr.Dataset) -> str:
+    observed = summary[f"observed_{name}"].values
+    shown = summary.isel(run_length=slice(max(int((observed >= _RAREST).sum()), 3)))
+    _against_data(axes, shown, name, "run_length")
+    axes.set(xlabel=f"Run of {of} (trials)", ylabel="Share of runs at least this long")
+    log_scale(axes, "y")
+    axes.set_ylim(_RAREST / 3, 1.3)
+    whole_ticks(axes)
+    return f"Runs of {of}."
+
+
+def _adaptation(axes: Axes, summary: xr.Dataset) -> str:
+    axes.axvline(-0.5, color="black", lw=0.5, ls=":")
+    _against_data(axes, summary, "adaptation", "lag")
+    axes.set(xlabel="Trials since the block switch", ylabel="p(new block's choice)")
+    weak = ", on the weaker half of the stimuli" * summary.attrs["weak_only"]
+    return f"Adaptation to a new block{weak}."
+
+
+def _calibration(axes: Axes, summary: xr.Dataset) -> str:
+    zero_line(axes)
+    for candidate, colour in zip(summary["candidate"].values, _COLOURS, strict=False):
+        predicted, observed, count = (
+            summary[f"calibration_{part}"].sel(candidate=candidate).values
+            for part in ("predicted", "observed", "count")
+        )
+        p, gap, n = (v[count >= _FEW] for v in (predicted, observed - predicted, count))
+        axes.errorbar(p, gap, 2 * np.sqrt(p * (1 - p) / n), fmt="o-", color=colour, elinewidth=0.6)
+    axes.set(xlabel="Held-out probability", ylabel="Frequency − probability", xlim=(0, 1))
+    return "Calibration: a calibrated model lies on zero, within about two standard errors (bars)."
+
+
+def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
+    checks: dict[str, Callable[[Axes, xr.Dataset], str]] = {
+        "psychometric": _psychometric,
+        "repeats": partial(_runs, "repeats", "one choice"),
+        "errors": partial(_runs, "errors", "errors"),
+        "adaptation": _adaptation,
+    }
+    measured = [panel for name, panel in checks.items() if f"observed_{name}" in summary]
+    wanted = [_scores, *measured, _calibration]
+    figure, axes = panels(len(wanted), height=2.15)
+    caption = lettered(axes, [panel(a, summary) for panel, a in zip(wanted, axes, strict=True)])
+    axes[wanted.index(checks["repeats"])].legend(loc="upper right")
+    caption += (
+        f" Beside the data (dots), lines and bands are the mean and two SDs of "
+        f"{summary.attrs['n_simulations']} closed-loop simulations of every session, from each "
+        "pooled fit's best parameters."
+    )
+    rows = zip(
+        *(summary[name].values for name in ("model", "bits", "gain_over_lapse")), strict=True
+    )
+    table = Table(
+        title="Held-out scores, in bits a trial",
+        columns=["Model", "Over a coin", "Over the lapse model (95% interval)"],
+        rows=[[m, f"{bits:.4f}", interval(*gain) * (m != "Lapse")] for m, bits, gain in rows],
+    )
+    return figure, section("Are the states needed?", summary, caption, table)

@@ -1,0 +1,126 @@
+"""Each subject's own version of the cohort's states, estimated without regard to its group.
+
+A side bias must not pass for time spent in a biased state. It could in two ways:
+
+- The pooled fit may spend states on the subjects that lean to one side. So the cohort is fitted
+  again, with each subject's lean taken out.
+- Shrinkage holds a subject's bias weights back. So they share one shift that is all but free.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.choice.covariates.design import Design
+from statewise.choice.fitting import starts
+from statewise.choice.fitting.objective import mean_squares
+from statewise.choice.fitting.search import SEARCH_TOLERANCE, Search, fit
+from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.inference.parameters import Constraint, Parameters, Prior
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.states.dwell import expected_moves
+from statewise.choice.states.matching import GOOD_RESEMBLANCE, match_by_choices, resemblance
+from statewise.support.arrays import Floats
+from statewise.support.parallel import seeded, single_threaded_blas
+
+_SPREAD = 0.7  # in logits: how far a subject's parameters may stray, about as far as mice do
+_SHARE = 0.3  # of a choice weight, which adds to that: large weights vary more
+_SHIFT_SPREAD = 4.0  # in logits
+
+
+class OwnStates(NamedTuple):
+    """Whether the states are those of the pooled fit, and each subject's estimates."""
+
+    as_pooled: bool
+    parameters: list[Parameters]
+    moves: Floats  # (subject, origin, destination): expected numbers of transitions
+
+
+def _with_columns(data: ChoiceData, columns: Floats) -> ChoiceData:
+    return replace(data, X=np.column_stack([data.X, columns]))
+
+
+def _with_weights(parameters: Parameters, added: Floats) -> Parameters:
+    """Every state gains the weights `added` (choice − 1, column)."""
+    tiled = np.tile(added, (parameters.n_states, 1, 1))
+    return parameters._replace(weights=np.concatenate([parameters.weights, tiled], axis=2))
+
+
+def _fit_sharing(n_shared: int, data: ChoiceData, plan: starts.Plan, prior: Prior) -> Parameters:
+    """The best fit in which all states have the same weights on the last `n_shared` columns."""
+    like = plan.starts[0]
+    source = like.like(np.arange(like.size, dtype=float))
+    source.weights[..., -n_shared:] = source.weights[0, :, -n_shared:]
+    free = np.unique(source.flat()).astype(int)
+    constraint = Constraint(np.zeros(like.size), 1.0 * (source.flat()[:, None] == free))
+    on_free, search = Prior(prior.mean[free], prior.sd[free]), Search(tolerance=SEARCH_TOLERANCE)
+    return fit(data, plan.starts, on_free, search, plan.samples, constraint).parameters
+
+
+def _lean(model: ChoiceGLMHMM, data: ChoiceData, bias: int) -> Floats:
+    """(choice − 1,): the bias weights of a GLM."""
+    plain = replace(data, U=data.U[:, :0])
+    like = starts.blank(plain, 1, len(model.choices_))
+    found = fit(plain, [like], model.default_prior(like), Search(tolerance=SEARCH_TOLERANCE))
+    return found.parameters.weights[0, :, bias]
+
+
+def _without_leans(
+    model: ChoiceGLMHMM, pooled: Parameters, data: ChoiceData, leans: Floats
+) -> tuple[Parameters, Floats]:
+    """The cohort's states, and the weights that all of them put on `leans` (trial, choice − 1)."""
+    n, data = leans.shape[1], _with_columns(data, leans)
+    first, rng = _with_weights(pooled, np.zeros((n, n))), seeded(model.seed, "groups")
+    like = starts.blank(data, model.n_states, n + 1, model.pairwise)
+    plan = starts.fresh(like, data, model.n_starts, model.default_prior, rng, first)
+    found = _fit_sharing(n, data, plan, model.default_prior(first))
+    return found._replace(weights=found.weights[..., :-n]), found.weights[0, :, -n:]
+
+
+def _own_fit(
+    data: ChoiceData, cohort: Parameters, spread: Parameters, shift: Floats, bias: int
+) -> Parameters:
+    """Around `cohort`, with the bias weights of all states moved by about `shift` (choice − 1,)."""
+    start = _with_weights(cohort, shift[:, None])
+    prior = Prior(
+        start.flat(), _with_weights(spread, np.full((len(shift), 1), _SHIFT_SPREAD)).flat()
+    )
+    found = _fit_sharing(
+        1, _with_columns(data, data.X[:, bias]), starts.Plan([start], [], None), prior
+    )
+    found.weights[..., bias] += found.weights[..., -1]
+    return found._replace(weights=found.weights[..., :-1]).centred()
+
+
+def own_states(model: ChoiceGLMHMM, design: Design) -> OwnStates:
+    """Lightly shrunk fits to `design.subjects`, to all of whom `model` was fitted.
+
+    If the model has no bias, the weights end with one.
+    """
+    data, pooled = design.data, model.parameters_
+    if not (data.X == 1).all(axis=0).any():
+        data = _with_columns(data, np.ones(len(data.y)))
+        pooled = _with_weights(pooled, np.zeros((pooled.weights.shape[1], 1)))
+    bias = int((data.X == 1).all(axis=0).argmax())
+    sessions = [design.sessions_of(name) for name in design.subjects]
+    subjects = [data.subset(own) for own in sessions]
+
+    with single_threaded_blas():
+        leans = np.array([_lean(model, own, bias) for own in subjects])
+        leans -= leans.mean(axis=0)
+        by_trial = np.empty((len(data.y), leans.shape[1]))
+        for own, lean in zip(sessions, leans, strict=True):
+            by_trial[data.rows_of(own)] = lean
+        cohort, slopes = _without_leans(model, pooled, data, by_trial)
+        cohort = cohort.reordered(match_by_choices(cohort.weights, pooled.weights, data.X))
+
+        spread = cohort.like(_SPREAD / np.sqrt(mean_squares(data, cohort).flat()))
+        spread.weights[:] = np.hypot(spread.weights, _SHARE * cohort.weights)
+        fits = [
+            _own_fit(own, cohort, spread, slopes @ lean, bias)
+            for own, lean in zip(subjects, leans, strict=True)
+        ]
+        moves = np.array([expected_moves(*pair) for pair in zip(fits, subjects, strict=True)])
+    likeness = resemblance(cohort.weights, pooled.weights, data.X)
+    return OwnStates(bool(likeness.min() >= GOOD_RESEMBLANCE), fits, moves)

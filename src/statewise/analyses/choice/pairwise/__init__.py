@@ -1,0 +1,1 @@
+"""Does a transition depend on its origin?"""

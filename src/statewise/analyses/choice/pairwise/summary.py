@@ -1,0 +1,72 @@
+"""Does an input's pull towards a state depend on the state that is being left?"""
+
+import numpy as np
+import xarray as xr
+
+from statewise.analyses.choice.answers import answer, pooled_model, subject_gains
+from statewise.choice.cohort.pooled_fits import fit_pooled
+from statewise.choice.cohort.scores import gain_finding
+from statewise.choice.cohort.stored_warnings import fit_warnings
+from statewise.choice.covariates.design import Design
+from statewise.choice.inference.parameters import Parameters
+from statewise.choice.states.matching import GOOD_RESEMBLANCE, resemblance
+from statewise.choice.storage import model_from
+from statewise.support.arrays import Floats
+from statewise.validation.convergence import Stage, with_stages
+from statewise.validation.intervals import critical_value
+
+
+def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr.Dataset:
+    """Give each pair of states its own transition weights, and compare on held-out sessions.
+
+    `fits` is `fit_pooled`'s result with shared weights; each fold starts from its own.
+
+    One origin's weights V[i, ·] are defined only up to a shift, so the data identify a move
+    against staying, V[i, j] − V[i, i]. `pairwise_weights` (origin, state, input) is that plus the
+    shared model's V[i]: if only the destination matters, it equals `shared_weights` V[j] for every
+    origin. `error` is the contrast's standard error, `margin` is half of its 95% interval, and
+    `subject_gain` is in bits a trial.
+    """
+    shared, design, folds = pooled_model(fits, design)
+    if shared.n_states == 1 or not shared.inputs_:
+        note = "The model has no input-driven transitions, so there are no pairs to compare."
+        return answer(xr.Dataset(), design.simulated, notes=[note])
+    freed = shared.unfitted(pairwise=True, n_starts=1, n_jobs=n_jobs)
+    paired = fit_pooled(freed, design, folds, fits)
+    model = model_from(paired).align(shared, design.data.X)
+    gain, V = (
+        paired["heldout"] - fits["heldout"],
+        shared.parameters_.centred().transition_weights[0],
+    )
+    uncertainty, moves = model.uncertainty(design), _against_staying(model.parameters_)
+    errors = uncertainty.error(_against_staying)
+    dims = ("origin", "state", "input")
+    summary = xr.Dataset(
+        {
+            "shared_weights": (dims[1:], V),
+            "pairwise_weights": (dims, moves + V[:, None]),
+            "error": (dims, errors),
+            "margin": (dims, errors * critical_value(uncertainty.n_samples)),
+            "heldout": paired["heldout"],
+            "subject_gain": subject_gains(gain, fits),
+        },
+        {"origin": shared.state_names_, "state": shared.state_names_, "input": shared.inputs_},
+    )
+    notes = ["The fit is not at a maximum, so it has no errors."] * bool(np.isnan(errors).any())
+    alike = resemblance(model.parameters_.weights, shared.parameters_.weights, design.data.X)
+    if alike.min() < GOOD_RESEMBLANCE:
+        notes.append("The pairwise fit found other states, so its weights are hard to compare.")
+    meaning = "The held-out gain of transition weights for each pair of states over shared ones"
+    return answer(
+        with_stages(summary, [Stage.of("With pairwise transition weights", paired)]),
+        design.simulated,
+        [gain_finding("pairwise_gain", meaning, gain, fits)],
+        notes,
+        [f"With pairwise weights: {warning}" for warning in fit_warnings(paired)],
+    )
+
+
+def _against_staying(parameters: Parameters) -> Floats:
+    """Centring over destinations would spread a rare move's error over all from its origin."""
+    V = parameters.transition_weights
+    return np.asarray(V - np.einsum("iim->im", V)[:, None])

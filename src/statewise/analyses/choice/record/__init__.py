@@ -1,0 +1,1 @@
+"""What was excluded, and how did the fits go?"""

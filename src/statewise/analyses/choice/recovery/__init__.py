@@ -1,0 +1,1 @@
+"""Would the procedure find the truth?"""

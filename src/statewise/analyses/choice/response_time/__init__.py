@@ -1,0 +1,1 @@
+"""Do response times help?"""

@@ -1,0 +1,1 @@
+"""How many states, and which τ and σ?"""

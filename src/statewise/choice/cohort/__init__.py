@@ -1,0 +1,1 @@
+"""Cross-validated fits to a cohort, and to each of its subjects."""

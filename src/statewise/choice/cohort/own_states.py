@@ -1,0 +1,87 @@
+"""Are a subject's states the cohort's? Judged on what its own data say.
+
+A fit whose prior is centred on the cohort looks like the cohort whatever the subject does. So the
+subject is also fitted under the zero-centred prior: from the cohort's fit, and from fresh starts.
+Its states are not the cohort's if either holds:
+
+- its best fit has other states, and beats every fit with the cohort's states by more than chance;
+- it hardly visits a state in which the typical subject spends time.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+from scipy.special import chdtri
+
+from statewise.choice.covariates.design import Design
+from statewise.choice.inference.parameters import Parameters
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.states.matching import GOOD_RESEMBLANCE, resemblance
+from statewise.choice.storage import parameter_variables
+from statewise.support.arrays import Floats
+
+_FRESH_STARTS = 10
+_RARE = 0.1  # of the median subject's share of trials in a state
+
+
+class OwnStates(NamedTuple):
+    """What one subject's data say, with no pull towards the cohort.
+
+    Attributes:
+        nearby: The optimum that the cohort's fit leads to, with its states in the cohort's order.
+        occupancy: (state,) under `nearby`.
+        resemblance: (state,) of its best fit's states to the cohort's, from −1 to 1.
+        gain: Of its best fit over the best that has the cohort's states, in nats.
+    """
+
+    nearby: Parameters
+    occupancy: Floats
+    resemblance: Floats
+    gain: float
+
+
+def own_states(
+    settings: ChoiceGLMHMM, pooled: ChoiceGLMHMM, fitted: ChoiceGLMHMM, design: Design
+) -> OwnStates:
+    """`fitted` is the study's fit to the one subject of `design`, partially pooled or not."""
+    X, keys = design.data.X, (design.subjects[0], "own")
+    nearby = settings.unfitted(n_starts=1, n_jobs=1).estimate(design, around=fitted.parameters_)
+    fresh = settings.unfitted(n_starts=min(settings.n_starts, _FRESH_STARTS), n_jobs=1)
+    fits = [pooled, fitted, nearby.align(pooled, X)]
+    if pooled.n_states > 1:
+        fits.append(fresh.estimate(design, keys=keys).align(pooled, X))
+    values = np.array([fit.log_likelihood(design) for fit in fits])
+    likeness = np.array(
+        [resemblance(fit.parameters_.weights, pooled.parameters_.weights, X) for fit in fits]
+    )
+    alike = likeness.min(axis=1) >= GOOD_RESEMBLANCE
+    alike[0] = True
+    gain = values.max() - values[alike].max()
+    return OwnStates(nearby.parameters_, nearby.occupancy_, likeness[values.argmax()], gain)
+
+
+def judged(subjects: Sequence[OwnStates]) -> xr.Dataset:
+    """The verdict `well_matched` (subject, state), with all that it rests on."""
+    like = subjects[0].nearby
+    likeness, occupancy, gain = (
+        np.array([getattr(one, name) for one in subjects])
+        for name in ("resemblance", "occupancy", "gain")
+    )
+    # What freeing every parameter gains by chance, once in twenty times.
+    by_chance = chdtri(like.size, 0.05) / 2
+    differs = (likeness < GOOD_RESEMBLANCE) & (gain > by_chance)[:, None]
+    unused = occupancy < _RARE * np.median(occupancy, axis=0)
+    dims = ("subject", "state")
+    own = [parameter_variables(one.nearby, "own_") for one in subjects]
+    variables = {
+        name: (("subject", *own_dims), np.array([one[name][1] for one in own]))
+        for name, (own_dims, _) in own[0].items()
+    }
+    return xr.Dataset(variables).assign(
+        resemblance=(dims, likeness),
+        own_occupancy=(dims, occupancy),
+        own_gain=("subject", gain, {"units": "nats"}),
+        well_matched=(dims, ~differs & ~unused),
+    )

@@ -1,0 +1,115 @@
+"""Partial pooling: learning, from training sessions, a prior for each subject.
+
+    θ_s ~ Normal(μ_g(s), diag(spread²))
+
+1. Each subject's log-likelihood is expanded to second order around a first fit. EM on these
+   expansions gives every parameter's spread.
+2. That spread is too wide to predict with: a subject also varies from day to day, and the
+   likelihood takes this for evidence about the subject. So one factor narrows it, chosen by
+   cross-validation within the training sessions.
+3. The subjects are fitted and expanded again, and each group's mean μ follows by generalised
+   least squares.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from statewise.choice.fitting.objective import mean_squares
+from statewise.choice.fitting.search import SEARCH_TOLERANCE, Search, fit
+from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.inference.likelihood import Likelihood, inference
+from statewise.choice.inference.parameters import Parameters, Prior
+from statewise.support.arrays import Array, Floats
+from statewise.support.parallel import single_threaded_blas
+
+_USUAL_SPREAD = 0.4  # in logits: where the spread starts, and what a tiny cohort falls back to
+_USUAL_SHARE = 0.3  # of a choice weight, which adds to that: large weights vary more
+_USUAL_WEIGHT = 2  # in subjects
+_GROUP_SPREAD = 3.0  # in subjects' spreads: a weak pull of each group's mean to the pooled fit
+_EM_STEPS = 12
+_FACTORS = (0.125, 0.18, 0.25, 0.35, 0.5, 0.7, 1.0)
+_INNER_FOLDS = 3
+
+
+def _map_estimate(data: ChoiceData, start: Parameters, prior: Prior) -> Parameters:
+    return fit(data, [start], prior, Search(tolerance=SEARCH_TOLERANCE)).parameters
+
+
+class _Expansions:
+    """Each subject's log-likelihood as b · θ − θ · H θ / 2, where H is the score's covariance."""
+
+    def __init__(
+        self, subjects: Sequence[ChoiceData], pooled: Parameters, means: Floats, spread: Floats
+    ) -> None:
+        self.pooled = pooled.flat()
+        self.H, self.b = np.empty((*means.shape, pooled.size)), np.empty_like(means)
+        for s, (data, mean) in enumerate(zip(subjects, means, strict=True)):
+            at = _map_estimate(data, pooled.like(mean), Prior(mean, spread))
+            _, gradient, self.H[s] = Likelihood(data)(at, rough=True, information=True)
+            self.b[s] = self.H[s] @ at.flat() + gradient
+
+    def covariances(self, spread: Floats) -> Floats:
+        """(subject, parameter, parameter), of each subject's posterior."""
+        return np.linalg.inv(self.H + np.diag(spread**-2))  # type: ignore[return-value]
+
+    def group_means(
+        self, groups: Array, spread: Floats, covariances: Floats, anchor: Floats
+    ) -> Floats:
+        """(subject, parameter): the mean of each one's group."""
+        # What each subject says about its group's mean: a precision, and a pull.
+        weights = np.diag(spread**-2) - covariances / spread**2 / spread[:, None] ** 2
+        pulls = np.einsum("spq,sq->sp", covariances, self.b) / spread**2
+        means = np.empty(pulls.shape)
+        for group in np.unique(groups):
+            inside = groups == group
+            weight = weights[inside].sum(axis=0) + np.diag(anchor**-2)
+            pull = pulls[inside].sum(axis=0) + self.pooled / anchor**2
+            means[inside] = np.linalg.solve(weight, pull)
+        # The pooled fit predicts better than this expansion's overall mean, so it is the centre.
+        return np.asarray(means + self.pooled - means.mean(axis=0))
+
+    def learn_spread(self, groups: Array, usual: Floats) -> tuple[Floats, Floats]:
+        """The groups' means and the spread, by EM."""
+        spread, n_free = usual, len(groups) - len(np.unique(groups))
+        for _ in range(_EM_STEPS):
+            covariances = self.covariances(spread)
+            means = self.group_means(groups, spread, covariances, _GROUP_SPREAD * usual)
+            deviations = np.einsum("spq,sq->sp", covariances, self.b + means / spread**2) - means
+            uncertainty = np.einsum("spp->p", covariances) * n_free / len(groups)
+            scatter = (deviations**2).sum(axis=0) + uncertainty + _USUAL_WEIGHT * usual**2
+            spread = np.sqrt(scatter / (n_free + _USUAL_WEIGHT))
+        return means, spread
+
+
+def _predictive_factor(
+    subjects: Sequence[ChoiceData], like: Parameters, means: Floats, spread: Floats
+) -> float:
+    """The factor on `spread` that best predicts some of a subject's sessions from its others."""
+    scores = np.zeros(len(_FACTORS))
+    for data, mean in zip(subjects, means, strict=True):
+        folds = np.arange(len(data.lengths)) % _INNER_FOLDS
+        for fold in np.unique(folds) if len(folds) > 1 else ():
+            train, test = (data.subset(np.flatnonzero(m)) for m in (folds != fold, folds == fold))
+            at = like.like(mean)
+            for n, factor in enumerate(_FACTORS):
+                at = _map_estimate(train, at, Prior(mean, factor * spread))
+                scores[n] += inference(at, test).log_likelihood()
+    return _FACTORS[np.argmax(scores) if scores.any() else len(_FACTORS) // 2]
+
+
+def learn_population(
+    pooled: Parameters, subjects: Mapping[str, ChoiceData], groups: Mapping[str, str]
+) -> dict[str, Prior]:
+    """Each subject's prior, from the `pooled` fit to these same sessions."""
+    data, members = list(subjects.values()), np.array([groups[name] for name in subjects])
+    usual = _USUAL_SPREAD / np.sqrt(np.mean([mean_squares(d, pooled).flat() for d in data], axis=0))
+    large = pooled.filled(0)._replace(weights=_USUAL_SHARE * pooled.weights)
+    usual = np.hypot(usual, large.flat())
+    with single_threaded_blas():
+        first = _Expansions(data, pooled, np.tile(pooled.flat(), (len(data), 1)), usual)
+        means, wide = first.learn_spread(members, usual)
+        spread = wide * _predictive_factor(data, pooled, means, wide)
+        second, anchor = _Expansions(data, pooled, means, spread), _GROUP_SPREAD * wide
+        means = second.group_means(members, spread, second.covariances(spread), anchor)
+    return {name: Prior(mean, spread) for name, mean in zip(subjects, means, strict=True)}

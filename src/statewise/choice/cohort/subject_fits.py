@@ -1,0 +1,125 @@
+"""Fits to each subject, around the cohort's fit to the same fold."""
+
+import warnings
+from itertools import product
+
+import numpy as np
+import xarray as xr
+
+from statewise.choice.cohort.folds import Folds, with_scores
+from statewise.choice.cohort.own_states import OwnStates, judged, own_states
+from statewise.choice.cohort.partial_pooling import learn_population
+from statewise.choice.cohort.scores import ALL
+from statewise.choice.covariates.design import Design, require_design
+from statewise.choice.inference.parameters import Prior
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.storage import model_from, models_dataset
+from statewise.errors import FitWarning
+from statewise.support.parallel import thread_map
+
+
+def _population(pooled: ChoiceGLMHMM, design: Design) -> dict[str, Prior]:
+    subjects = {name: design.sessions_of(name) for name in design.subjects}
+    data = {name: design.data.subset(sessions) for name, sessions in subjects.items()}
+    groups = {name: design.group[sessions[0]] for name, sessions in subjects.items()}
+    return learn_population(pooled.parameters_, data, groups)
+
+
+def _fit_subject(
+    model: ChoiceGLMHMM,
+    pooled: ChoiceGLMHMM,
+    design: Design,
+    population: dict[str, Prior] | None,
+    *keys: object,
+) -> ChoiceGLMHMM:
+    subject, fitted = design.subjects[0], model.unfitted(n_jobs=1)
+    if population is None:
+        fitted.estimate(design, around=pooled.parameters_, keys=(subject, *keys))
+        return fitted.align(pooled, design.data.X)
+    prior = population[subject]
+    centre = pooled.parameters_.like(prior.mean)
+    fitted.estimate(design, around=centre, prior=prior, keys=(subject, *keys))
+    return fitted.reorder(np.arange(model.n_states), pooled.state_names_)
+
+
+def fit_subjects(
+    pooled: ChoiceGLMHMM, design: Design, *, partial_pooling: bool = True, **settings: object
+) -> dict[str, ChoiceGLMHMM]:
+    """A model for each subject, with the states of `pooled`, which was fitted to `design`.
+
+    With `partial_pooling` each subject's prior is centred on its group's mean. `settings`
+    replace those of `pooled`.
+    """
+    require_design(design)
+    model, names = pooled.unfitted(**settings), design.subjects
+    design = design.as_made_by(pooled.recipe_) if pooled.recipe_ else design
+    population = _population(pooled, design) if partial_pooling and len(names) > 1 else None
+
+    def fit_one(name: str) -> ChoiceGLMHMM:
+        return _fit_subject(model, pooled, design.subset(design.sessions_of(name)), population)
+
+    models = dict(zip(names, thread_map(fit_one, names, model.n_jobs), strict=True))
+    for name, fitted in models.items():
+        for message in fitted.warnings_:
+            warnings.warn(f"Subject {name}: {message}", FitWarning, stacklevel=2)
+    return models
+
+
+def cross_validate_subjects(
+    model: ChoiceGLMHMM,
+    design: Design,
+    folds: Folds,
+    pooled_fits: xr.Dataset,
+    *,
+    partial_pooling: bool,
+    judge: bool = True,
+    progress: str | None = None,
+) -> xr.Dataset:
+    """Fit `model`'s settings to each subject and fold, and score the sessions left out.
+
+    The number of states is that of `pooled_fits`. A fold's starts and population come only from
+    `pooled_fits` of that fold, and its training sessions. With `judge`, the result
+    also says whether each subject's states are `well_matched` to the cohort's: see `own_states`.
+    """
+    names, heldout = design.subjects, np.full(len(folds.of_session), np.nan)
+    pooled = {fold: model_from(pooled_fits, fold=fold) for fold in folds.labels}
+    design = design.as_made_by(pooled[ALL].recipe_ or design.recipe)
+    model = model.unfitted(n_states=pooled[ALL].n_states)
+
+    def learn(fold: str) -> dict[str, Prior] | None:
+        training = folds.training(design, fold) if partial_pooling else None
+        return (
+            _population(pooled[fold], training) if training and len(training.subjects) > 1 else None
+        )
+
+    populations = dict(
+        zip(folds.labels, thread_map(learn, folds.labels, model.n_jobs), strict=True)
+    )
+
+    def fit_one(key: tuple[str, str]) -> ChoiceGLMHMM | None:
+        name, fold = key
+        given = design if fold == ALL else folds.cut(design)
+        train, test = (
+            np.intersect1d(given.sessions_of(name), part(fold))
+            for part in (folds.train, folds.test)
+        )
+        if not len(train) or (fold != ALL and not len(test)):
+            return None
+        fitted = _fit_subject(model, pooled[fold], given.subset(train), populations[fold], fold)
+        if len(test):
+            heldout[test] = fitted.session_log_likelihoods(given.subset(test))
+        return fitted
+
+    keys = list(product(names, folds.labels))
+    results = zip(keys, thread_map(fit_one, keys, model.n_jobs, progress), strict=True)
+    models = {key: fitted for key, fitted in results if fitted is not None}
+    fits = models_dataset(models, {"subject": names, "fold": folds.labels})
+
+    def judge_one(name: str) -> OwnStates:
+        own = design.subset(design.sessions_of(name))
+        return own_states(model, pooled[ALL], models[name, ALL], own)
+
+    if judge:
+        fits.update(judged(thread_map(judge_one, names, model.n_jobs)))
+    fits.attrs["pooling"] = "none" if populations[ALL] is None else "partial"
+    return with_scores(fits, heldout, design, folds)

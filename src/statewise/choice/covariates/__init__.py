@@ -1,0 +1,1 @@
+"""From declared covariates to the design matrices."""

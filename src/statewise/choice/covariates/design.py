@@ -1,0 +1,149 @@
+"""The labelled design: arrays for the model, with their sessions and their recipe."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from statewise.choice.covariates.specification import PARTS, Recipe, Source, Term
+from statewise.choice.covariates.trial_by_trial import Code, fill_design
+from statewise.choice.inference.arrays import ChoiceData
+from statewise.errors import InputError, suggest
+from statewise.support.arrays import Array, Floats, Ints
+
+
+@dataclass(frozen=True, repr=False)
+class Design:
+    """What `build_design` makes of a trial table. The model's methods take it in place of arrays.
+
+    Attributes:
+        subject, session, group: (session,) labels.
+        sources: The series that the covariates read, each (trial,), for a simulation to replay.
+        answer: (trial,) the rewarded choice, or NaN where that is not known.
+        outcome: (trial,) ±1, or NaN where that is not known.
+        forced: (trial,) the choice of a forced trial, where `data.y` is NaN, and NaN elsewhere.
+    """
+
+    data: ChoiceData
+    recipe: Recipe
+    subject: Array
+    session: Array
+    group: Array
+    sources: dict[Source, Floats]
+    answer: Floats
+    outcome: Floats
+    simulated: bool = False
+    forced: Floats | None = None
+
+    @property
+    def subjects(self) -> list[str]:
+        return list(dict.fromkeys(self.subject.tolist()))
+
+    def sessions_of(self, subject: str) -> Ints:
+        sessions = np.flatnonzero(self.subject == subject)
+        if not len(sessions):
+            raise InputError(f"There is no subject {subject!r}. {suggest(subject, self.subjects)}")
+        return sessions
+
+    def subset(self, sessions: Ints) -> "Design":
+        """The sessions at these positions, with the same scaling."""
+        rows = self.data.rows_of(sessions)
+        return replace(
+            self,
+            data=self.data.subset(sessions),
+            subject=self.subject[sessions],
+            session=self.session[sessions],
+            group=self.group[sessions],
+            sources={source: series[rows] for source, series in self.sources.items()},
+            answer=self.answer[rows],
+            outcome=self.outcome[rows],
+            forced=None if self.forced is None else self.forced[rows],
+        )
+
+    def without_inputs(self) -> "Design":
+        """For fixed transitions."""
+        inputs = self.recipe.inputs.only_inputs(transitions=False).plain()
+        recipe = self.recipe.replaced(
+            inputs=inputs, tau=None, scaling=self.recipe.scaling | {"U": []}
+        )
+        data = replace(self.data, U=np.empty((len(self.data.y), 0)))
+        return replace(self, data=data, recipe=recipe)
+
+    def as_made_by(self, recipe: Recipe) -> "Design":
+        """These sessions with the scaling and filters of `recipe`, whose covariates they have."""
+        design = self
+        if self.recipe.inputs.transition_inputs and not recipe.inputs.transition_inputs:
+            design = self.without_inputs()
+        own = design.recipe
+        differences = {
+            "covariates": ([own.names(p) for p in PARTS], [recipe.names(p) for p in PARTS]),
+            "choices": (own.choices, recipe.choices),
+            "tau": (own.tau, recipe.tau),
+            "declarations": (_computations(own), _computations(recipe)),
+            "levels": (
+                [own.levels.get(column) for column in recipe.levels],
+                [*recipe.levels.values()],
+            ),
+        }
+        for what, (given, fitted) in differences.items():
+            if given != fitted:
+                raise InputError(
+                    f"The design does not match the model in its {what}: it has {given}, and the "
+                    f"model {fitted}. Pass the trials themselves, and the model builds its design."
+                )
+        learned = ("scaling", "factor_centres", "filters_skip_misses")
+        if all(getattr(own, name) == getattr(recipe, name) for name in learned):
+            return design
+        return design.computed_by(recipe)
+
+    def computed_by(self, recipe: Recipe, starts: Ints | None = None) -> "Design":
+        """With X, U and Z computed afresh. `starts` numbers each session's first trial."""
+        design = replace(self, recipe=recipe)
+        X, U, Z = design._run(recipe.code(), [len(recipe.names(part)) for part in PARTS], starts)
+        return replace(design, data=replace(self.data, X=X, U=U, Z=Z))
+
+    def evaluate(self, terms: list[Term]) -> Floats:
+        """(trial, term): any of the series that the recipe's program computes, unscaled."""
+        outputs, n = np.array([term.value for term in terms], np.int64), len(terms)
+        code = self.recipe.code()._replace(outputs=outputs, centre=np.zeros(n), scale=np.ones(n))
+        return self._run(code, [n, 0, 0])[0]
+
+    def _run(self, code: Code, widths: list[int], starts: Ints | None = None) -> list[Floats]:
+        made = self.data.y if self.forced is None else np.fmax(self.data.y, self.forced)
+        matrices = [np.empty((len(made), width)) for width in widths]
+        columns, lengths = self.source_matrix(), self.data.lengths
+        starts = np.zeros_like(lengths) if starts is None else starts
+        fill_design(code, columns, lengths, starts, made, self.outcome, *matrices)
+        return matrices
+
+    def source_matrix(self) -> Floats:
+        """(trial, source), in the order that the recipe's program reads them."""
+        series = [self.sources[source] for source in self.recipe.program.sources]
+        return np.column_stack(series) if series else np.empty((len(self.data.y), 0))
+
+    def replayed(self) -> list[str]:
+        """The covariates that a closed-loop simulation takes, wholly or partly, from the data."""
+        follows = {"choice"} if np.isnan(self.answer).all() else {"choice", "outcome"}
+        readings = {name: reads for p in PARTS for name, reads in self.recipe.reading(p).items()}
+        return [name for name, reads in readings.items() if reads - follows]
+
+    def __repr__(self) -> str:
+        return (
+            f"<{'Simulated design' if self.simulated else 'Design'}: {len(self.subjects)} "
+            f"subjects, {len(self.session):,} sessions, {len(self.data.y):,} trials\n"
+            f"  choices: {', '.join(self.recipe.choices)}\n"
+            f"  choice inputs: {', '.join(self.recipe.names('X'))}\n"
+            f"  transition inputs: {', '.join(self.recipe.names('U')) or 'none'}>"
+        )
+
+
+def _computations(recipe: Recipe) -> dict[str, object]:
+    """The declarations, less what has no bearing on the values."""
+    return {
+        name: covariate.model_dump(exclude_defaults=True, exclude={"known_before"})
+        for name, covariate in recipe.inputs.covariates.items()
+    }
+
+
+def require_design(given: object) -> None:
+    if not isinstance(given, Design):
+        raise InputError(f"This takes what build_design returns, not {type(given).__name__}.")

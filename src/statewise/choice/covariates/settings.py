@@ -1,0 +1,162 @@
+"""How covariates are declared."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from statewise.choice.limits import MAX_COVARIATES, MAX_LAG
+from statewise.support.settings import Settings
+
+Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+Names = Annotated[list[Name], Field(max_length=MAX_COVARIATES)]
+Span = Annotated[float, Field(ge=1)]
+
+_SOURCES = ("column", "role", "of", "difference", "product", "constant", "time", "bump")
+
+
+class Bump(Settings):
+    """(1 + cos(π (t − centre) / half_width)) / 2 near the centre, and 0 elsewhere."""
+
+    centre: float
+    """The trial at its peak; a session's first trial is 0."""
+    half_width: Annotated[float, Field(gt=0)]
+    """The trials from the peak to zero."""
+    last: float | None = None
+    """It is 0 after this trial."""
+
+
+class Covariate(Settings):
+    """One source, then in this order: `gain`, `transform`, `lag`, `filter` and `scale`."""
+
+    column: Name | None = None
+    """Source: a column of the trial table."""
+    role: Literal["choice", "outcome", "answer", "no_response"] | None = None
+    """Source: the choice, the outcome (±1), the rewarded choice, or whether there was no response
+    (0/1). Of two choices the first is −1 and the second +1; more choices give a 0/1 covariate for
+    each but the first."""
+    of: Name | None = None
+    """Source: another covariate, before its `scale`."""
+    difference: Annotated[Names, Field(min_length=2, max_length=2)] | None = None
+    """Source: the first less the second of two covariates or columns."""
+    product: Annotated[Names, Field(min_length=2)] | None = None
+    """Source: the product of covariates or columns."""
+    constant: float | None = None
+    """Source: one number. `bias` is the constant 1 and needs no declaration."""
+    time: Literal["trial"] | None = None
+    """Source: the number of earlier trials in the session."""
+    bump: Bump | None = None
+    """Source: a raised cosine over the trial number."""
+    categorical: bool = False
+    """Give a `column` a 0/1 covariate for each of its values but the first in sorted order."""
+    level: Name | None = None
+    """Give a single 0/1 covariate: whether the column, choice or answer has this value."""
+    missing: float | None = None
+    """What an empty cell counts as in the columns named here. By default it is an error."""
+    gain: float = 1.0
+    """A factor."""
+    transform: Literal["tanh", "abs", "sign", "log1p", "square"] | None = None
+    """A function. `log1p` keeps the sign: sign(x) ln(1 + abs(x))."""
+    lag: Annotated[int, Field(ge=0, le=MAX_LAG)] = 0
+    """Take the value from this many responses earlier in the session, or 0 if there is none."""
+    lag_counts: Literal["responses", "trials"] = "responses"
+    """With `trials`, a lag also counts those with no response, as that of `no_response` does."""
+    filter: Span | Literal["tau"] | None = None
+    """The span of an exponential moving average within the session, as in pandas'
+    `ewm(span=...).mean()`. `tau` takes the span that the study searches over. A filter of choices,
+    outcomes or lagged values stands still over the trials that the lag skips."""
+    scale: Literal["auto", "none", "sd", "standard"] = "auto"
+    """`sd` divides by the cohort's standard deviation; `standard` centres it as well. `auto` is
+    `sd` if the values reach under 0.5 or over 20, where the prior would not suit their units.
+    Beside a constant, `auto` and `sd` also centre values that lie over 5 deviations from 0.
+    A plain `product` with `auto` takes the scales of its factors, so that their weights compare."""
+    known_before: bool = False
+    """The columns that it reads are known before the choice. Without this, one that all but gives
+    away its own trial's choice or outcome is refused."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if sum(getattr(self, source) is not None for source in _SOURCES) != 1:
+            raise ValueError(f"give exactly one of {', '.join(_SOURCES)}.")
+        if self.categorical and self.column is None:
+            raise ValueError("`categorical` goes with `column`.")
+        if self.level is not None and self.column is None and self.role not in ("choice", "answer"):
+            raise ValueError("`level` goes with `column`, `role: choice` or `role: answer`.")
+        if self.missing is not None and not (self.column or self.operands):
+            raise ValueError("`missing` goes with a source that names columns.")
+        return self
+
+    @property
+    def operands(self) -> list[str]:
+        return self.difference or self.product or ([self.of] if self.of else [])
+
+    @property
+    def is_plain_product(self) -> bool:
+        shaping = self.gain, self.transform, self.lag, self.filter, self.scale
+        return self.product is not None and shaping == (1, None, 0, None, "auto")
+
+
+class Inputs(Settings):
+    """The covariates, and which part of the model each one enters."""
+
+    covariates: Annotated[dict[Name, Covariate], Field(max_length=4 * MAX_COVARIATES)] = Field(
+        default_factory=dict
+    )
+    """Declarations by name. A name that is used but not declared is a numeric column."""
+    choice_inputs: Annotated[Names, Field(min_length=1)]
+    """What the choice depends on. The first is taken as the stimulus, in names and figures."""
+    transition_inputs: Names = Field(default_factory=list)
+    """What the transitions depend on, each centred over the cohort. Empty: fixed transitions."""
+    response_time_inputs: Names = Field(default_factory=list)
+    """What the log response time depends on, beside a constant, where it is modelled."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        for key in ("choice_inputs", "transition_inputs", "response_time_inputs"):
+            names = getattr(self, key)
+            if repeated := sorted({name for name in names if names.count(name) > 1}):
+                raise ValueError(f"{key} lists {repeated[0]!r} twice.")
+            if self._filter_by_tau(names) and key != "transition_inputs":
+                raise ValueError(f"`filter: tau` is for transition_inputs; give {key} a number.")
+        return self
+
+    def needed_for(self, names: list[str]) -> dict[str, Covariate]:
+        """The declarations that `names` rest on, each after those that it uses."""
+        found: dict[str, Covariate] = {}
+
+        def visit(name: str, path: tuple[str, ...]) -> None:
+            if name in path:
+                loop = " → ".join((*path, name))
+                raise ValueError(f"covariates refer to themselves: {loop}. Use `column:`.")
+            if name in self.covariates and name not in found:
+                for operand in self.covariates[name].operands:
+                    visit(operand, (*path, name))
+                found[name] = self.covariates[name]
+
+        for name in names:
+            visit(name, ())
+        return found
+
+    def columns(self) -> list[str]:
+        """Every name that stands for a column, and `bias` if it is used but not declared."""
+        declared = self.covariates.values()
+        used = [*self.choice_inputs, *self.transition_inputs, *self.response_time_inputs]
+        used += [name for covariate in declared for name in covariate.operands]
+        undeclared = [name for name in used if name not in self.covariates]
+        return [*undeclared, *(covariate.column for covariate in declared if covariate.column)]
+
+    def _filter_by_tau(self, names: list[str]) -> bool:
+        return any(covariate.filter == "tau" for covariate in self.needed_for(names).values())
+
+    @property
+    def uses_tau(self) -> bool:
+        return self._filter_by_tau(self.transition_inputs)
+
+    def only_inputs(self, *, transitions: bool = True, response_time: bool = True) -> "Inputs":
+        """Without other settings, unused declarations, or the parts that are switched off."""
+        lists = {
+            "choice_inputs": self.choice_inputs,
+            "transition_inputs": self.transition_inputs if transitions else [],
+            "response_time_inputs": self.response_time_inputs if response_time else [],
+        }
+        used = self.needed_for([name for names in lists.values() for name in names])
+        return Inputs(covariates=used, **lists)

@@ -1,0 +1,1 @@
+"""The choice model's parameters, and what they make of the data."""

@@ -1,0 +1,88 @@
+"""The log-likelihood of a data set, with its gradient and an estimate of its curvature."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.inference.emissions import ChoiceEmissions
+from statewise.choice.inference.parameters import Parameters
+from statewise.hmm.inference import Inference
+from statewise.hmm.scores import add_gradient
+from statewise.hmm.simd.layout import blocks
+from statewise.hmm.simd.spaces import EXACT, SINGLE
+from statewise.hmm.simd.workspace import Workspace
+from statewise.hmm.sweep import run_forward
+from statewise.support.arrays import Array, Floats
+from statewise.support.jit import kernel
+
+_STRETCHES_A_PARAMETER = 10  # enough samples of the score for a well-conditioned covariance
+
+
+class Evaluation(NamedTuple):
+    value: float
+    gradient: Floats
+    information: Floats | None = None  # approximates minus the Hessian, and is never indefinite
+
+
+@kernel
+def _centre(products: Floats, sums: Floats, n_samples: int) -> None:
+    """Turn sums of products into n times the covariance."""
+    for p in range(len(sums)):
+        for q in range(len(sums)):
+            products[p, q] -= sums[p] * sums[q] * (1 / (n_samples + 1))
+
+
+class Tally:
+    """Adds up blocks' scores into a gradient and, if asked, their covariance."""
+
+    def __init__(self, n_parameters: int, n_trials: int, information: bool) -> None:
+        self.gradient = np.zeros(n_parameters)
+        self.products = np.zeros((n_parameters, n_parameters)) if information else None
+        self.n_samples = 0
+        self.stretch = 256
+        if information:
+            self.stretch = min(max(n_trials // (_STRETCHES_A_PARAMETER * n_parameters), 4), 256)
+
+    def add(self, scores: Array) -> None:
+        add_gradient(scores, self.gradient)
+        if self.products is not None:
+            samples = scores.transpose(1, 0, 2).astype(np.float64, order="C")
+            samples = samples.reshape(len(self.gradient), -1)
+            self.products += samples @ samples.T
+            self.n_samples += samples.shape[1]
+
+    def result(self, value: float) -> Evaluation:
+        if self.products is not None:
+            _centre(self.products, self.gradient, self.n_samples)
+        return Evaluation(value, self.gradient, self.products)
+
+
+class Likelihood:
+    """Data laid out once for many passes. Threads may share it."""
+
+    def __init__(self, data: ChoiceData) -> None:
+        self.data = data
+        self.n_trials = len(data.y)
+        self.blocks = list(blocks(data.lengths, data.columns()))
+
+    def __call__(
+        self, parameters: Parameters, *, rough: bool = False, information: bool = False
+    ) -> Evaluation:
+        """`rough` allows single precision."""
+        chain, emissions = parameters.chain(), ChoiceEmissions(parameters, for_gradient=True)
+        size, spaces = parameters.size, (SINGLE, *EXACT) if rough else EXACT
+        value, tally = 0.0, Tally(size, self.n_trials, information)
+        with Workspace.borrow() as workspace:
+            for block in self.blocks:
+                sweep = run_forward(chain, emissions, block, workspace, spaces)
+                value += sweep.log_likelihood()
+                scores = sweep.scores(size, tally.stretch)
+                emissions.add_scores(sweep, tally.stretch, scores)
+                tally.add(scores)
+        return tally.result(value)
+
+
+def inference(parameters: Parameters, data: ChoiceData) -> Inference:
+    emissions = ChoiceEmissions(parameters, for_gradient=False)
+    return Inference(parameters.chain(), emissions, data.lengths, data.columns())

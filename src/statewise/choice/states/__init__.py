@@ -1,0 +1,1 @@
+"""Naming the states, matching them between fits, and timing them."""

@@ -1,1 +1,0 @@
-"""The numbers behind the choice study's figures and findings."""

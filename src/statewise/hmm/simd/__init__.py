@@ -1,0 +1,1 @@
+"""The vector instructions beneath the recursion."""

@@ -1,0 +1,48 @@
+"""Two operations on lanes that only the Poisson kernel needs."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from statewise.hmm.simd.spaces import LanesType
+
+FOLDED = 4  # a running sum as wide as the lanes would make the kernel wait on its stores
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def load_from(_: Any, array: Any, first: Any) -> Any:
+    """The lanes that begin at element `first` of a contiguous array, as if it were flat."""
+    lanes = LanesType(array.dtype.bitwidth)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        place = builder.bitcast(builder.gep(data, [values[1]]), lanes.vector.as_pointer())
+        return builder.load(place, typ=lanes.vector, align=4)
+
+    return lanes(array, types.intp), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_product(_: Any, sums: Any, row: Any, a: Any, b: Any) -> Any:
+    """Add the lanes of a · b into row `row` of the float64 `sums` (row, FOLDED)."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        def part(vector: Any, first: int, size: int) -> Any:
+            lanes = ir.VectorType(ir.IntType(32), size)(list(range(first, first + size)))
+            return builder.shuffle_vector(vector, vector, lanes)
+
+        result, size = None, 256 // a.bits
+        for first in range(0, a.width, size):
+            term = builder.fmul(*(part(x, first, size) for x in values[2:]), flags=("contract",))
+            result = term if result is None else builder.fadd(result, term, flags=("contract",))
+        narrow = ir.VectorType(ir.DoubleType(), FOLDED)
+        if a.bits == 32:
+            result = builder.fadd(part(result, 0, FOLDED), part(result, FOLDED, FOLDED))
+            result = builder.fpext(result, narrow)
+        data = context.make_array(sums)(context, builder, values[0]).data
+        place = builder.gep(builder.bitcast(data, narrow.as_pointer()), [values[1]])
+        builder.store(builder.fadd(builder.load(place, typ=narrow, align=8), result), place, 8)
+
+    return types.none(sums, types.intp, a, b), generate

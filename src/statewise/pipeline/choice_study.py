@@ -1,0 +1,111 @@
+"""The `choice` block of a study's config."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from statewise.choice.covariates.settings import Inputs, Span
+from statewise.choice.limits import MAX_STARTS, MAX_STATES
+from statewise.io.trials.settings import DownloadSettings, TableSettings
+from statewise.support.settings import Settings
+
+StateCount = Annotated[int, Field(ge=1, le=MAX_STATES)]
+StartCount = Annotated[int, Field(ge=1, le=MAX_STARTS)]
+Width = Annotated[float, Field(ge=1e-6, le=1e6)]
+
+
+class CohortSettings(Settings):
+    """A simulated cohort of mice on the IBL's biased-block task."""
+
+    subjects: Annotated[int, Field(ge=1, le=1_000)] = 6
+    """The number of mice."""
+    sessions: Annotated[int, Field(ge=1, le=1_000)] = 10
+    """Sessions a mouse."""
+    trials: Annotated[int, Field(ge=10, le=10_000)] = 600
+    """The mean number of trials a session."""
+
+
+class ChoiceStudy(Inputs):
+    """Where the trials come from, which models to fit, and which analyses to run."""
+
+    table: TableSettings = Field(default_factory=TableSettings)
+    """How to read the files that `trials` names."""
+    download: DownloadSettings | None = None
+    """Download the trials from the IBL, unless `trials` is set."""
+    simulate: CohortSettings | None = None
+    """Simulate the trials."""
+
+    state_counts: Annotated[list[StateCount], Field(min_length=1)] = [1, 2, 3, 4]
+    """The numbers of states, K, to compare. 1 and the reported K are always included."""
+    taus: Annotated[list[Span], Field(min_length=1, max_length=100)] = [2, 4, 8, 16]
+    """The spans, τ, to compare for `filter: tau`. The reported τ is always included."""
+    n_states: StateCount | Literal["auto"] = "auto"
+    """The K to report. `auto` takes the one that cross-validation prefers."""
+    tau: Span | Literal["auto"] = "auto"
+    """The τ to report. `auto` takes the one that cross-validation prefers."""
+    also_show: list[StateCount] = []
+    """Other K to draw the figures for."""
+    folds: Annotated[int, Field(ge=2, le=100)] = 5
+    """Folds of whole sessions, balanced within each subject. With fewer sessions than folds,
+    they are made of contiguous blocks of trials."""
+
+    method: Literal["quasi-newton", "em"] = "quasi-newton"
+    """How each optimum is reached. `em` is the paper's algorithm, and is slower."""
+    pooled_starts: StartCount = 20
+    """Starts for each fit to the whole cohort."""
+    subject_starts: StartCount = 50
+    """Starts around the pooled fit, for each fit to one subject."""
+    prior_sd: Width = 4.0
+    """σ of the Gaussian prior on every parameter."""
+    weight_prior_sd: Width | None = None
+    """σ for the choice weights alone."""
+    transition_prior_sd: Width | None = None
+    """σ for the transition weights alone."""
+    pooling: Literal["partial", "none"] = "partial"
+    """`partial` centres each subject's prior on the population, with a spread learned from
+    training data. `none` gives each subject the zero-centred prior, as in the paper."""
+
+    prior_sds: Annotated[list[Width], Field(max_length=100)] = []
+    """Values of σ to cross-validate on unpooled fits to each subject."""
+    recovery: bool = False
+    """Simulate each subject from its fit, refit, and compare with the truth."""
+    recovery_starts: StartCount = 5
+    """Starts for each fit to one simulated subject."""
+    checks: bool = True
+    """Compare with the lapse model; draw posterior predictive checks and calibration."""
+    pairwise: bool = False
+    """Compare with transition weights for each pair of states."""
+    response_time: bool = False
+    """Compare with a model that also explains the response time."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _downloads_are_the_ibls(cls, given: Any) -> Any:
+        downloads = isinstance(given, dict) and given.get("download") is not None
+        return {"table": {"format": "ibl"}} | given if downloads else given
+
+    @model_validator(mode="after")
+    def _has_what_it_needs(self) -> Self:
+        if self.download and self.simulate:
+            raise ValueError("give `download` or `simulate`, not both.")
+        if self.simulate and self.table != TableSettings():
+            raise ValueError("`table` has no effect on simulated trials. Remove it.")
+        if self.pairwise and not self.transition_inputs:
+            raise ValueError("`pairwise` needs `transition_inputs`.")
+        return self
+
+    @property
+    def state_grid(self) -> list[int]:
+        reported = [] if self.n_states == "auto" else [self.n_states]
+        return sorted({1, *self.state_counts, *self.also_show, *reported})
+
+    @property
+    def tau_grid(self) -> list[float]:
+        """Empty if no covariate uses τ."""
+        reported = [] if self.tau == "auto" else [self.tau]
+        return sorted({*self.taus, *reported}) if self.uses_tau else []
+
+    def model_options(self, n_starts: int, seed: int) -> dict[str, Any]:
+        """Arguments for `ChoiceGLMHMM`, all but the number of states."""
+        keys = {"method", "prior_sd", "weight_prior_sd", "transition_prior_sd"}
+        return self.model_dump(include=keys) | {"n_starts": n_starts, "seed": seed}

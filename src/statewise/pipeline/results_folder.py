@@ -1,0 +1,181 @@
+"""Keeps a results folder true to one study, as that study now stands.
+
+A hidden record in the folder says which data the results came from, and which files the workflow
+made. Any other file is the user's, and is never touched.
+"""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from statewise.errors import InputError
+from statewise.pipeline.study import Study
+
+RECORD = ".statewise.json"
+OUTDATED = "outdated"
+_FIRST_FILES = {"trials": "trials.nc", "recording": "spikes/design.nc"}  # what each is read into
+_VERDICTS = {"report.html", "findings.csv"}
+_FINAL = _VERDICTS | {"trials.csv", "trials.parquet", "model.nc", "states.nc", "figures"}
+_HASHED_BYTES = 10_000_000
+
+
+def _place(file: str | Path) -> str:
+    """From the working folder if it lies within, so that the two can move together."""
+    return str(Path(file).resolve()).removeprefix(str(Path.cwd()))
+
+
+def _marks(files: Iterable[str]) -> set[str]:
+    """A file's place outlasts a correction, and its content outlasts a move."""
+    marks = set()
+    for path in map(Path, files):
+        marks.add(_place(path))
+        with suppress(OSError), path.open("rb") as file:
+            digest, size = hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest(), path.stat().st_size
+            marks.add(digest if size <= _HASHED_BYTES else f"{digest} {size}")
+    return marks
+
+
+class ResultsFolder:
+    """`tables` and `recording` are the files that `study` reads."""
+
+    def __init__(
+        self, folder: str, study: Study, tables: Sequence[str], recording: Sequence[str]
+    ) -> None:
+        self.folder, self.study = Path(folder), study
+        self.data: dict[str, set[str]] = {}
+        if study.choice:
+            origin = "simulated" if study.choice.simulate else "downloaded"
+            self.data["trials"] = _marks(tables) or {origin}
+        if study.spikes:
+            self.data["recording"] = self._recording_marks(recording)
+
+    def _recording_marks(self, files: Sequence[str]) -> set[str]:
+        if self.study.recording is None:
+            download = self.study.spikes and self.study.spikes.source.download
+            return _marks(files[:1]) | {download.sha256} if download else {"simulated"}
+        # The largest file, and its namesakes in other probes, hold the spikes. Two recordings may
+        # well share another file, such as a table of trials.
+        paths = sorted(filter(Path.is_file, map(Path, files)), key=lambda f: f.stat().st_size)
+        spikes = [str(path) for path in paths if path.name == paths[-1].name]
+        named = self.study.recording
+        return _marks(([named] if isinstance(named, str) else named) + spikes)
+
+    def refuse_another_study(self) -> None:
+        """Raise unless the folder has no fits, or has those of at least some of the same data."""
+        record = _read_record(self.folder)
+        fits = (name for name in record["files"] if name.startswith(("pooled/", "spikes/fits/")))
+        if not any((self.folder / name).exists() for name in fits):
+            return
+        both = self.data.keys() & record["data"].keys()
+        other = {kind for kind in both if self.data[kind].isdisjoint(record["data"][kind])}
+        if both and (not other or (other == {"trials"} and self._shares_a_session())):
+            return
+        raise InputError(
+            f"{self.folder} holds the results of other data, under the same name as this study. "
+            "Nothing was changed. Give this study another `name`, in its file or with "
+            f"`--config name=NEW`. If it is meant to replace the other, rename {self.folder} first."
+        )
+
+    def _shares_a_session(self) -> bool:
+        """Whether the tables hold a stored session, as a later export under a new name would."""
+        from statewise.io.trials.read import read_trials
+        from statewise.io.trials.store import load_trials
+
+        source, choice, stored = self.study.trials, self.study.choice, self.folder / "trials.nc"
+        if not (source and choice and stored.exists()):
+            return False
+        sessions = []
+        for trials in (load_trials(stored, table=False), read_trials(source, choice.table)):
+            spans = zip(
+                trials.sessions["subject"], trials.lengths.cumsum(), trials.lengths, strict=True
+            )
+            made = ((name, (trials.choice[end - n : end] > 0).tobytes()) for name, end, n in spans)
+            # A short or one-sided run of choices could recur by chance.
+            sessions.append({one for one in made if min(map(one[1].count, (0, 1))) >= 10})
+        return bool(sessions[0] & sessions[1])
+
+    def begin(
+        self,
+        planned: Iterable[str],
+        read: Iterable[str],
+        due: Iterable[str],
+        targets: Iterable[str],
+    ) -> None:
+        """Before any job, move to `outdated/` what could be mistaken for this run's results.
+
+        Args:
+            planned: The outputs and logs of the run's jobs, including those that are up to date.
+            read: Their inputs.
+            due: The outputs that the run will write.
+            targets: What a run of the whole study makes.
+        """
+        planned, due = self._inside(planned), self._inside(due)
+        ours = set(_read_record(self.folder)["files"])
+        outdated = {name for name in due if name.partition("/")[0] in _FINAL}
+        if self._inside(targets) <= planned:
+            unused = ours - planned - self._inside(read)
+            outdated |= {name for name in unused if not name.startswith("download/")}
+            ours = set()
+        elif any((self.folder / name).exists() for name in due):
+            outdated |= _VERDICTS - planned
+        for name in outdated:
+            if (self.folder / name).exists():
+                (self.folder / OUTDATED / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.folder / name).replace(self.folder / OUTDATED / name)
+        data = {kind: sorted(marks) for kind, marks in self.data.items()}
+        self.folder.mkdir(parents=True, exist_ok=True)
+        partial = self.folder / f"{RECORD}.partial"
+        partial.write_text(json.dumps({"data": data, "files": sorted(ours | planned)}, indent=1))
+        partial.replace(self.folder / RECORD)
+
+    def finish(self) -> None:
+        """After a run that succeeded, drop the outdated files that have been made again."""
+        for name in _read_record(self.folder)["files"]:
+            old = self.folder / OUTDATED / name
+            if old.exists() and (self.folder / name).exists():
+                old.unlink()
+                with suppress(OSError):
+                    for parent in old.parents[: len(Path(name).parts)]:
+                        parent.rmdir()
+
+    def _inside(self, files: Iterable[str]) -> set[str]:
+        inside = (path for path in map(Path, files) if path.is_relative_to(self.folder))
+        return {path.relative_to(self.folder).as_posix() for path in inside}
+
+
+def _read_record(folder: Path) -> dict[str, Any]:
+    with suppress(FileNotFoundError, ValueError):
+        return dict(json.loads((folder / RECORD).read_bytes()))
+    return _infer_record(folder)
+
+
+def _infer_record(folder: Path) -> dict[str, Any]:
+    """For a folder that has lost its record, or is older than records."""
+    files = [folder / name for name in _FINAL - {"figures"}]
+    for section in folder.glob("sections/*.json"):
+        files += [section, *(folder / f"figures/{section.stem}.{kind}" for kind in ("png", "pdf"))]
+    for stage in ("designs", "pooled", "subjects", "summaries", "synthetic", "spikes"):
+        files += filter(_attributes, folder.glob(f"{stage}/**/*.nc"))
+    data: dict[str, Collection[str]] = {}
+    for kind, name in _FIRST_FILES.items():
+        if attributes := _attributes(folder / name):
+            checksums = json.loads(attributes.get("input_checksums", "{}"))
+            marks = {*checksums.values(), *map(_place, checksums)}
+            if any(Path(file).is_relative_to(folder / "download") for file in checksums):
+                marks.add("downloaded")
+            data[kind] = marks or {"simulated"}
+    return {"data": data, "files": [file.relative_to(folder).as_posix() for file in files]}
+
+
+def _attributes(file: Path) -> dict[str, Any]:
+    """Empty unless statewise saved the file."""
+    if file.exists():
+        from netCDF4 import Dataset
+
+        with suppress(OSError), Dataset(file) as opened:
+            if "statewise_version" in opened.ncattrs():
+                return {name: opened.getncattr(name) for name in opened.ncattrs()}
+    return {}

@@ -1,0 +1,53 @@
+"""The schema of a study's config file."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from statewise.io.undecided import refuse_undecided
+from statewise.pipeline.choice_study import ChoiceStudy
+from statewise.spikes.settings import SpikeStudy
+from statewise.support.settings import Settings
+
+
+class Study(Settings):
+    """A study of choices, of spikes, or of both."""
+
+    name: Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100, coerce_numbers_to_str=True)]
+    """Results go to `results/<name>/`. Letters, digits, `_`, `-` and `.`."""
+    title: str = ""
+    """The report's heading; by default the name."""
+    description: str = ""
+    """A sentence or two under the heading, such as credit for the data."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    """Fixes the folds, the starts, the simulations and the permutations."""
+    trials: str | list[str] | None = None
+    """Trial tables: files, folders or globs."""
+    recording: str | list[str] | None = None
+    """A spike recording: a file, a folder, or a list of the folders of one session's probes."""
+    choice: ChoiceStudy | None = None
+    """The choice model's settings."""
+    spikes: SpikeStudy | None = None
+    """The spike model's settings."""
+    published: dict[str, float | str] = Field(default_factory=dict)
+    """Values to show beside the findings of the same name. They reach no fit."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_decided(cls, given: Any) -> Any:
+        refuse_undecided(given, "the study file")
+        return given
+
+    @model_validator(mode="after")
+    def _needs_a_model(self) -> Self:
+        if self.choice is None and self.spikes is None:
+            raise ValueError("a study needs a `choice` block, a `spikes` block or both.")
+        for key, block in (("trials", "choice"), ("recording", "spikes")):
+            if getattr(self, key) is not None and getattr(self, block) is None:
+                raise ValueError(f"`{key}` is set, but there is no `{block}` block to use it.")
+        if self.trials is not None and self.choice and self.choice.simulate:
+            raise ValueError(
+                "`trials` is set, but this study simulates its trials. For your own, draft a "
+                "study with `statewise init`, or use `--configfile config/ibl.yaml`."
+            )
+        return self

@@ -1,0 +1,156 @@
+"""Colours, labels and marks that several panels share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from textwrap import wrap
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from statewise.plots.style import state_colours
+from statewise.support.arrays import Array
+
+# What is not a state is drawn in none of the states' colours.
+GREY, PALE, ACCENT = "#707070", "#C4C4C4", "#7B3294"
+_BLOCKS = ("#E1ECF7", "#FBE4E6", "#E4F2DE", "#FAF1D2", "#ECE3F4")
+_DASHES = ("-", "--", ":", "-.")
+_MARKERS = "os^vDP"
+
+BITS = "Held-out score (bits/trial)"
+
+
+def labels(values: Any) -> list[str]:
+    return [str(value) for value in np.asarray(values).tolist()]
+
+
+def short(text: str, most: int = 24) -> str:
+    """A user's label on one line, of a length that leaves room for the axes."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def spoken(name: str) -> str:
+    """A covariate's name as an axis shows it."""
+    words = name.replace("_", " ")
+    return short(words.capitalize() if words.islower() else words)
+
+
+def coloured_like(summary: xr.Dataset, reported: Sequence[str]) -> xr.Dataset:
+    """Give states the colours of their `reported` namesakes, and the others unused ones."""
+    colours = state_colours(labels(summary["state"]), beside=reported)
+    return summary.assign_coords(colour=("state", colours))
+
+
+def states(summary: xr.Dataset | xr.DataArray) -> list[tuple[str, str]]:
+    """Each state's name and colour."""
+    names = labels(summary["state"])
+    colours = labels(summary["colour"]) if "colour" in summary.coords else state_colours(names)
+    return list(zip(names, colours, strict=True))
+
+
+def by_state(values: xr.DataArray) -> Iterator[tuple[Array, dict[str, Any]]]:
+    """Each state's part of `values`, and the keywords to draw it with."""
+    for k, (name, colour) in enumerate(states(values)):
+        yield values.isel(state=k).values, {"color": colour, "label": short(name)}
+
+
+def state_key(summary: xr.Dataset) -> list[Artist]:
+    return [Line2D([], [], color=c, lw=2.5, label=short(name)) for name, c in states(summary)]
+
+
+def pattern(n: int) -> dict[str, Any]:
+    """Tells the nth of a few lines from the others without colour."""
+    return {"ls": _DASHES[n % len(_DASHES)], "marker": _MARKERS[n % len(_MARKERS)]}
+
+
+def block_key(summary: xr.Dataset) -> list[Artist]:
+    if "example_block" not in summary:
+        return []
+    return [
+        Patch(color=_BLOCKS[n % len(_BLOCKS)], label=f"Block for {short(name)}")
+        for n, name in enumerate(labels(summary["choice"]))
+        if (summary["example_block"] == n).any()
+    ]
+
+
+def spans(axes: Axes, codes: Array, colours: Sequence[str], low: float, high: float) -> None:
+    """Colour each trial by its code, or not if NaN, between two fractions of the axes' height."""
+    edges = np.flatnonzero(np.diff(np.nan_to_num(codes, nan=-1), prepend=-1, append=-1))
+    found = [(a, b) for a, b in pairwise(edges) if codes[a] >= 0]
+    boxes = [[(a + 0.5, low), (a + 0.5, high), (b + 0.5, high), (b + 0.5, low)] for a, b in found]
+    fills = [colours[int(codes[a]) % len(colours)] for a, _ in found]
+    shapes = PolyCollection(boxes, facecolors=fills, lw=0, zorder=0)
+    shapes.set_transform(axes.get_xaxis_transform())
+    axes.add_collection(shapes, autolim=False)
+
+
+def trial_axis(axes: Axes, session: xr.Dataset, top: float = 1.0) -> Array:
+    """Number the session's trials from 1, and shade its blocks."""
+    if "example_block" in session:
+        spans(axes, session["example_block"].values, _BLOCKS, 0, top)
+    axes.set(xlabel="Trial", xlim=(0.5, session.sizes["step"] + 0.5))
+    whole_ticks(axes)
+    return np.arange(1, session.sizes["step"] + 1)
+
+
+def whole_ticks(axes: Axes, which: str = "x") -> None:
+    locator = MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    getattr(axes, f"{which}axis").set_major_locator(locator)
+
+
+def categories(axes: Axes, names: Iterable[str], room: int = 0) -> Array:
+    """Name the places 0, 1, … along the x axis; some of them, if they are too many to read.
+
+    The names stand level if they fit, on two lines, in an axis with `room` for so many letters.
+    """
+    names = list(names)
+    lines = [wrap(name, max(room // len(names), 1), break_long_words=False) for name in names]
+    slanted = any(len(two) > 2 or len(line) * len(names) > room for two in lines for line in two)
+    names = names if slanted else ["\n".join(two) for two in lines]
+    places, step = np.arange(len(names)), 1 + len(names) // 40
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(places[::step], names[::step], **(slant if slanted else {}))
+    axes.set_xlim(-0.5, len(names) - 0.5)
+    return places
+
+
+def search_axis(axes: Axes, values: Array, label: str) -> None:
+    """A logarithmic x axis, with ticks at the values that were tried."""
+    axes.set(xscale="log", xlabel=label)
+    ticks = values[:: 1 + len(values) // 9]
+    axes.set_xticks(ticks, [f"{value:g}" for value in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
+
+
+def zero_line(axes: Axes) -> None:
+    axes.axhline(0, color=GREY, lw=0.5, ls=(0, (3, 3)), zorder=1)
+
+
+def with_bars(axes: Axes, x: Any, estimates: Any, **style: Any) -> None:
+    """Points with their intervals, from (estimate, point) values."""
+    value, low, high = np.asarray(estimates)
+    axes.vlines(x, low, high, color=style["color"], lw=0.8, zorder=style.get("zorder", 2))
+    style.setdefault("marker", "o")
+    axes.plot(x, value, **style)
+
+
+def histogram(axes: Axes, values: Array, weights: Array | None = None, bins: int = 100) -> None:
+    """Of whole numbers, in bins that each hold equally many of them."""
+    width = 1 + int(np.ptp(values)) // bins
+    edges = np.arange(values.min() - 0.5, values.max() + width, width)
+    axes.stairs(np.histogram(values, edges, weights=weights)[0], edges, fill=True, color=PALE)
+    whole_ticks(axes)
+    whole_ticks(axes, "y")
+
+
+def median_line(axes: Axes, median: float) -> None:
+    if np.isfinite(median):
+        axes.axvline(median, color="k", ls="--", lw=0.8, label=f"Median {median:g}")
+        axes.legend(loc="upper right")

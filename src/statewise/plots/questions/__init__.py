@@ -1,1 +1,0 @@
-"""One figure a question. Each `draw` takes the stored summary, and describes what it drew."""

@@ -1,1 +1,0 @@
-"""The spike study's figures."""

@@ -1,0 +1,1 @@
+"""From spike times, trials and events to binned counts and their regressors."""

@@ -1,0 +1,1 @@
+"""Fitting each neuron's GLMs, and the chain, by EM."""

@@ -1,0 +1,144 @@
+"""Expectation-maximisation of the penalised likelihood, which no iteration lowers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.hmm.inference import Expectations, Inference
+from statewise.hmm.transitions import Chain
+from statewise.spikes.fitting.neuron_glms import Population
+from statewise.spikes.fitting.solver import TrustRegion, plain_newton, ridge_terms
+from statewise.spikes.settings import Fitting
+from statewise.support.arrays import Floats, Ints, first_rows
+
+CONVERGED, OUT_OF_ITERATIONS, NON_FINITE = "converged", "iteration limit", "non-finite weights"
+FAILED_STEP = "a step lowered the objective, and was undone"
+TRACES = ("log_likelihood", "penalised_log_likelihood", "squared_change", "nonfinite_share")
+
+_FLOOR = 1e-12  # of a probability, so that no state is ruled out for trials not yet seen
+_PLAIN_ITERATIONS = 2  # before any extrapolation, since the first steps only undo the start's noise
+_WINDOW = 3  # iterations over which the stopping rule averages the gain
+
+
+class Parameters(NamedTuple):
+    weights: Floats  # (neuron, state, regressor), for standardised regressors
+    transitions: Floats  # (origin, destination)
+    initial: Floats  # (state,)
+
+    @property
+    def chain(self) -> Chain:
+        with np.errstate(divide="ignore"):
+            return Chain(np.log(self.initial), np.log(self.transitions))
+
+    @property
+    def probabilities(self) -> Floats:
+        """(state + 1, state): the transition matrix above the initial distribution."""
+        return np.vstack([self.transitions, self.initial])
+
+    @classmethod
+    def from_rows(cls, weights: Floats, rows: Floats) -> "Parameters":
+        """With `probabilities` in proportion to `rows`."""
+        rows = rows + _FLOOR * rows.sum(axis=1, keepdims=True) + 1e-300
+        rows /= rows.sum(axis=1, keepdims=True)
+        return cls(weights, rows[:-1], rows[-1])
+
+
+class Run(NamedTuple):
+    parameters: Parameters
+    occupancy: Floats  # (state,)
+    trace: Floats  # (iteration + 1, TRACES); the first row is the start
+    stop_reason: str
+    gradient_norm: float
+
+
+class _Point(NamedTuple):
+    parameters: Parameters
+    expected: Expectations
+    objective: float
+
+
+def infer(population: Population, parameters: Parameters) -> Inference:
+    logs = population.log_likelihoods(parameters.weights)
+    return Inference.from_log_likelihoods(parameters.chain, logs, population.design.lengths)
+
+
+def chain_counts(expected: Expectations, lengths: Ints) -> Floats:
+    """The expected moves and first states, laid out like `Parameters.probabilities`."""
+    return np.vstack([expected.moves, expected.smoothed[first_rows(lengths)].sum(axis=0)])
+
+
+def _beyond(now: Parameters, before: Parameters, share: float) -> Parameters:
+    """`now`, moved on by `share` of the way from `before`: probabilities move in their logs."""
+    weights = now.weights + share * (now.weights - before.weights)
+    rows = now.probabilities
+    return Parameters.from_rows(weights, rows * (rows / before.probabilities) ** share)
+
+
+def run_em(
+    population: Population,
+    start: Parameters,
+    penalty: Floats,
+    fitting: Fitting,
+    *,
+    newton: bool = False,
+) -> Run:
+    """EM from `start`. `newton` swaps in the unguarded solver, which may fail.
+
+    Two short cuts are kept only while they raise the exact objective: Nesterov's momentum on
+    EM's updates, and M-steps in single precision.
+    """
+    design, ridge = population.design, ridge_terms(penalty, population.n_regressors)
+    n_spikes = population.totals.sum()
+    solver = TrustRegion(population, len(start.initial), penalty)
+
+    def e_step(parameters: Parameters) -> _Point:
+        expected = infer(population, parameters).expectations()
+        objective = expected.log_likelihood - float((ridge * parameters.weights**2).sum())
+        return _Point(parameters, expected, objective)
+
+    def m_step(point: _Point, rough: bool) -> Parameters:
+        posterior, weights = point.expected.smoothed, point.parameters.weights
+        if newton:
+            weights = plain_newton(population, posterior, weights, penalty)
+        else:
+            sane = point.objective > -1000 * n_spikes  # or else single precision might overflow
+            solver.begin(posterior, weights, rough=rough and sane)
+            weights = solver.minimise(1e-6, one_step=not fitting.full_m_step)
+        return Parameters.from_rows(weights, chain_counts(point.expected, design.lengths))
+
+    point, update, reason = e_step(start), start, OUT_OF_ITERATIONS
+    trace = [(point.expected.log_likelihood, point.objective, np.nan, 0.0)]
+    streak, rough = -_PLAIN_ITERATIONS, not fitting.full_m_step
+    while len(trace) <= fitting.max_iterations:
+        previous, update, new = update, m_step(point, rough), None
+        if share := float(np.mean(~np.isfinite(update.weights))):
+            trace.append((np.nan, np.nan, np.nan, share))
+            return Run(
+                update, np.full(len(start.initial), np.nan), np.array(trace), NON_FINITE, np.nan
+            )
+        streak += 1
+        if fitting.accelerate and streak > 0:
+            new = e_step(_beyond(update, previous, min(0.9, streak / (streak + 2))))
+            if not new.objective > point.objective:
+                new, streak = None, 0
+        new = new or e_step(update)
+        if not newton and not new.objective > point.objective:
+            if not rough:
+                only_rounding = point.objective - new.objective < 1e-9 * abs(point.objective)
+                reason = CONVERGED if only_rounding else FAILED_STEP
+                break
+            rough = False
+            continue
+        pairs = zip(point.parameters[:2], new.parameters[:2], strict=True)
+        point, change = new, sum(((a - b) ** 2).sum() for a, b in pairs)
+        trace.append((new.expected.log_likelihood, new.objective, change, 0.0))
+        gain = new.objective - trace[-1 - _WINDOW][1] if len(trace) > _WINDOW else np.inf
+        if abs(gain) < _WINDOW * fitting.tolerance * n_spikes:
+            reason = CONVERGED
+            break
+
+    solver.stale[:] = False
+    solver.begin(point.expected.smoothed, point.parameters.weights)
+    occupancy = design.scored @ point.expected.smoothed / design.scored.sum()
+    norm = float(np.linalg.norm(solver.gradient))
+    return Run(point.parameters, occupancy, np.array(trace), reason, norm)

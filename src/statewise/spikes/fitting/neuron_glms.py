@@ -1,0 +1,277 @@
+"""A design's chosen neurons, standardised and laid out for the Poisson kernel."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from statewise.hmm.simd.intrinsics import FOLDED
+from statewise.hmm.simd.spaces import DOUBLE, SINGLE, Space
+from statewise.hmm.simd.workspace import aligned_empty
+from statewise.spikes.design.spike_design import SpikeDesign, ranges
+from statewise.spikes.fitting.kernel import (
+    EXPECTED_COUNT,
+    EXPECTED_TOTAL,
+    HESSIAN,
+    LOG_LIKELIHOOD,
+    MAX_LOG_RATE,
+    sweep,
+)
+from statewise.support.arrays import Array, Bools, Floats, Ints, first_rows
+from statewise.support.parallel import thread_map
+
+
+class Tiles(NamedTuple):
+    """The regressors that all neurons share, in the order that the kernel takes them."""
+
+    repeats: Bools  # (tile,): whether its entries are those of the tile before
+    entry_bounds: Array  # (tile + 1,)
+    entry_columns: Array  # (entry,): a regressor that is not zero in the tile
+    entry_values: Floats  # (entry, lane)
+    # (1 + bump, lag): what a spike adds to the count and to each history regressor. Lags run from
+    # 1 − width, and end with a tile's width of zeros.
+    filters: Floats
+    history_columns: Array
+
+
+class Scaling(NamedTuple):
+    """Each (neuron, regressor)'s mean and SD. A constant has SD 0; the intercept has 0 and 1."""
+
+    mean: Floats
+    sd: Floats
+
+    @property
+    def scale(self) -> Floats:
+        return np.divide(1, self.sd, out=np.zeros_like(self.sd), where=self.sd > 0)
+
+    def raw(self, weights: Floats) -> Floats:
+        """Standardised (neuron, state, regressor) weights as those of the raw regressors."""
+        raw = weights * self.scale[:, None]
+        raw[..., 0] -= np.einsum("nkd,nd->nk", raw, self.mean)
+        return raw
+
+
+class Posterior(NamedTuple):
+    """Weights of the bins in each state's loss."""
+
+    bins: Floats  # (tile, state, lane)
+    live: Bools  # (tile, state + 1): whether the tile counts for each state, and for any
+
+
+def _lanes(space: Space, *shape: int) -> Array:
+    array = aligned_empty((*shape, space.width), space.dtype)
+    array.fill(0)
+    return array
+
+
+def _filters(space: Space, bumps: Floats) -> Floats:
+    """`Tiles.filters` for the history's (lag, bump) basis."""
+    (n_lags, n_bumps), width = bumps.shape, space.width
+    filters = np.zeros((1 + n_bumps, n_lags + 2 * width), space.dtype)
+    filters[0, width - 1] = 1
+    filters[1:, width : width + n_lags] = bumps.T
+    return filters
+
+
+def _live(by_state: Bools) -> Bools:
+    return np.column_stack([by_state, by_state.any(axis=1)])
+
+
+def _tile(space: Space, design: SpikeDesign, centres: Floats) -> tuple[Tiles, Ints]:
+    """The tiles, with `centres` taken off the scalars, and the slot of each row of spikes.
+
+    A slot is tile × width + lane. A trial begins a tile, and its lead-in has tiles of its own.
+    """
+    n_lags, history, width = len(design.basis), design.history_columns, space.width
+    lead_in = -(-n_lags // width)
+    per_trial = lead_in + -(-design.lengths // width)
+    row_slots = ranges(width * (first_rows(per_trial) + lead_in) - n_lags, design.lengths + n_lags)
+    # The spare tiles at the end take in the last spikes' reach.
+    slots, n_tiles = row_slots[design.spike_rows], int(per_trial.sum()) + lead_in
+
+    events = sparse.coo_array(design.events)
+    dense = np.r_[0, history.stop : len(centres)]
+    present = np.zeros((n_tiles, len(centres)), bool)
+    present[:, dense] = present[slots[events.row] // width, 1 + events.col] = True
+    entry = np.cumsum(present).reshape(present.shape) - 1
+    values = _lanes(space, int(present.sum()))
+    tile, lane = np.divmod(slots, width)
+    values[entry[tile[events.row], 1 + events.col], lane[events.row]] = events.data
+    for column, data in zip(dense, [1.0, *design.scalars.T], strict=True):
+        values[entry[tile, column], lane] = data - centres[column]
+
+    plain, steady = present.sum(axis=1) == len(dense), values[entry[:, dense]]
+    repeats = np.r_[False, plain[1:] & plain[:-1] & (steady[1:] == steady[:-1]).all(axis=(1, 2))]
+    bumps = design.basis if design.history else np.empty((0, 0))
+    # Unsigned, so that the kernel need not allow for negative indices.
+    bounds, columns = np.r_[0, entry[:, -1] + 1].astype("u4"), np.nonzero(present)[1].astype("u4")
+    own = np.arange(history.start, history.stop, dtype="u4")
+    return Tiles(repeats, bounds, columns, values, _filters(space, bumps), own), row_slots
+
+
+class Population:
+    """The Poisson GLMs of the `neurons` (positions in `design`), on the design's scored bins.
+
+    Weights are (neuron, state, regressor) and apply to the standardised regressors. Without a
+    `scaling`, it is learned from the scored bins.
+    """
+
+    def __init__(
+        self,
+        design: SpikeDesign,
+        neurons: Ints,
+        scaling: Scaling | None = None,
+        n_jobs: int = 1,
+        space: Space = DOUBLE,
+    ) -> None:
+        self.design, self.neurons, self.n_jobs = design, neurons, n_jobs
+        self.space = space
+        self.n_regressors = len(design.regressors)
+        # A scalar such as a clock time is far from 0, and would lose its digits in the sums.
+        self._centres = np.zeros(self.n_regressors)
+        self._centres[design.history_columns.stop :] = design.scalars[np.argmax(design.scored)]
+        self._tiles, row_slots = _tile(space, design, self._centres)
+        self._slots, self._n_tiles = row_slots[design.spike_rows], len(self._tiles.repeats)
+        self._scored_tiles = np.zeros(self._n_tiles, bool)
+        self._scored_tiles[self._slots[design.scored] // self.space.width] = True
+        spikes = design.spikes
+        spikes.sum_duplicates()
+        bounds = np.column_stack([spikes.indptr[neurons], spikes.indptr[neurons + 1]])
+        self._bounds = bounds.astype(np.int64)
+        self._spikes = (
+            row_slots.astype(np.int32)[spikes.indices],
+            np.asarray(spikes.data, np.float32),
+        )
+        self._places: dict[int, Ints] = {}
+        self.totals = design.totals()[neurons]
+        self._use(self._moments() if scaling is None else scaling)
+
+    @cached_property
+    def rough(self) -> "Population":
+        """The same in single precision: faster, and enough for proposing steps."""
+        return Population(self.design, self.neurons, self.scaling, self.n_jobs, SINGLE)
+
+    def _use(self, scaling: Scaling) -> None:
+        self.scaling = scaling
+        self._centred = Scaling(scaling.mean - self._centres, scaling.sd)
+
+    def _moments(self) -> Scaling:
+        """At weights of 0 every rate is 1, so the Hessian is XᵀX."""
+        N, D, n = len(self.neurons), self.n_regressors, self.design.scored.sum()
+        self._centred = Scaling(np.zeros((N, D)), np.ones((N, D)))
+        derivatives = np.empty((N, 1, 1 + D, D))
+        everywhere = self.weigh(np.ones((self.design.n_bins, 1)))
+        self.loss(everywhere, np.zeros((N, 1, D)), np.full((N, 1), HESSIAN), derivatives)
+        mean, square = derivatives[:, 0, 1] / n, np.einsum("nii->ni", derivatives[:, 0, 1:]) / n
+        variance = np.where(square - mean**2 > 1e-11 * square, square - mean**2, 0)
+        mean, sd = mean + self._centres, np.sqrt(variance * n / max(n - 1, 1))
+        mean[:, 0], sd[:, 0] = 0, 1
+        # A bump that training barely reaches would get a huge raw weight, and ruin a trial that
+        # does reach it. So no bump is scaled up far beyond the others of its kernel.
+        for kernel in range(len(self.design.kernels)):
+            bumps = sd[:, self.design.columns(kernel)]
+            bumps[:] = np.maximum(bumps, bumps.max(axis=1, keepdims=True) / 4) * (bumps > 0)
+        return Scaling(mean, sd)
+
+    def _place(self, n_states: int) -> Ints:
+        """(bin, state): places in a flat (tile, state, lane). Unscored bins share a spare one."""
+        if n_states not in self._places:
+            spare = self._n_tiles * self.space.width - 1
+            tile, lane = np.divmod(
+                np.where(self.design.scored, self._slots, spare), self.space.width
+            )
+            first = tile * n_states * self.space.width + lane
+            self._places[n_states] = first[:, None] + self.space.width * np.arange(n_states)
+        return self._places[n_states]
+
+    def weigh(self, posterior: Floats) -> Posterior:
+        """Lay out a (bin, state) posterior."""
+        n_states = posterior.shape[1]
+        bins = _lanes(self.space, self._n_tiles, n_states)
+        # Subnormal products are slow, and a posterior this small cannot matter.
+        floor = np.sqrt(np.finfo(self.space.dtype).tiny)
+        bins.reshape(-1)[self._place(n_states)] = posterior * (posterior > floor)
+        bins[-1] = 0
+        return Posterior(bins, _live(bins @ np.ones(self.space.width, self.space.dtype) > 0))
+
+    def log_likelihoods(self, weights: Floats) -> Floats:
+        """(bin, state): Σ_neurons yη − e^η, which leaves out log y!, and 0 in unscored bins."""
+        N, K, _ = weights.shape
+        bins, parts = _lanes(self.space, self._n_tiles, K), []
+        for tiles in self._shares(self._n_tiles):
+            mine = np.zeros((self._n_tiles, K), bool)
+            mine[tiles] = self._scored_tiles[tiles, None]
+            parts.append((slice(0, N), Posterior(bins, _live(mine))))
+        self._sweep(parts, weights, np.full((N, K), LOG_LIKELIHOOD))
+        return bins.take(self._place(K))
+
+    def expected_counts(self, probabilities: Floats, weights: Floats) -> Floats:
+        """(bin, neuron): Σ_states p e^η for (bin, state) probabilities, and 0 in unscored bins."""
+        N, K, _ = weights.shape
+        expected = _lanes(self.space, N, self._n_tiles)
+        parts = self._by_neuron(self.weigh(probabilities))
+        self._sweep(parts, weights, np.full((N, K), EXPECTED_COUNT), expected=expected)
+        return expected.reshape(N, -1).take(self._slots, axis=1).T
+
+    def expected_totals(self, probabilities: Floats, weights: Floats) -> Floats:
+        """(neuron, state): Σ_bins p e^η for (bin, state) probabilities."""
+        orders = np.full(weights.shape[:2], EXPECTED_TOTAL)
+        return self._sweep(self._by_neuron(self.weigh(probabilities)), weights, orders)
+
+    def loss(
+        self, posterior: Posterior, weights: Floats, orders: Ints, derivatives: Floats | None = None
+    ) -> Floats:
+        """(neuron, state): Σ_t γ (e^η − yη), and 0 where `orders` says to skip it.
+
+        As far as `orders` asks, `derivatives` (neuron, state, 1 + regressor, regressor) gets
+        the gradient in its first row and the Hessian in the rest.
+        """
+        return self._sweep(self._by_neuron(posterior), weights, orders, derivatives)
+
+    def _by_neuron(self, posterior: Posterior) -> list[tuple[slice, Posterior]]:
+        return [(neurons, posterior) for neurons in self._shares(len(self.neurons), 4)]
+
+    def _shares(self, size: int, each: int = 1) -> list[slice]:
+        """Split work among threads in a way that leaves the order of every sum as it is."""
+        n_shares = 1 if self.n_jobs == 1 else min(size, each * self.n_jobs)
+        return [slice(a, b) for a, b in pairwise(size * i // n_shares for i in range(n_shares + 1))]
+
+    def _sweep(
+        self,
+        parts: list[tuple[slice, Posterior]],
+        weights: Floats,
+        orders: Array,
+        derivatives: Floats | None = None,
+        expected: Floats | None = None,
+    ) -> Floats:
+        """Run the kernel on each part's neurons, and return its `values`."""
+        (N, K, D), space = weights.shape, self.space
+        raw = self._centred.raw(weights).astype(space.dtype)
+        problem = orders.astype(np.int64), raw, self._centred.mean, self._centred.scale
+        per_neuron = [np.ascontiguousarray(array) for array in problem]
+        results = (
+            np.zeros((N, K)),
+            np.empty((N, K, 0, 0)) if derivatives is None else derivatives,
+            _lanes(space, N, 0) if expected is None else expected,
+        )
+        n_sums = 1 + D * (1 + D * bool((orders == HESSIAN).any()))
+
+        def run(part: tuple[slice, Posterior]) -> None:
+            neurons, posterior = part
+            arguments: tuple[Any, ...] = (
+                *(space, *self._tiles, self._bounds[neurons], *self._spikes),
+                MAX_LOG_RATE[space.dtype.name],
+                *(array[neurons] for array in per_neuron),
+                *(posterior.live, posterior.bins),
+                *np.empty((2, self._n_tiles + 1), "u4"),
+                np.empty((K, self._tiles.filters.shape[1]), space.dtype),
+                *(_lanes(space, D), np.empty(D, "u4"), _lanes(space, K, 2)),
+                aligned_empty((K * n_sums, FOLDED), DOUBLE.dtype),
+                *(array[neurons] for array in results),
+            )
+            sweep(*arguments)
+
+        thread_map(run, parts, self.n_jobs)
+        return results[0]

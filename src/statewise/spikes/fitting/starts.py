@@ -1,0 +1,58 @@
+"""Where EM begins. `glm` is the one-state model's (neuron, 1, regressor) weights."""
+
+import numpy as np
+
+from statewise.spikes.fitting.em import Parameters, chain_counts, infer
+from statewise.spikes.fitting.neuron_glms import Population
+from statewise.spikes.settings import Fitting
+from statewise.support.arrays import Floats
+from statewise.support.parallel import seeded
+
+_SHARED_ITERATIONS = 15
+_KEPT_NOISE = 0.1  # of the kernels' noise, so that states with equal rates can still part
+
+
+def draw_starts(
+    population: Population, glm: Floats, n_states: int, fitting: Fitting, seed: int
+) -> list[Parameters]:
+    """Staged starts. Every third is the paper's, which assumes nothing about how states differ."""
+    if n_states == 1:
+        return [Parameters(glm, np.ones((1, 1)), np.ones(1))]
+    starts = []
+    for i in range(fitting.n_starts):
+        given = glm, n_states, fitting.start_noise, seeded(seed, "start", n_states, i)
+        starts.append(perturbed_start(*given) if i % 3 == 2 else staged_start(population, *given))
+    return starts
+
+
+def perturbed_start(
+    glm: Floats, n_states: int, noise: float, rng: np.random.Generator
+) -> Parameters:
+    """The paper's: the one-state weights in every state, plus about `noise` × their norm."""
+    N, _, D = glm.shape
+    sd = noise * np.linalg.norm(glm, axis=2, keepdims=True) / np.sqrt(D)
+    weights = glm + sd * rng.standard_normal((N, n_states, D))
+    moves = np.eye(n_states) + 0.2 * rng.random((n_states, n_states))
+    return Parameters.from_rows(weights, np.vstack([moves, np.ones(n_states)]))
+
+
+def staged_start(
+    population: Population, glm: Floats, n_states: int, noise: float, rng: np.random.Generator
+) -> Parameters:
+    """A `perturbed_start` after some EM in which the states share kernels and differ in rates.
+
+    With free kernels from the outset, two states can swap their meanings after each event, and
+    EM seldom leaves such an optimum.
+    """
+    parameters, design = perturbed_start(glm, n_states, noise, rng), population.design
+    jitter = parameters.weights - glm
+    jitter[..., 0] = 0
+    weights, spikes = parameters.weights - jitter, design.counts[:, population.neurons].T
+    for _ in range(_SHARED_ITERATIONS):
+        expected = infer(population.rough, parameters._replace(weights=weights)).expectations()
+        posterior = expected.smoothed * design.scored[:, None]
+        # Half a spike on each side keeps the rate of a state without any finite.
+        predicted = population.rough.expected_totals(posterior, weights) + 0.5
+        weights[..., 0] -= np.log(np.maximum(predicted / (spikes @ posterior + 0.5), 1e-3))
+        parameters = Parameters.from_rows(weights, chain_counts(expected, design.lengths))
+    return parameters._replace(weights=weights + _KEPT_NOISE * jitter)

@@ -1,0 +1,1 @@
+"""Plumbing that every layer uses: array types, settings, threads and compilation."""

@@ -1,0 +1,41 @@
+"""A study's headline numbers. A summary carries its own, so each is computed once."""
+
+from collections.abc import Iterable
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from statewise.support.arrays import Bools
+from statewise.validation.intervals import binomial_interval
+
+
+class Finding(NamedTuple):
+    """One row of findings.csv. `meaning` also says what the interval is, if there is one."""
+
+    name: str
+    meaning: str
+    value: float
+    low: float = nan
+    high: float = nan
+
+
+def share_finding(name: str, meaning: str, holds: Bools) -> Finding:
+    """The share of subjects for whom something `holds` (subject,)."""
+    meaning += f", of {len(holds)}, with an exact 95% interval"
+    return Finding(name, meaning, *binomial_interval(holds.sum(), len(holds)).tolist())
+
+
+def with_findings(summary: xr.Dataset, findings: Iterable[Finding]) -> xr.Dataset:
+    rows = list(findings)
+    columns = {
+        f"finding_{field}": ("finding", np.array([getattr(row, field) for row in rows], kind))
+        for field, kind in Finding.__annotations__.items()
+    }
+    return summary.assign(columns)
+
+
+def findings_in(summary: xr.Dataset) -> list[Finding]:
+    columns = (summary[f"finding_{field}"].values.tolist() for field in Finding._fields)
+    return [Finding(*row) for row in zip(*columns, strict=True)]

@@ -10,7 +10,7 @@ Starts run in waves of fixed sizes and see only earlier waves, so threads change
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -28,6 +28,7 @@ from statewise.support.parallel import single_threaded_blas, thread_map
 Method = Literal["quasi-newton", "em"]
 
 SEARCH_TOLERANCE = 0.02  # nats: enough to rank optima
+_FINE_TOLERANCE = 0.003  # nats: crosses the plateaus that hide some optima of small data
 _BASIN = 3.0  # nats: points this close to an optimum are as good as there
 _ENOUGH = 10  # finds of the best optimum: a better one as easy to find is then seldom missed
 _TIE = 0.1  # nats: optima this close are as good as each other
@@ -70,6 +71,7 @@ class Search:
     tolerance: float = 1e-4
     max_passes: int = 5_000
     n_jobs: int = 1
+    ranking_tolerance: float = SEARCH_TOLERANCE  # for all climbs but the best one's last
 
 
 class Retries(NamedTuple):
@@ -153,7 +155,7 @@ def _climb_wave(
     objective: LogPosterior, wave: list[_Path], search: Search, known: list[_Path], racing: bool
 ) -> None:
     """Climb each path, and add those that found a new optimum to `known`, best first."""
-    climb = partial(_climb, objective, search, SEARCH_TOLERANCE, known, racing)
+    climb = partial(_climb, objective, search, search.ranking_tolerance, known, racing)
     thread_map(climb, wave, search.n_jobs)
     for path in wave:
         path.leader = _optimum_at(objective, known, path.ascent.flat, path.value)
@@ -206,13 +208,15 @@ def fit(
     retries: Retries | None = None,
 ) -> Fit:
     """The best MAP estimate that `starts` lead to, by way of ever larger `samples` of `data`."""
+    if retries is not None and not samples:
+        search = replace(search, ranking_tolerance=_FINE_TOLERANCE)
     with single_threaded_blas():
         first, *later = (LogPosterior(d, starts[0], prior, constraint) for d in (*samples, data))
         objective, tries = later[-1] if later else first, []
         optima = paths = [_Path(Ascent.at(objective.flatten(start))) for start in starts]
         if later or len(paths) > 1:
             optima = _distinct_optima(first, paths, search)
-        if retries is not None and retries.most:
+        if retries is not None:
             tries = _retry(first, paths, optima, search, retries)
         for larger in later:
             if len(optima) > 1 or larger is not objective:

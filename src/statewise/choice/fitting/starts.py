@@ -5,16 +5,18 @@ one that few trials are in, that lasts a few trials, or that an input switches o
 also draw their transitions at random, and later ones change one state of a good optimum.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property, partial
 from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
-from statewise.choice.fitting.objective import mean_squares
-from statewise.choice.fitting.search import SEARCH_TOLERANCE, Fit, Retries, Search, fit
+from statewise.support.arrays import Floats
 from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.fitting.search import SEARCH_TOLERANCE, Fit, Retries, Search, fit
+from statewise.choice.fitting.objective import mean_squares
 from statewise.choice.inference.parameters import Parameters, Prior
 from statewise.errors import InputError
 
@@ -23,7 +25,7 @@ _NEARBY = 0.3  # in logits: the noise of a start around an earlier fit
 _NOISE = ((0.3, 0.0), (1.0, 0.0), (0.5, 0.5))  # (added, multiplied), for copies of the GLM in turn
 _SPECIALIST = 5.0  # in logits
 _MOST_RETRIES = 90
-_MOST_SAMPLED_RETRIES = 16  # large data make each one dear, and have few optima
+_MOST_SAMPLED_RETRIES = 40  # on large data each one is dear
 _FAVOUR = 0.3  # the chance that a retry changes the best optimum, or failing that the next
 _FIRST_SAMPLE = 50_000  # trials
 _TRIALS_A_PARAMETER = 600  # in the first sample, if that is more
@@ -87,23 +89,31 @@ class _Draws:
     def __init__(
         self, like: Parameters, glm: Parameters, data: ChoiceData, rng: np.random.Generator
     ) -> None:
-        self.like, self.glm, self.rng = like, glm.weights[0], rng
+        self.like, self.glm, self.data, self.rng = like, glm.weights[0], data, rng
         self.unit = like.like(mean_squares(data, like).flat() ** -0.5)  # moves a logit by about 1
-        self._kinds = cycle((_DRIVEN, _SLOW, _MIXED, _FAR))
-        self._changes = cycle(
+        self._kinds = cycle((_DRIVEN, None, _SLOW, _MIXED, _FAR))
+        self._changes: Iterator[Callable[[Parameters], Parameters] | None] = cycle(
             (
-                lambda optimum: self.replaced(optimum, _SLOW),
+                partial(self.replaced, kind=_SLOW),
                 self.specialised,
+                None,
                 self.split,
-                lambda _: self.independent(),
-                lambda optimum: self.rewired(optimum, _DRIVEN),
-                lambda optimum: self.replaced(optimum, _MIXED),
+                partial(self.rewired, kind=_DRIVEN),
+                None,
+                partial(self.replaced, kind=_MIXED),
                 self.shaken,
-                lambda _: self.independent(),
+                None,
                 self.swapping,
-                lambda optimum: self.rewired(optimum, _MIXED),
+                partial(self.rewired, kind=_MIXED),
+                None,
             )
         )
+
+    @cached_property
+    def bias(self) -> Floats:
+        """(covariate,): the weights that come closest to a logit of 1 on every trial."""
+        X = self.data.X
+        return np.linalg.lstsq(X.T @ X, X.sum(axis=0))[0].astype(float)
 
     def sticky(self, added: float, multiplied: float = 0.0) -> Parameters:
         """Noisy copies of the GLM, with no transition weights."""
@@ -113,25 +123,31 @@ class _Draws:
             timing=self.rng.normal(self.like.timing, added * self.unit.timing / 4),
         )
 
-    def independent(self, kind: _Kind | None = None) -> Parameters:
-        noise, stay, drive = kind or next(self._kinds)
+    def random(self, kind: _Kind) -> Parameters:
+        noise, stay, drive = kind
         return self.sticky(noise)._replace(
             baseline=np.diag(self.rng.uniform(*stay, self.like.n_states)),
             transition_weights=self.rng.normal(0, drive * self.unit.transition_weights),
         )
 
+    def independent(self) -> Parameters:
+        """Each kind in turn; for None, a pair that swaps beside slow states."""
+        kind = next(self._kinds)
+        return self.random(kind) if kind else self.swapping(self.random(_SLOW))
+
     def retry(self, optima: Sequence[Parameters]) -> tuple[Parameters, int | None]:
-        """The next kind of change, to one of `optima`: see `Retries`."""
+        """Each change in turn, to one of `optima`, and between them independent starts."""
+        if (change := next(self._changes)) is None:
+            return self.independent(), None
         rank = (int(self.rng.geometric(_FAVOUR)) - 1) % len(optima)
         # In a random order, so that the changes, which are to the first states, fall on any.
         optimum = optima[rank].centred().reordered(self.rng.permutation(self.like.n_states))
         optimum.initial_logits[:] = 0.0
-        start = next(self._changes)(optimum)
-        return start, rank if start is optimum else None
+        return change(optimum), rank
 
     def rewired(self, optimum: Parameters, kind: _Kind) -> Parameters:
         """The first state is entered and left in a new way."""
-        new, B = self.independent(kind), optimum.baseline
+        new, B = self.random(kind), optimum.baseline
         B[0], B[1:, 0] = new.baseline[0], B[1:, 1:].max(axis=1) - _STAY
         optimum.transition_weights[:, 0] = new.transition_weights[:, 0]
         return optimum
@@ -163,10 +179,13 @@ class _Draws:
         return optimum
 
     def swapping(self, optimum: Parameters) -> Parameters:
-        """Halves between which the transition inputs decide."""
-        apart = self.rng.normal(0, 2 * self.unit.transition_weights[0, 0])
-        self._halved(optimum, 0.7).transition_weights[:, :2] += [apart, -apart]
-        return optimum
+        """Halves of opposite bias, between which the transition inputs decide."""
+        halved, C = self._halved(optimum, 0.5), len(self.glm)
+        lean = self.rng.uniform(1, 4) * np.outer(self.rng.choice([-1, 1], C), self.bias)
+        drive = self.rng.normal(0, self.unit.transition_weights[0, 0])
+        halved.weights[:2] += [lean, -lean]
+        halved.transition_weights[:, :2] += [drive, -drive]
+        return halved
 
     def shaken(self, optimum: Parameters) -> Parameters:
         spread = self.rng.uniform(1, 2)
@@ -194,7 +213,7 @@ def fresh(
     starts += [draws.independent() for _ in range(n - len(starts))]
     # Whoever asks for few starts wants a quick fit.
     most = min(n * (n - 1), _MOST_SAMPLED_RETRIES if samples else _MOST_RETRIES)
-    return Plan(starts, samples, glm, Retries(draws.retry, most))
+    return Plan(starts, samples, glm, Retries(draws.retry, most) if most else None)
 
 
 def around(start: Parameters, data: ChoiceData, n: int, rng: np.random.Generator) -> Plan:

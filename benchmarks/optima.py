@@ -9,9 +9,9 @@ import numpy as np
 from benchmarks.animals import animal_design
 from benchmarks.timing import DATA, print_table
 from statewise import ChoiceGLMHMM
-from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.fitting.objective import mean_squares
 from statewise.choice.fitting.starts import blank
+from statewise.choice.inference.arrays import ChoiceData
 from statewise.support.parallel import seeded
 
 # The task, the subjects (all if none is named), and whether transitions have inputs.

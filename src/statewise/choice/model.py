@@ -57,7 +57,8 @@ class ChoiceGLMHMM:
         weight_prior_sd, transition_prior_sd: σ for W or V alone.
         pairwise: Give each pair of states its own transition weights, V[i, j].
         method: How the MAP estimate is reached. "em" is the paper's algorithm.
-        n_starts: The number of starts, of which the best is kept.
+        n_starts: The number of starts, of which the best is kept. Fresh starts that disagree get
+            further tries.
         tolerance: Stop when the next step promises fewer nats than this.
         max_passes: The most passes over the data for one start.
         seed: Fixes the starts. The result does not depend on `n_jobs`.

@@ -37,7 +37,7 @@ _PATIENCE = 5.0  # an optimum is dropped when it trails by this many times its l
 
 
 class Start(NamedTuple):
-    """What became of one start.
+    """What became of one start: of its best try, if it had several.
 
     Attributes:
         log_likelihood: Of all the data, at the optimum that the start led to.
@@ -45,7 +45,7 @@ class Start(NamedTuple):
         gradient_norm: Of the log posterior, there.
         stop: "converged"; "joined" an optimum that another start had found; "outpaced", as it
             could no longer catch the best; "stalled"; or "pass limit".
-        passes: The passes over the data, or a sample of it, that it cost.
+        passes: The passes over the data, or a sample of it, that all its tries cost.
         optimum: The rank of its optimum among the distinct ones; 0 is the best.
     """
 

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.support.arrays import Floats
-from statewise.choice.inference.arrays import ChoiceData
-from statewise.choice.fitting.search import SEARCH_TOLERANCE, Fit, Retries, Search, fit
 from statewise.choice.fitting.objective import mean_squares
+from statewise.choice.fitting.search import SEARCH_TOLERANCE, Fit, Retries, Search, fit
+from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import Parameters, Prior
 from statewise.errors import InputError
+from statewise.support.arrays import Floats
 
 _STAY = 4.0  # B's diagonal: a state lasts some tens of trials
 _NEARBY = 0.3  # in logits: the noise of a start around an earlier fit
@@ -113,7 +113,7 @@ class _Draws:
     def bias(self) -> Floats:
         """(covariate,): the weights that come closest to a logit of 1 on every trial."""
         X = self.data.X
-        return np.linalg.lstsq(X.T @ X, X.sum(axis=0))[0].astype(float)
+        return np.asarray(np.linalg.lstsq(X.T @ X, X.sum(axis=0))[0], float)
 
     def sticky(self, added: float, multiplied: float = 0.0) -> Parameters:
         """Noisy copies of the GLM, with no transition weights."""

@@ -20,8 +20,8 @@ from statewise.pipeline.jobs import peak_gigabytes
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.example_recording import simulate_recording
 from statewise.spikes.fitting.em import Parameters, infer
+from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.fitting.solver import TrustRegion, ridge_terms
-from statewise.spikes.settings import Fitting
 from statewise.spikes.validation import cross_validate
 from statewise.support.parallel import single_threaded_blas
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from statewise.spikes.fitting.em import Parameters
-from statewise.spikes.fitting.neuron_glms import Population
+from statewise.spikes.fitting.neuron_glms import NeuronGLMs
 from statewise.spikes.fitting.solver import ridge_terms
 from statewise.support.arrays import Floats, Ints
 
@@ -41,7 +41,7 @@ def _hessian(w: Floats, X: Floats, _: Floats, share: Floats, ridge: Floats) -> F
 
 
 def numpy_iteration(
-    population: Population, start: Parameters, penalty: Floats
+    population: NeuronGLMs, start: Parameters, penalty: Floats
 ) -> tuple[float, Parameters]:
     """The seconds that it took, less those for building dense matrices, and the new parameters."""
     design, scaling, (weights, A, initial) = population.design, population.scaling, start

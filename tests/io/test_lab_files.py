@@ -10,9 +10,10 @@ from numpy.testing import assert_array_equal
 
 from statewise import read_trials
 from statewise.choice.covariates.build import build_design
+from statewise.data.columns import numbers
 from statewise.errors import InputError
 from statewise.io.files import find_tables
-from statewise.io.tables import numbers, read_table
+from statewise.io.tables import read_table
 from statewise.io.trials.draft import draft_choice_study
 from statewise.io.undecided import undecided
 from statewise.pipeline.study import Study

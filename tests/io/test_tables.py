@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from statewise.data.columns import find_column, numbers
 from statewise.errors import InputError
 from statewise.io import files, tables
 from statewise.io.files import find_tables
-from statewise.io.tables import find_column, numbers, read_table
+from statewise.io.tables import read_table
 
 CLEAN = "rat,x,side,ok\n007,-0.25,left,true\nNA,1.5,right,false\nZoë,,left,true\n"
 EXPECTED = pd.DataFrame(

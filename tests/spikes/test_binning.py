@@ -9,8 +9,8 @@ from statewise.data.recording import Recording
 from statewise.errors import FitWarning, InputError
 from statewise.spikes.design.basis import raised_cosines
 from statewise.spikes.design.binning import bin_recording, from_counts
+from statewise.spikes.design.settings import Basis
 from statewise.spikes.design.spike_design import SpikeDesign
-from statewise.spikes.settings import Basis
 from statewise.store import load_dataset, save_dataset
 from tests.spikes.conftest import CUE
 

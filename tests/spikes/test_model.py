@@ -10,7 +10,7 @@ from statewise.errors import FitWarning, InputError
 from statewise.spikes.design.binning import bin_recording, from_counts
 from statewise.spikes.example_recording import simulate_recording
 from statewise.spikes.fitting.kernel import HESSIAN, VALUE
-from statewise.spikes.fitting.neuron_glms import Population
+from statewise.spikes.fitting.neuron_glms import NeuronGLMs
 from statewise.spikes.fitting.ridge import PENALTIES, _held_out_bins, choose_penalties
 from statewise.spikes.fitting.solver import TrustRegion
 from tests.spikes import naive
@@ -45,7 +45,7 @@ def test_the_kernel_matches_dense_matrices(lengths, n_states, rate, keep, flags,
         continuous=flags[1],
     )
     design = replace(design, scored=(np.arange(T) // 40) % 4 != 1)
-    population, D = Population(design, np.arange(2)), len(design.regressors)
+    population, D = NeuronGLMs(design, np.arange(2)), len(design.regressors)
     weights, posterior = rng.normal(0, 0.05, (2, n_states, D)), rng.random((T, n_states))
     posterior[: rng.integers(T), 0] = 0
     expected = naive.log_emissions(design, weights)
@@ -83,7 +83,7 @@ def test_log_likelihood_and_a_full_m_step_match_the_obvious_code(design, model):
 
 
 def test_the_chosen_penalty_has_the_least_held_out_loss(design):
-    chosen = choose_penalties(Population(design, np.arange(2)), 5, np.random.default_rng(0))
+    chosen = choose_penalties(NeuronGLMs(design, np.arange(2)), 5, np.random.default_rng(0))
     folds = _held_out_bins(design, 5, np.random.default_rng(0)).T
     assert all(len(set(trial)) == 1 for fold in folds for trial in fold.reshape(10, -1))
     for neuron, penalty in enumerate(chosen):
@@ -201,11 +201,11 @@ def test_predictions_match_dense_matrices_also_in_unscored_bins(design, model):
 
 
 def test_a_rejected_step_does_not_compute_the_same_hessian_again(design, monkeypatch):
-    population, points = Population(design, np.arange(1)), []
+    population, points = NeuronGLMs(design, np.arange(1)), []
 
     def spy(posterior, weights, orders, derivatives):
         points.append((orders.item(), weights.tobytes()))
-        return Population.loss(population, posterior, weights, orders, derivatives)
+        return NeuronGLMs.loss(population, posterior, weights, orders, derivatives)
 
     monkeypatch.setattr(population, "loss", spy)
     solver, start = TrustRegion(population, 1, np.ones(1)), np.zeros((1, 1, 16))

@@ -7,8 +7,8 @@ import pytest
 
 from statewise import SpikeGLMHMM, bin_recording, read_recording
 from statewise.analyses.spikes.states import summary as states
+from statewise.analyses.spikes.states.settings import Figures
 from statewise.errors import InputError
-from statewise.spikes.settings import Figures
 from tests.spikes.files import TRIALS, nwb, phy
 from tests.spikes.test_tidy_tables import drafted, rates
 

@@ -10,7 +10,7 @@ from statewise.errors import FitWarning
 from statewise.io.recordings.read import read_recording
 from statewise.spikes.design.basis import raised_cosines
 from statewise.spikes.design.binning import bin_recording, from_counts
-from statewise.spikes.settings import Basis
+from statewise.spikes.design.settings import Basis
 
 
 @pytest.fixture(scope="module")

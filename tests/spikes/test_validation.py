@@ -7,8 +7,10 @@ from statewise import SpikeGLMHMM
 from statewise.analyses.spikes import summaries
 from statewise.analyses.spikes.ablations.variants import run_ablations
 from statewise.analyses.spikes.states import summary as states
+from statewise.analyses.spikes.states.settings import Figures
 from statewise.spikes.design.binning import bin_recording
-from statewise.spikes.settings import Figures, Fitting, HeldOut
+from statewise.spikes.fitting.settings import Fitting
+from statewise.spikes.held_out_settings import HeldOut
 from statewise.spikes.validation import cross_validate, fit_fold, held_out_trials, leave_one_out
 from statewise.validation.findings import findings_in
 from tests.spikes.conftest import CUE

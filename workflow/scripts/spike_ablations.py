@@ -1,8 +1,8 @@
 from statewise.analyses.spikes.ablations.variants import run_ablations
 from statewise.pipeline.jobs import job
 from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.model import SpikeGLMHMM
-from statewise.spikes.settings import Fitting
 from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):

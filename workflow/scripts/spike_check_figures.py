@@ -1,7 +1,7 @@
+from statewise.analyses.spikes.states.settings import Figures
 from statewise.analyses.spikes.states.summary import arrange
 from statewise.pipeline.jobs import job
 from statewise.spikes.design.spike_design import SpikeDesign
-from statewise.spikes.settings import Figures
 from statewise.store import load_dataset
 
 with job(snakemake.log[0]):

@@ -1,6 +1,6 @@
 from statewise.pipeline.jobs import job
 from statewise.spikes.design.spike_design import SpikeDesign
-from statewise.spikes.settings import Fitting
+from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.validation import cross_validate
 from statewise.store import load_dataset, save_dataset
 

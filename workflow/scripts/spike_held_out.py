@@ -1,6 +1,7 @@
 from statewise.pipeline.jobs import job
 from statewise.spikes.design.spike_design import SpikeDesign
-from statewise.spikes.settings import Fitting, HeldOut
+from statewise.spikes.fitting.settings import Fitting
+from statewise.spikes.held_out_settings import HeldOut
 from statewise.spikes.validation import held_out_trials, leave_one_out
 from statewise.store import load_dataset, save_dataset
 

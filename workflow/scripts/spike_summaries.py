@@ -1,9 +1,9 @@
 from statewise.analyses.spikes import summaries
 from statewise.analyses.spikes.states import summary as states
+from statewise.analyses.spikes.states.settings import Figures
 from statewise.pipeline.jobs import job
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
-from statewise.spikes.settings import Figures
 from statewise.store import load_dataset, save_dataset
 
 with job(snakemake.log[0]):

@@ -25,7 +25,7 @@ MAX_BYTES = 8_000_000_000
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 2_000
 
-Source = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+TablePaths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 class NotATable(InputError):
@@ -66,12 +66,12 @@ class Found(NamedTuple):
     skipped: list[str]
 
 
-def find_tables(source: Source, *, ibl: bool = False) -> list[Path]:
+def find_tables(source: TablePaths, *, ibl: bool = False) -> list[Path]:
     """The table files that a file, a folder, a glob or a list of those names."""
     return search_tables(source, ibl=ibl).files
 
 
-def search_tables(source: Source, *, ibl: bool = False) -> Found:
+def search_tables(source: TablePaths, *, ibl: bool = False) -> Found:
     """The tables in `source`, and what was passed over.
 
     A folder gives its tables at any depth, in natural order. Neither a folder nor a glob gives
@@ -103,7 +103,7 @@ def search_tables(source: Source, *, ibl: bool = False) -> Found:
     return Found(tables, maybe_notes, _sentences(skipped))
 
 
-def as_found(files: Iterable[str], source: Source | None, table_format: str) -> Found:
+def as_found(files: Iterable[str], source: TablePaths | None, table_format: str) -> Found:
     """What `source` gives, held to the `files` that it gave when a run began."""
     found = search_tables(source, ibl=table_format == "ibl") if source else Found([], set(), [])
     return found._replace(files=list(map(Path, files)))

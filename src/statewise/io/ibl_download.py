@@ -5,6 +5,7 @@ accepts a corrupt file.
 """
 
 import csv
+import logging
 import os
 import re
 import time
@@ -21,13 +22,13 @@ import requests
 from statewise.errors import InputError, suggest
 from statewise.io.fetch import WAITS, DownloadError, fetch
 from statewise.io.trials.settings import DownloadSettings
-from statewise.pipeline.jobs import log
 from statewise.store import PathLike, checksum, replacing
 
 TABLE = "_ibl_subjectTrials.table.pqt"
 DEADLINE = 180.0  # seconds for a login or a listing; ONE's own requests never time out
 _PATH = re.compile(rf"Subjects/(\w[\w .-]*)/(\w[\w .-]*)/(?:#([\w.-]*)#/)?{re.escape(TABLE)}$")
 Result = TypeVar("Result")
+log = logging.getLogger("statewise")
 
 
 class Entry(NamedTuple):
@@ -60,10 +61,10 @@ def download_ibl(settings: DownloadSettings | Mapping[str, Any], manifest: PathL
     alyx = _ask(url, lambda: _log_in(url))
     records = _ask(url, lambda: list(alyx.rest("datasets", "list", tag=settings.tag, name=TABLE)))
     entries = _entries(records, settings)
-    sources = list(_sources(alyx, url))
+    mirrors = list(_mirrors(alyx, url))
     for number, entry in enumerate(entries):
         log.info("Table %d of %d: %s", number + 1, len(entries), entry.subject)
-        _fetch_table(entry, folder, sources)
+        _fetch_table(entry, folder, mirrors)
         entries[number] = entry._replace(md5=checksum(entry.local(folder), "md5"))
     with (
         replacing(manifest) as temporary,
@@ -177,10 +178,10 @@ def _entries(records: list[Any], settings: DownloadSettings) -> list[Entry]:
     return [newest[name] for name in sorted(set(settings.subjects) or newest)]
 
 
-Source = tuple[Callable[[str], str], tuple[str, str] | None]  # a key's address, and a login
+Mirror = tuple[Callable[[str], str], tuple[str, str] | None]  # a key's address, and a login
 
 
-def _sources(alyx: Any, url: str) -> Iterator[Source]:
+def _mirrors(alyx: Any, url: str) -> Iterator[Mirror]:
     """Where the database keeps its files: on S3, and on ONE's file server."""
     from botocore.exceptions import BotoCoreError  # type: ignore[import-untyped]
     from one import params
@@ -202,11 +203,11 @@ def _sources(alyx: Any, url: str) -> Iterator[Source]:
         yield (lambda key: f"{saved.HTTP_DATA_SERVER}/{quote(key)}"), login if all(login) else None
 
 
-def _fetch_table(entry: Entry, folder: Path, sources: list[Source]) -> None:
-    """Try each source in turn. One that fails goes last, so that it slows no other table."""
+def _fetch_table(entry: Entry, folder: Path, mirrors: list[Mirror]) -> None:
+    """Try each mirror in turn. One that fails goes last, so that it slows no other table."""
     fault = "No file server is known. Set HTTP_DATA_SERVER with ONE.setup()."
-    for source in list(sources):
-        address, login = source
+    for mirror in list(mirrors):
+        address, login = mirror
         try:
             known_hash = f"md5:{entry.md5}" if entry.md5 else None
             file = fetch(address(entry.key()), entry.local(folder), known_hash, login)
@@ -216,5 +217,5 @@ def _fetch_table(entry: Entry, folder: Path, sources: list[Source]) -> None:
             fault = "The table has the wrong size. Run the same command later."
         except DownloadError as error:
             fault = str(error)
-        sources.append(sources.pop(sources.index(source)))
+        mirrors.append(mirrors.pop(mirrors.index(mirror)))
     raise DownloadError(f"Mouse {entry.subject}: {fault} The tables fetched so far are kept.")

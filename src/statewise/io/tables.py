@@ -18,7 +18,7 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as parquet
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
-from statewise.data.cells import as_numbers, clean, fold, has_name, label, tidy_text, typed
+from statewise.data.cells import clean, fold, has_name, label, tidy_text, typed
 from statewise.errors import InputError, suggest
 from statewise.io.dialects import TOP_ROWS, find_separator, has_row_names, read_utf8, top_lines
 from statewise.io.files import (
@@ -31,7 +31,7 @@ from statewise.io.files import (
     extension,
 )
 from statewise.io.nwb import open_nwb, read_interval_table
-from statewise.support.arrays import Floats, Ints
+from statewise.support.arrays import Ints
 
 HeaderCheck = Callable[[Sequence[str]], None]
 
@@ -112,30 +112,6 @@ def tidy_frame(frame: pd.DataFrame, where: str) -> pd.DataFrame:
     if frame.empty:
         raise EmptyTable(f"{where} has no rows of data.")
     return frame
-
-
-def find_column(table: pd.DataFrame, name: str, where: str) -> str:
-    """The table's own spelling of the column `name`, whatever its letter case or padding."""
-    if name in table.columns:
-        return name
-    found = [str(column) for column in table.columns if fold(column) == fold(name)]
-    if len(found) > 1:
-        raise InputError(f"{where}: {name!r} could be column {found[0]!r} or {found[1]!r}.")
-    if found:
-        return found[0]
-    for row, cells in table.head(5).iterrows():
-        if fold(name) in map(fold, cells):
-            raise InputError(
-                f"{where} has no column {name!r}, though row {row} holds that word. If that row "
-                "is the header, delete the rows above it."
-            )
-    raise InputError(f"{where} has no column {name!r}. {suggest(name, map(str, table.columns))}")
-
-
-def numbers(table: pd.DataFrame, name: str, where: str) -> Floats:
-    """The column `name` as floats, with NaN for empty cells. Any other text is an error."""
-    column = table[find_column(table, name, where)]
-    return as_numbers(column, lambda position: f"{where}, row {table.index[position]}")
 
 
 def check_size(n_rows: int, n_columns: int, where: str) -> None:

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from statewise.io.undecided import refuse_undecided
 from statewise.pipeline.choice_study import ChoiceStudy
-from statewise.spikes.settings import SpikeStudy
+from statewise.pipeline.spike_study import SpikeStudy
 from statewise.support.settings import Settings
 
 

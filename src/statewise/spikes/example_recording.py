@@ -10,7 +10,7 @@ from scipy import sparse
 from statewise.data.recording import Recording
 from statewise.hmm.transitions import Chain
 from statewise.spikes.design.binning import from_counts
-from statewise.spikes.settings import Simulation
+from statewise.spikes.example_settings import Simulation
 from statewise.spikes.simulation import sample_spikes
 from statewise.support.arrays import Floats, Ints, first_rows
 from statewise.support.parallel import seeded

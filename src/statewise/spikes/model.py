@@ -20,10 +20,10 @@ from statewise.spikes.arguments import (
 )
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitting.em import CONVERGED, Parameters, Run, infer, run_em
-from statewise.spikes.fitting.neuron_glms import Population, Scaling
+from statewise.spikes.fitting.neuron_glms import NeuronGLMs, Scaling
 from statewise.spikes.fitting.ridge import PENALTIES, choose_penalties, fit_glm
+from statewise.spikes.fitting.settings import Fitting, ModelSettings
 from statewise.spikes.fitting.starts import draw_starts
-from statewise.spikes.settings import Fitting, ModelSettings
 from statewise.spikes.simulation import sample_spikes
 from statewise.spikes.storage import WEIGHT_DIMS, as_dataset, attributes_in
 from statewise.store import PathLike, save_dataset
@@ -118,7 +118,7 @@ class SpikeGLMHMM:
             np.full(K, 1 / K) if initial is None else initial, "initial", (K,)
         )
         raw = Scaling(np.zeros((N, D)), np.ones((N, D)))
-        model._describe(Population(design, np.arange(N), None if standardised else raw))
+        model._describe(NeuronGLMs(design, np.arange(N), None if standardised else raw))
         return model
 
     def fit(self, design: SpikeDesign, *, start: "SpikeGLMHMM | None" = None) -> Self:
@@ -129,7 +129,7 @@ class SpikeGLMHMM:
         """
         if start is None:
             neurons = active_neurons(design, self.fitting.min_rate)
-            population = Population(design, neurons, n_jobs=self.n_jobs)
+            population = NeuronGLMs(design, neurons, n_jobs=self.n_jobs)
         else:
             population = start.population(design, self.n_jobs)
         penalty = self._penalty(population, start)
@@ -221,10 +221,10 @@ class SpikeGLMHMM:
         require_regressors(design, self.regressors_, self.basis_, self.bin_width_)
         return find_neurons(design, self.neurons_)
 
-    def population(self, design: SpikeDesign, n_jobs: int | None = None) -> Population:
+    def population(self, design: SpikeDesign, n_jobs: int | None = None) -> NeuronGLMs:
         """The model's neurons in `design`, standardised as they were in training."""
         neurons = self.positions_in(design)
-        return Population(design, neurons, Scaling(self.mean_, self.sd_), n_jobs or self.n_jobs)
+        return NeuronGLMs(design, neurons, Scaling(self.mean_, self.sd_), n_jobs or self.n_jobs)
 
     def save(self, path: PathLike) -> None:
         save_dataset(self.to_dataset(), path, settings=self.settings)
@@ -252,7 +252,7 @@ class SpikeGLMHMM:
     def _infer(self, design: SpikeDesign) -> Inference:
         return infer(self.population(design), self.parameters)
 
-    def _penalty(self, population: Population, start: "SpikeGLMHMM | None") -> Floats:
+    def _penalty(self, population: NeuronGLMs, start: "SpikeGLMHMM | None") -> Floats:
         if self.penalties is not None:
             if len(self.penalties) != (n_neurons := len(population.design.neurons)):
                 raise InputError(
@@ -265,7 +265,7 @@ class SpikeGLMHMM:
             return start.penalty_
         return choose_penalties(population, self.fitting.penalty_folds, seeded(self.seed, "ridge"))
 
-    def _describe(self, population: Population) -> None:
+    def _describe(self, population: NeuronGLMs) -> None:
         design = population.design
         self.neurons_ = tuple(design.neurons[neuron] for neuron in population.neurons)
         self.regressors_, self.basis_ = design.regressors, design.basis

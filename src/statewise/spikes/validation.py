@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from statewise.data.conditions import matching
+from statewise.data.columns import matching
 from statewise.errors import FitWarning, InputError
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitting.em import CONVERGED
 from statewise.spikes.fitting.ridge import assign_folds
+from statewise.spikes.fitting.settings import Fitting
+from statewise.spikes.held_out_settings import HeldOut
 from statewise.spikes.model import SpikeGLMHMM
-from statewise.spikes.settings import Fitting, HeldOut
 from statewise.support.arrays import Bools
 from statewise.support.parallel import seeded
 

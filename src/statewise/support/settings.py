@@ -1,11 +1,25 @@
 """The base of every block of settings: typed, frozen, and strict about its keys."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from datetime import date
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from statewise.errors import InputError, suggest
+
+
+def _date_as_text(value: object) -> object:
+    """YAML reads 2024-05-06 as a date."""
+    return str(value) if isinstance(value, date) else value
+
+
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Count = Annotated[int, Field(ge=1)]
+Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+Value = Annotated[bool | float | str, BeforeValidator(_date_as_text)]
+Condition = dict[Name, Value]
 
 
 class Settings(BaseModel):

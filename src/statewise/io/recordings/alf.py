@@ -7,12 +7,12 @@ import pandas as pd
 
 from statewise.errors import InputError
 from statewise.io.recordings.parts import Parts
+from statewise.io.recordings.settings import RecordingSource
 from statewise.io.recordings.sorters import load_array, read_spike_arrays
 from statewise.io.tables import read_table, tidy_frame
-from statewise.spikes.settings import Source
 
 
-def read_alf(files: dict[str, Path], _: Source) -> Parts:
+def read_alf(files: dict[str, Path], _: RecordingSource) -> Parts:
     """A cluster is `good` if it passes all of the IBL's metrics, which its `label` of 1 says."""
     parts = read_spike_arrays(files)
     if "metrics" not in files:

@@ -18,11 +18,11 @@ from statewise.io.recordings.layout import Layout, format_of, locate
 from statewise.io.recordings.parts import Unset
 from statewise.io.recordings.read import read_layout
 from statewise.io.recordings.sessions import is_named
+from statewise.io.recordings.settings import RecordingSource
 from statewise.io.recordings.tidy import TIME_NAMES, UNIT_WORDS, columns_called
 from statewise.io.tables import read_table
 from statewise.io.undecided import DECIDE
 from statewise.spikes.design.gaps import inside, unobserved, well_observed
-from statewise.spikes.settings import Source
 
 _EVENT_NAMES = ("event", "event_name", "event_type")
 _STARTS = ("start_time", "trial_start", "t_start")
@@ -35,7 +35,7 @@ def _quoted(value: object) -> str:
 
 
 def _table_role(file: Path) -> tuple[str, dict[str, list[str]]]:
-    """What a table is ("recording" or a key of `Source`), and the candidates for its columns."""
+    """What a table is ("recording" or a key of the source), and the candidates for its columns."""
     table = read_table(file)
     times = columns_called(table, TIME_NAMES)
     if times and (units := [str(c) for c in table.columns if is_named(c, UNIT_WORDS)]):
@@ -85,7 +85,7 @@ class _Source:
         for key, names in _table_role(file)[1].items():
             if len(names) > 1:
                 self.leave_open(Unset("", key, f"{DECIDE}  # one of {_quoted(names)}", names[0]))
-            elif fold(names[0]) != Source.model_fields[key].default:
+            elif fold(names[0]) != RecordingSource.model_fields[key].default:
                 self.values[key] = names[0]
 
     def lines(self) -> list[str]:
@@ -123,18 +123,18 @@ def _sort_paths(paths: Sequence[Path], source: _Source) -> list[Path]:
 def _preview(paths: list[Path], source: _Source) -> tuple[Layout, Recording]:
     """Read the recording, with a stand-in for each setting that it leaves open."""
     try:
-        layout = locate(paths, Source.parse(source.values))
+        layout = locate(paths, RecordingSource.parse(source.values))
     except SeveralTasks as error:
         line = f"{DECIDE}  # one of {_quoted(error.tables)}"
         source.leave_open(Unset("", "trials", line, error.tables[0]))
-        layout = locate(paths, Source.parse(source.values))
+        layout = locate(paths, RecordingSource.parse(source.values))
     if layout.format == "tables":
         source.name_columns(next(iter(layout.probes.values()))["spikes"])
     if "events" in layout.tables:
         source.name_columns(layout.tables["events"])
     while True:
         try:
-            return layout, read_layout(layout, Source.parse(source.values), str(paths[0]))
+            return layout, read_layout(layout, RecordingSource.parse(source.values), str(paths[0]))
         except Unset as unset:
             if source.open.get(unset.key) == unset.line:
                 raise

@@ -10,7 +10,7 @@ from statewise.errors import InputError
 from statewise.io.files import KINDS, extension
 from statewise.io.nwb import has_spikes
 from statewise.io.recordings import alf_layout
-from statewise.spikes.settings import Source
+from statewise.io.recordings.settings import RecordingSource
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -121,7 +121,7 @@ def _probe_names(places: list[Path]) -> list[str]:
     raise InputError("`recording` lists a folder twice.")
 
 
-def _tables(folders: list[Path], source: Source) -> dict[str, Path]:
+def _tables(folders: list[Path], source: RecordingSource) -> dict[str, Path]:
     """The tidy tables that `source` names, or else those beside the spikes."""
     tables = {}
     for name in TABLES:
@@ -137,7 +137,7 @@ def _tables(folders: list[Path], source: Source) -> dict[str, Path]:
     return tables
 
 
-def locate(recording: Paths, source: Source) -> Layout:
+def locate(recording: Paths, source: RecordingSource) -> Layout:
     """The layout of a file, a folder or a list of probes' folders, with `source`'s tables."""
     given = [recording] if isinstance(recording, str | os.PathLike) else list(recording)
     paths, notes = [Path(entry).expanduser() for entry in given], list[str]()

@@ -12,9 +12,9 @@ from statewise.data.cells import as_labels, label
 from statewise.errors import InputError, suggest
 from statewise.io.nwb import column_names, open_nwb, plain_columns, ragged_column, values_of
 from statewise.io.recordings.parts import Parts, Unset
+from statewise.io.recordings.settings import RecordingSource
 from statewise.io.tables import tidy_frame
 from statewise.io.undecided import DECIDE
-from statewise.spikes.settings import Source
 from statewise.support.arrays import Array, Floats
 
 _MAX_KINDS = 100  # a column with more values than this does not name kinds of event
@@ -159,7 +159,7 @@ def _with_task(parts: Parts, root: Any, tables: dict[str, Any], file: Path) -> P
     )
 
 
-def read_nwb(files: dict[str, Path], source: Source) -> Parts:
+def read_nwb(files: dict[str, Path], source: RecordingSource) -> Parts:
     """The units, the trials in `source.intervals`, and the events."""
     with open_nwb(file := files["spikes"]) as root:
         parts = _units(root, file)
@@ -167,7 +167,7 @@ def read_nwb(files: dict[str, Path], source: Source) -> Parts:
         return _with_task(parts, root, tables, file)
 
 
-def with_nwb_task(parts: Parts, file: Path, source: Source) -> Parts:
+def with_nwb_task(parts: Parts, file: Path, source: RecordingSource) -> Parts:
     """With the trials and events of an NWB file other than the one that holds the spikes."""
     with open_nwb(file) as root:
         names = [name for name in root.get("intervals", {}) if name != "invalid_times"]

@@ -10,7 +10,7 @@ from scipy.io.matlab import MatReadError
 
 from statewise.errors import InputError
 from statewise.io.recordings.parts import Parts
-from statewise.spikes.settings import Source
+from statewise.io.recordings.settings import RecordingSource
 from statewise.support.arrays import Floats
 
 _STRUCTS = {"insula": "RAW", "pmd1": "Data"}
@@ -34,7 +34,7 @@ def _matlab_struct(file: Path, wanted: str) -> tuple[str, Any]:
     )
 
 
-def read_matlab(files: dict[str, Path], source: Source) -> Parts:
+def read_matlab(files: dict[str, Path], source: RecordingSource) -> Parts:
     kind, struct = _matlab_struct(files["spikes"], source.format)
     try:
         return _insula(struct) if kind == "insula" else _premotor(struct)
@@ -109,7 +109,7 @@ def _numbers(file: Path, n_columns: int) -> Floats:
         ) from None
 
 
-def read_pfc6(files: dict[str, Path], _: Source) -> Parts:
+def read_pfc6(files: dict[str, Path], _: RecordingSource) -> Parts:
     """An epoch runs to the next trial's start, so the last trial is dropped. Files are in ms."""
     spikes, behaviour = _numbers(files["spikes"], 2), _numbers(files["behaviour"], 4)
     start, end, __, correct = behaviour.T

@@ -19,10 +19,10 @@ from statewise.io.recordings.nwb import read_nwb, with_nwb_task
 from statewise.io.recordings.parts import Parts
 from statewise.io.recordings.published import read_matlab, read_pfc6
 from statewise.io.recordings.sessions import SessionTables
+from statewise.io.recordings.settings import RecordingSource
 from statewise.io.recordings.sorters import read_phy
 from statewise.io.recordings.tidy import read_events, read_positions, read_spike_table
 from statewise.io.recordings.units import choose_units, repeated_spikes
-from statewise.spikes.settings import Source
 from statewise.support.arrays import Floats, Ints
 
 _PUBLISHED = {"pfc6": read_pfc6, **dict.fromkeys(("matlab", "insula", "pmd1"), read_matlab)}
@@ -43,7 +43,7 @@ def _is_nwb(file: Path | None) -> bool:
     return file is not None and file.suffix.lower() == ".nwb"
 
 
-def _refuse_idle_settings(source: Source, layout: Layout) -> None:
+def _refuse_idle_settings(source: RecordingSource, layout: Layout) -> None:
     kind, tables = layout.format, layout.tables.keys()
     needs = {
         "unit_column": (kind == "tables", "a table of spikes"),
@@ -68,7 +68,7 @@ def _refuse_idle_settings(source: Source, layout: Layout) -> None:
 
 
 def _population(
-    probes: dict[str, Parts], source: Source, where: str, notes: list[str]
+    probes: dict[str, Parts], source: RecordingSource, where: str, notes: list[str]
 ) -> tuple[Floats, Ints, tuple[str, ...], dict[str, Floats]]:
     """The kept units of all probes: spike times in seconds, units, names, and when observed."""
     times, units = [], []
@@ -106,7 +106,7 @@ def _population(
     return all_times, all_units.astype(np.int64, copy=False), tuple(table.index[kept]), observed
 
 
-def read_layout(layout: Layout, source: Source, where: str) -> Recording:
+def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recording:
     """The recording, whose table of trials is empty if it has none."""
     _refuse_idle_settings(source, layout)
     tables, files = SessionTables(source), layout.tables
@@ -157,12 +157,14 @@ def read_layout(layout: Layout, source: Source, where: str) -> Recording:
     )
 
 
-def read_recording(path: Paths, source: Source | Mapping[str, Any] | None = None) -> Recording:
+def read_recording(
+    path: Paths, source: RecordingSource | Mapping[str, Any] | None = None
+) -> Recording:
     """The recording in a file, a folder, or a list of folders with one session's probes.
 
     `source` is the config's `spikes.source` block.
     """
-    source = Source.parse(source or {}, "the recording's source")
+    source = RecordingSource.parse(source or {}, "the recording's source")
     where = str(path) if isinstance(path, str | os.PathLike) else ", ".join(map(str, path))
     recording = read_layout(locate(path, source), source, where)
     if recording.trials.empty:

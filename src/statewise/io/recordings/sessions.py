@@ -7,12 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from statewise.data.cells import as_labels, fold
-from statewise.data.conditions import comparable, matching
+from statewise.data.columns import comparable, matching
 from statewise.errors import InputError
 from statewise.io.recordings.parts import Unset
+from statewise.io.recordings.settings import RecordingSource
 from statewise.io.tables import has_sheets, read_sheets
 from statewise.io.undecided import DECIDE
-from statewise.spikes.settings import Source
 
 SESSION_WORDS = (
     *("session", "sess", "ses", "eid", "recording", "rec", "experiment", "exp", "day", "date"),
@@ -26,7 +26,7 @@ def is_named(column: str, words: tuple[str, ...]) -> bool:
     return bool(re.fullmatch(pattern, re.sub(r"[\W_]", "", fold(column))[:40]))
 
 
-def ask_for_session(file: Path, column: str, labels: list[str], chosen: Source) -> Unset:
+def ask_for_session(file: Path, column: str, labels: list[str], chosen: RecordingSource) -> Unset:
     listed = json.dumps(labels[:20], ensure_ascii=False)
     return Unset(
         f"{file} holds {len(labels)} sessions, told apart by column {column!r}: {listed}. A study "
@@ -41,7 +41,7 @@ def ask_for_session(file: Path, column: str, labels: list[str], chosen: Source) 
 class SessionTables:
     """Reads tables, keeps the rows of the session in `source`, and checks that they agree."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: RecordingSource) -> None:
         self.source = source
         self.columns: set[str] = set()  # of all tables so far, folded
         self.notes: list[str] = []

@@ -9,8 +9,8 @@ import pandas as pd
 from statewise.data.cells import label
 from statewise.errors import InputError
 from statewise.io.recordings.parts import Parts, Unset
+from statewise.io.recordings.settings import RecordingSource
 from statewise.io.undecided import DECIDE
-from statewise.spikes.settings import Source
 from statewise.support.arrays import Array
 
 
@@ -96,6 +96,6 @@ def _cluster_table(files: dict[str, Path], clusters: Array) -> pd.DataFrame:
     return table.assign(quality=table[name].fillna("unsorted"))
 
 
-def read_phy(files: dict[str, Path], source: Source) -> Parts:
+def read_phy(files: dict[str, Path], source: RecordingSource) -> Parts:
     parts, rate = read_spike_arrays(files), _sampling_rate(files, source.spike_clock)
     return parts._replace(clock=rate, unit_table=_cluster_table(files, parts.units))

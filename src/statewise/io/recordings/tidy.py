@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from statewise.data.cells import as_labels, fold
+from statewise.data.columns import find_column, numbers
 from statewise.errors import InputError
 from statewise.io.recordings.parts import Parts, Unset
 from statewise.io.recordings.sessions import SessionTables, is_named
-from statewise.io.tables import find_column, numbers
 from statewise.io.undecided import DECIDE
 from statewise.support.arrays import Floats, Ints
 

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from statewise.data.cells import fold
-from statewise.data.conditions import comparable
+from statewise.data.columns import comparable, find_column
 from statewise.errors import InputError, suggest
-from statewise.io.tables import find_column
-from statewise.spikes.settings import Source
+from statewise.io.recordings.settings import RecordingSource
 from statewise.support.arrays import Bools, Floats, Ints
 
 _BINNED = 0.0015  # s: times on a coarser grid are those of bins, which hold any count
@@ -37,7 +36,9 @@ def _among(values: pd.Series, wanted: Sequence[object], known: set[str], key: st
     return values.isin(map(comparable, wanted)).to_numpy(bool, copy=True)
 
 
-def choose_units(units: pd.DataFrame, source: Source, where: str, notes: list[str]) -> Bools:
+def choose_units(
+    units: pd.DataFrame, source: RecordingSource, where: str, notes: list[str]
+) -> Bools:
     """(unit,): which rows of `units` pass `source.labels` and `source.units`."""
     kept, quality = np.ones(len(units), bool), _quality(units)
     if quality is not None:

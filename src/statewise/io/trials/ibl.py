@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from statewise.data.cells import as_labels
+from statewise.data.columns import numbers
 from statewise.errors import InputError
-from statewise.io.tables import numbers
 from statewise.support.arrays import Bools, Floats, Ints
 
 # Columns that are not known until the mouse has chosen, beside those that the settings name.

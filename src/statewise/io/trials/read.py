@@ -9,7 +9,7 @@ import pandas as pd
 
 from statewise.data.trials import Trials
 from statewise.errors import InputError
-from statewise.io.files import Found, Source
+from statewise.io.files import Found, TablePaths
 from statewise.io.trials.copies import refuse_copies
 from statewise.io.trials.ibl import LATE_COLUMNS, time_order
 from statewise.io.trials.inclusion import Inclusion, forced_trials
@@ -21,7 +21,7 @@ from statewise.support.arrays import first_rows
 
 
 def read_trials(
-    source: Source | Found | pd.DataFrame, settings: TableSettings | Mapping[str, Any]
+    source: TablePaths | Found | pd.DataFrame, settings: TableSettings | Mapping[str, Any]
 ) -> Trials:
     """Read trial tables, give their columns roles, and keep the trials that `settings` ask for.
 

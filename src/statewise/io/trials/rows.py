@@ -12,16 +12,11 @@ import pandas as pd
 import pyarrow as pa
 
 from statewise.data.cells import as_labels, as_numbers, clean, fold
+from statewise.data.columns import find_column
 from statewise.data.trials import locate_row
 from statewise.errors import InputError
-from statewise.io.files import EmptyTable, Found, NotATable, Source, extension, search_tables
-from statewise.io.tables import (
-    check_size,
-    find_column,
-    has_sheets,
-    read_sheets,
-    tidy_frame,
-)
+from statewise.io.files import EmptyTable, Found, NotATable, TablePaths, extension, search_tables
+from statewise.io.tables import check_size, has_sheets, read_sheets, tidy_frame
 from statewise.io.trials.ibl import add_ibl_columns, check_one_table_a_mouse
 from statewise.io.trials.settings import TableSettings
 from statewise.support.arrays import Array, Floats, Ints
@@ -71,7 +66,7 @@ class Rows:
         return self if unchanged else replace(self, table=self.table.take(positions))
 
 
-def read_rows(source: Source | Found | pd.DataFrame, settings: TableSettings) -> Rows:
+def read_rows(source: TablePaths | Found | pd.DataFrame, settings: TableSettings) -> Rows:
     """Every row of `source`, in its order, with the columns that `settings` name checked."""
     if isinstance(source, pd.DataFrame):
         for key in ("file_names", "sheet"):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from statewise.errors import InputError
-from statewise.spikes.settings import Basis
+from statewise.spikes.design.settings import Basis
 from statewise.support.arrays import Floats
 
 MAX_LAGS = 10_000

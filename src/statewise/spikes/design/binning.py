@@ -17,8 +17,8 @@ from statewise.spikes.design.basis import raised_cosines
 from statewise.spikes.design.epochs import Grid, filled, lay_out_trials, trial_epochs
 from statewise.spikes.design.events import Train, event_trains, regressors_of
 from statewise.spikes.design.gaps import inside, unobserved, well_observed, without_gaps
+from statewise.spikes.design.settings import Basis, Regressors, Window
 from statewise.spikes.design.spike_design import Kernel, SpikeDesign, ranges
-from statewise.spikes.settings import Basis, Regressors, Window
 from statewise.support.arrays import Floats, as_finite, as_lengths, first_rows
 
 

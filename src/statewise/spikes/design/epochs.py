@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from statewise.data import clocks
+from statewise.data.columns import numbers
 from statewise.data.recording import Recording
 from statewise.errors import InputError
-from statewise.io.tables import numbers
 from statewise.spikes.design.gaps import inside, overlapping
+from statewise.spikes.design.settings import Epoch, Regressors
 from statewise.spikes.design.spike_design import ranges
-from statewise.spikes.settings import Epoch, Regressors
 from statewise.support.arrays import Bools, Floats, Ints
 
 MAX_BINS = 20_000_000

@@ -9,13 +9,12 @@ from scipy import sparse
 
 from statewise.data import clocks
 from statewise.data.cells import fold
-from statewise.data.conditions import comparable, matching
+from statewise.data.columns import comparable, find_column, matching, numbers
 from statewise.data.recording import Recording
 from statewise.errors import InputError, suggest
-from statewise.io.tables import find_column, numbers
 from statewise.spikes.design.epochs import Grid, filled
+from statewise.spikes.design.settings import Event
 from statewise.spikes.design.spike_design import Kernel
-from statewise.spikes.settings import Event
 from statewise.support.arrays import Bools, Floats, Ints, as_finite, first_rows
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from statewise.hmm.inference import Expectations, Inference
 from statewise.hmm.transitions import Chain
-from statewise.spikes.fitting.neuron_glms import Population
+from statewise.spikes.fitting.neuron_glms import NeuronGLMs
+from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.fitting.solver import TrustRegion, plain_newton, ridge_terms
-from statewise.spikes.settings import Fitting
 from statewise.support.arrays import Floats, Ints, first_rows
 
 CONVERGED, OUT_OF_ITERATIONS, NON_FINITE = "converged", "iteration limit", "non-finite weights"
@@ -57,9 +57,9 @@ class _Point(NamedTuple):
     objective: float
 
 
-def infer(population: Population, parameters: Parameters) -> Inference:
-    logs = population.log_likelihoods(parameters.weights)
-    return Inference.from_log_likelihoods(parameters.chain, logs, population.design.lengths)
+def infer(glms: NeuronGLMs, parameters: Parameters) -> Inference:
+    logs = glms.log_likelihoods(parameters.weights)
+    return Inference.from_log_likelihoods(parameters.chain, logs, glms.design.lengths)
 
 
 def chain_counts(expected: Expectations, lengths: Ints) -> Floats:
@@ -75,7 +75,7 @@ def _beyond(now: Parameters, before: Parameters, share: float) -> Parameters:
 
 
 def run_em(
-    population: Population,
+    glms: NeuronGLMs,
     start: Parameters,
     penalty: Floats,
     fitting: Fitting,
@@ -87,19 +87,19 @@ def run_em(
     Two short cuts are kept only while they raise the exact objective: Nesterov's momentum on
     EM's updates, and M-steps in single precision.
     """
-    design, ridge = population.design, ridge_terms(penalty, population.n_regressors)
-    n_spikes = population.totals.sum()
-    solver = TrustRegion(population, len(start.initial), penalty)
+    design, ridge = glms.design, ridge_terms(penalty, glms.n_regressors)
+    n_spikes = glms.totals.sum()
+    solver = TrustRegion(glms, len(start.initial), penalty)
 
     def e_step(parameters: Parameters) -> _Point:
-        expected = infer(population, parameters).expectations()
+        expected = infer(glms, parameters).expectations()
         objective = expected.log_likelihood - float((ridge * parameters.weights**2).sum())
         return _Point(parameters, expected, objective)
 
     def m_step(point: _Point, rough: bool) -> Parameters:
         posterior, weights = point.expected.smoothed, point.parameters.weights
         if newton:
-            weights = plain_newton(population, posterior, weights, penalty)
+            weights = plain_newton(glms, posterior, weights, penalty)
         else:
             sane = point.objective > -1000 * n_spikes  # or else single precision might overflow
             solver.begin(posterior, weights, rough=rough and sane)

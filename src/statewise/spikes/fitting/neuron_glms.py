@@ -111,7 +111,7 @@ def _tile(space: Space, design: SpikeDesign, centres: Floats) -> tuple[Tiles, In
     return Tiles(repeats, bounds, columns, values, _filters(space, bumps), own), row_slots
 
 
-class Population:
+class NeuronGLMs:
     """The Poisson GLMs of the `neurons` (positions in `design`), on the design's scored bins.
 
     Weights are (neuron, state, regressor) and apply to the standardised regressors. Without a
@@ -149,9 +149,9 @@ class Population:
         self._use(self._moments() if scaling is None else scaling)
 
     @cached_property
-    def rough(self) -> "Population":
+    def rough(self) -> "NeuronGLMs":
         """The same in single precision: faster, and enough for proposing steps."""
-        return Population(self.design, self.neurons, self.scaling, self.n_jobs, SINGLE)
+        return NeuronGLMs(self.design, self.neurons, self.scaling, self.n_jobs, SINGLE)
 
     def _use(self, scaling: Scaling) -> None:
         self.scaling = scaling

@@ -4,7 +4,7 @@ import numpy as np
 
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitting.kernel import VALUE
-from statewise.spikes.fitting.neuron_glms import Population
+from statewise.spikes.fitting.neuron_glms import NeuronGLMs
 from statewise.spikes.fitting.solver import TrustRegion
 from statewise.support.arrays import Bools, Floats, Ints
 
@@ -30,26 +30,26 @@ def _held_out_bins(design: SpikeDesign, n_folds: int, rng: np.random.Generator) 
     return np.equal.outer(fold, np.arange(n_folds))
 
 
-def constant_rates(population: Population, n_states: int = 1) -> Floats:
+def constant_rates(glms: NeuronGLMs, n_states: int = 1) -> Floats:
     """Weights that give each neuron its mean count."""
-    weights = np.zeros((len(population.neurons), n_states, population.n_regressors))
-    mean = np.maximum(population.totals, 0.5) / population.design.scored.sum()
+    weights = np.zeros((len(glms.neurons), n_states, glms.n_regressors))
+    mean = np.maximum(glms.totals, 0.5) / glms.design.scored.sum()
     weights[:, :, 0] = np.log(mean)[:, None]
     return weights
 
 
-def choose_penalties(population: Population, n_folds: int, rng: np.random.Generator) -> Floats:
+def choose_penalties(glms: NeuronGLMs, n_folds: int, rng: np.random.Generator) -> Floats:
     """(neuron,): the value in `PENALTIES` with the least held-out loss.
 
     The folds take the place of states, with a posterior of 1 in their training bins. Each value
     starts from the solution for the one before.
     """
-    design, N = population.design, len(population.neurons)
+    design, N = glms.design, len(glms.neurons)
     held_out = _held_out_bins(design, n_folds, rng)
     training = np.column_stack([design.clear_of(bins) for bins in held_out.T])
-    test = population.rough.weigh(held_out.astype(float))
-    solver = TrustRegion(population, n_folds, np.full(N, PENALTIES[0]))
-    solver.begin(training.astype(float), constant_rates(population, n_folds), rough=True)
+    test = glms.rough.weigh(held_out.astype(float))
+    solver = TrustRegion(glms, n_folds, np.full(N, PENALTIES[0]))
+    solver.begin(training.astype(float), constant_rates(glms, n_folds), rough=True)
     best, least, strikes = np.full(N, PENALTIES[0]), np.full(N, np.inf), np.zeros(N, int)
     for penalty in PENALTIES:
         searching = strikes < _PATIENCE
@@ -58,17 +58,17 @@ def choose_penalties(population: Population, n_folds: int, rng: np.random.Genera
         which = np.repeat(searching[:, None], n_folds, axis=1)
         solver.set_penalty(np.full(N, penalty))
         weights = solver.minimise(0.02, which)
-        loss = population.rough.loss(test, weights, VALUE * which).sum(axis=1)
+        loss = glms.rough.loss(test, weights, VALUE * which).sum(axis=1)
         better = searching & (loss < least)
         best[better], least[better], strikes[better] = penalty, loss[better], 0
         strikes += searching & (loss > least + _CLEARLY)
     return best
 
 
-def fit_glm(population: Population, penalty: Floats) -> Floats:
+def fit_glm(glms: NeuronGLMs, penalty: Floats) -> Floats:
     """(neuron, 1, regressor): the one-state model's weights."""
-    solver = TrustRegion(population, 1, penalty)
-    everywhere = np.ones((population.design.n_bins, 1))
-    solver.begin(everywhere, constant_rates(population), rough=True)
+    solver = TrustRegion(glms, 1, penalty)
+    everywhere = np.ones((glms.design.n_bins, 1))
+    solver.begin(everywhere, constant_rates(glms), rough=True)
     solver.begin(everywhere, solver.minimise(1e-3))
     return solver.minimise(1e-8)

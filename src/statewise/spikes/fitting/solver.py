@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from statewise.spikes.fitting.kernel import CAPPED_LOSS, GRADIENT, HESSIAN, VALUE
-from statewise.spikes.fitting.neuron_glms import Population
+from statewise.spikes.fitting.neuron_glms import NeuronGLMs
 from statewise.support.arrays import Bools, Floats, Ints
 
 _MAX_STEPS = 200
@@ -60,9 +60,9 @@ class TrustRegion:
         stale: (neuron, state): whose Hessian the next `begin` must compute.
     """
 
-    def __init__(self, population: Population, n_states: int, penalty: Floats) -> None:
-        N, D = len(population.neurons), population.n_regressors
-        self._population = self._exact = population
+    def __init__(self, glms: NeuronGLMs, n_states: int, penalty: Floats) -> None:
+        N, D = len(glms.neurons), glms.n_regressors
+        self._glms = self._exact = glms
         self._derivatives = np.zeros((N, n_states, 1 + D, D))
         self._factors = np.zeros((N, n_states, D, D))
         self._radius = np.ones((N, n_states))
@@ -70,14 +70,14 @@ class TrustRegion:
         self.set_penalty(penalty)
 
     def set_penalty(self, penalty: Floats) -> None:
-        self._ridge = ridge_terms(penalty, self._population.n_regressors)
+        self._ridge = ridge_terms(penalty, self._glms.n_regressors)
         self._factored = np.zeros_like(self.stale)
 
     def begin(self, posterior: Floats, weights: Floats, *, rough: bool = False) -> None:
         """Pose the problems for a (bin, state) posterior, at `weights`."""
-        self._population = self._exact.rough if rough else self._exact
+        self._glms = self._exact.rough if rough else self._exact
         self._resolution = 3e-8 if rough else 1e-13  # of the loss: smaller gains are rounding
-        self._posterior, self.weights = self._population.weigh(posterior), weights.copy()
+        self._posterior, self.weights = self._glms.weigh(posterior), weights.copy()
         self._loss = np.zeros(self.stale.shape)
         self._gradient = np.zeros_like(weights)
         self._current = np.zeros_like(self.stale)  # whose Hessian is that at `weights`
@@ -90,7 +90,7 @@ class TrustRegion:
         if not which.any():
             return
         orders = np.where(self.stale, HESSIAN, GRADIENT) * which
-        loss = self._population.loss(self._posterior, self.weights, orders, self._derivatives)
+        loss = self._glms.loss(self._posterior, self.weights, orders, self._derivatives)
         self._loss[which], self._gradient[which] = loss[which], self._derivatives[:, :, 0][which]
         self._factored &= ~(self.stale & which)
         self._current |= self.stale & which
@@ -144,7 +144,7 @@ class TrustRegion:
             if not todo.any():
                 break
             trial, order = self.weights + steps, VALUE if one_step else GRADIENT
-            loss = self._population.loss(self._posterior, trial, order * todo, self._derivatives)
+            loss = self._glms.loss(self._posterior, trial, order * todo, self._derivatives)
             gain = self._loss - loss + (self._ridge * (self.weights**2 - trial**2)).sum(axis=2)
             ratio = np.divide(gain, predicted, out=np.zeros_like(gain), where=todo)
             taken, trusted = ratio > 1e-4, np.abs(ratio - 1) < _TRUSTED
@@ -160,29 +160,27 @@ class TrustRegion:
             # The cap makes the loss flat, however short the step.
             todo &= ~((self._loss > CAPPED_LOSS) & (self._radius < _LEAST_RADIUS))
             if one_step:
-                todo &= ~taken | (gain > self._population.totals[:, None])
+                todo &= ~taken | (gain > self._glms.totals[:, None])
             self._expand(todo & ((taken & one_step) | self.stale))
         self._radius = np.maximum(self._radius, _LEAST_RADIUS)
         return self.weights
 
 
-def plain_newton(
-    population: Population, posterior: Floats, weights: Floats, penalty: Floats
-) -> Floats:
+def plain_newton(glms: NeuronGLMs, posterior: Floats, weights: Floats, penalty: Floats) -> Floats:
     """Up to 50 full Newton steps with no safeguard. It exists only to be compared with."""
     N, K, D = weights.shape
-    weights, ridge, laid_out = weights.copy(), ridge_terms(penalty, D), population.weigh(posterior)
+    weights, ridge, laid_out = weights.copy(), ridge_terms(penalty, D), glms.weigh(posterior)
     derivatives, todo = np.zeros((N, K, 1 + D, D)), np.ones((N, K), bool)
     with np.errstate(all="ignore"):
         for _ in range(50):
-            loss = population.loss(laid_out, weights, HESSIAN * todo, derivatives)
+            loss = glms.loss(laid_out, weights, HESSIAN * todo, derivatives)
             weights[~(loss < CAPPED_LOSS)] = np.nan
             gradient = derivatives[:, :, 0] + 2 * ridge * weights
             todo &= np.linalg.norm(gradient, axis=2) > 1e-6
             if not todo.any():
                 break
             for n, k in np.argwhere(todo).tolist():
-                constant = population.scaling.sd[n] == 0  # has no gradient, and takes no step
+                constant = glms.scaling.sd[n] == 0  # has no gradient, and takes no step
                 hessian = derivatives[n, k, 1:] + np.diag(2 * ridge[n, 0] + constant)
                 try:
                     weights[n, k] -= np.linalg.solve(hessian, gradient[n, k])

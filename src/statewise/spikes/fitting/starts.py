@@ -3,8 +3,8 @@
 import numpy as np
 
 from statewise.spikes.fitting.em import Parameters, chain_counts, infer
-from statewise.spikes.fitting.neuron_glms import Population
-from statewise.spikes.settings import Fitting
+from statewise.spikes.fitting.neuron_glms import NeuronGLMs
+from statewise.spikes.fitting.settings import Fitting
 from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded
 
@@ -13,7 +13,7 @@ _KEPT_NOISE = 0.1  # of the kernels' noise, so that states with equal rates can 
 
 
 def draw_starts(
-    population: Population, glm: Floats, n_states: int, fitting: Fitting, seed: int
+    glms: NeuronGLMs, glm: Floats, n_states: int, fitting: Fitting, seed: int
 ) -> list[Parameters]:
     """Staged starts. Every third is the paper's, which assumes nothing about how states differ."""
     if n_states == 1:
@@ -21,7 +21,7 @@ def draw_starts(
     starts = []
     for i in range(fitting.n_starts):
         given = glm, n_states, fitting.start_noise, seeded(seed, "start", n_states, i)
-        starts.append(perturbed_start(*given) if i % 3 == 2 else staged_start(population, *given))
+        starts.append(perturbed_start(*given) if i % 3 == 2 else staged_start(glms, *given))
     return starts
 
 
@@ -37,22 +37,22 @@ def perturbed_start(
 
 
 def staged_start(
-    population: Population, glm: Floats, n_states: int, noise: float, rng: np.random.Generator
+    glms: NeuronGLMs, glm: Floats, n_states: int, noise: float, rng: np.random.Generator
 ) -> Parameters:
     """A `perturbed_start` after some EM in which the states share kernels and differ in rates.
 
     With free kernels from the outset, two states can swap their meanings after each event, and
     EM seldom leaves such an optimum.
     """
-    parameters, design = perturbed_start(glm, n_states, noise, rng), population.design
+    parameters, design = perturbed_start(glm, n_states, noise, rng), glms.design
     jitter = parameters.weights - glm
     jitter[..., 0] = 0
-    weights, spikes = parameters.weights - jitter, design.counts[:, population.neurons].T
+    weights, spikes = parameters.weights - jitter, design.counts[:, glms.neurons].T
     for _ in range(_SHARED_ITERATIONS):
-        expected = infer(population.rough, parameters._replace(weights=weights)).expectations()
+        expected = infer(glms.rough, parameters._replace(weights=weights)).expectations()
         posterior = expected.smoothed * design.scored[:, None]
         # Half a spike on each side keeps the rate of a state without any finite.
-        predicted = population.rough.expected_totals(posterior, weights) + 0.5
+        predicted = glms.rough.expected_totals(posterior, weights) + 0.5
         weights[..., 0] -= np.log(np.maximum(predicted / (spikes @ posterior + 0.5), 1e-3))
         parameters = Parameters.from_rows(weights, chain_counts(expected, design.lengths))
     return parameters._replace(weights=weights + _KEPT_NOISE * jitter)

@@ -8,9 +8,9 @@ import xarray as xr
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitting.em import TRACES, run_em
 from statewise.spikes.fitting.ridge import constant_rates, fit_glm
+from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.fitting.starts import perturbed_start, staged_start
 from statewise.spikes.model import SpikeGLMHMM
-from statewise.spikes.settings import Fitting
 from statewise.support.parallel import seeded
 
 

@@ -7,13 +7,13 @@ import xarray as xr
 from scipy import stats
 from scipy.ndimage import gaussian_filter1d
 
+from statewise.analyses.spikes.states.settings import Figures
 from statewise.analyses.spikes.summaries import signed_rank_p
 from statewise.data.cells import as_labels, fold
+from statewise.data.columns import find_column, numbers
 from statewise.errors import InputError, suggest
-from statewise.io.tables import find_column, numbers
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
-from statewise.spikes.settings import Figures
 from statewise.support.arrays import Bools, Floats, Ints
 from statewise.validation.findings import Finding, with_findings
 from statewise.validation.p_values import holm

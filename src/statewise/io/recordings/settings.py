@@ -1,0 +1,67 @@
+"""The config's `spikes.source` block: where a recording is, and how to read it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from statewise.spikes.example_settings import Simulation
+from statewise.support.settings import (
+    Condition,
+    Name,
+    Positive,
+    Settings,
+    Value,
+)
+
+Format = Literal["auto", "tables", "nwb", "phy", "alf", "insula", "pfc6", "pmd1"]
+
+
+class Download(Settings):
+    """A file to fetch when the study names no `recording`."""
+
+    url: str
+    """Its address."""
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    """Its checksum. A file that differs is refused."""
+
+
+class RecordingSource(Settings):
+    """Where the recording comes from, and how to read it."""
+
+    format: Format = "auto"
+    """`auto` tells the formats apart by their files' names."""
+    trials: str | None = None
+    """A table with a row for each trial, if the recording has none or another is wanted."""
+    events: str | None = None
+    """A table with a row for each event: its name and its time."""
+    positions: str | None = None
+    """A table of the animal's path, with a time column, `x` and `y`."""
+    session: Condition = Field(default_factory=dict)
+    """Of tables that hold several sessions, the one to read, such as `{session: day1}`."""
+    unit_column: Name | Annotated[list[Name], Field(min_length=1)] = "unit"
+    """The spike table's column that says which neuron fired, or several: `[tetrode, unit]`."""
+    ignore_columns: list[Name] = Field(default_factory=list)
+    """Columns of the tables that seem to tell neurons or sessions apart, but do not."""
+    time_column: Name = "time"
+    """The column of times in the spike, event and position tables."""
+    event_column: Name = "event"
+    """The event table's column of names."""
+    spike_clock: Positive | None = None
+    """Spike times' ticks a second: 1000 for ms, or the sampling rate. By default 1, or Phy's."""
+    task_clock: Positive = 1.0
+    """The same for the times of trials, events and positions."""
+    intervals: list[Name] = Field(default_factory=lambda: ["trials"], min_length=1)
+    """NWB only: the interval tables that hold the trials. Their names go in a `table` column."""
+    labels: list[Name] | None = None
+    """The units' labels of quality to keep, such as `[good]`. By default, all but `noise`."""
+    units: dict[Name, Value | list[Value]] = Field(default_factory=dict)
+    """Keep only units with these values, such as `{region: [CA1, CA3]}` or `{probe: probe00}`."""
+    download: Download | None = None
+    """Fetch the recording, unless `recording` names a local copy."""
+    simulate: Simulation | None = None
+    """Simulate the recording, unless `recording` names one."""
+
+    def changed(self) -> list[str]:
+        """The keys that are not at their defaults."""
+        defaults = RecordingSource()
+        return [key for key, value in self if value != getattr(defaults, key)]

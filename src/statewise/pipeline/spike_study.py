@@ -1,0 +1,56 @@
+"""The `spikes` block of a study's config. Each block within it lives with what it sets."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from statewise.analyses.spikes.states.settings import Figures
+from statewise.io.recordings.settings import RecordingSource
+from statewise.spikes.design.settings import Regressors
+from statewise.spikes.fitting.settings import Fitting, FoldCount, StateCount
+from statewise.spikes.held_out_settings import HeldOut
+from statewise.support.settings import (
+    Count,
+    Settings,
+)
+
+Ablation = Literal[
+    "staged_start",
+    "unpenalised_start",
+    "random_start",
+    "no_penalty",
+    "large_noise",
+    "newton",
+    "newton_large_noise",
+]
+
+
+class SpikeStudy(Settings):
+    """A study of a population's spikes."""
+
+    source: RecordingSource = Field(default_factory=RecordingSource)
+    """Where the recording comes from, and how to read it."""
+    design: Regressors = Field(default_factory=Regressors)
+    """How spikes are binned, and what predicts them."""
+    n_states: Annotated[int, Field(ge=2, le=32)] = 3
+    """The state count that is reported, tested and drawn."""
+    compare_states: list[StateCount] = Field(default_factory=list)
+    """Other state counts to compare it with. One state always is."""
+    folds: FoldCount = 5
+    """Folds of whole trials with which state counts are compared."""
+    fitting: Fitting = Field(default_factory=Fitting)
+    """How each model is fitted."""
+    held_out: HeldOut = Field(default_factory=HeldOut)
+    """The trials of the leave-one-trial-out test."""
+    ablations: list[Ablation] = Field(default_factory=list)
+    """Variants of the fitting method to compare with it, each with one start and plain EM."""
+    ablation_iterations: Count = 100
+    """The most EM iterations that an ablation runs."""
+    figures: Figures = Field(default_factory=Figures)
+    """What the figures of the states show."""
+    jobs: Annotated[int, Field(ge=1, le=1000)] = 8
+    """The most jobs into which the folds, the held-out trials or the ablations are each split."""
+
+    @property
+    def state_counts(self) -> list[int]:
+        return sorted({1, self.n_states, *self.compare_states})

@@ -1,0 +1,46 @@
+"""The config's `spikes.fitting` block."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from statewise.support.settings import (
+    Count,
+    NonNegative,
+    Positive,
+    Settings,
+)
+
+StateCount = Annotated[int, Field(ge=1, le=32)]
+FoldCount = Annotated[int, Field(ge=2, le=32)]
+
+
+class Fitting(Settings):
+    """How each model is fitted. `SpikeGLMHMM` takes the same keywords."""
+
+    min_rate: NonNegative = 0.2
+    """Neurons that fire less than this in the training bins, in Hz, are left out."""
+    penalty: Literal["cv"] | NonNegative = "cv"
+    """ρ in ρ‖w‖², added to the summed loss. `cv` chooses one for each neuron."""
+    penalty_folds: FoldCount = 5
+    """Folds of whole trials with which `cv` chooses."""
+    n_starts: Annotated[int, Field(ge=1, le=1000)] = 3
+    """Starts of a fit to all the data; the best is kept. Folds and ablations have one."""
+    start_noise: Positive = 0.25
+    """The size of the noise that tells the states apart at the start, as a share of ‖w‖."""
+    tolerance: NonNegative = 1e-6
+    """Stop once an iteration adds less than this to the penalised likelihood, in nats a spike."""
+    max_iterations: Count = 500
+    """Stop after this many iterations, with a warning."""
+    full_m_step: bool = False
+    """Take every M-step to its optimum. By default it is one trust-region step."""
+    accelerate: bool = True
+    """Extrapolate EM's steps wherever that raises the penalised likelihood."""
+
+
+class ModelSettings(Settings):
+    """The arguments of `SpikeGLMHMM` that a study sets elsewhere."""
+
+    n_states: StateCount
+    seed: Annotated[int, Field(ge=0, lt=2**63)]
+    n_jobs: Literal[-1] | Count

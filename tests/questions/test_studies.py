@@ -11,6 +11,7 @@ import statewise as sw
 from statewise.analyses.choice.question_figures import FIGURES, write_figure
 from statewise.pipeline.cli import snakemake_command
 from statewise.plots.section import Section
+from statewise.plots.sheet import draw_sheet
 from statewise.store import load_dataset, save_dataset
 from statewise.validation.convergence import stages_in
 from tests.questions.cohorts import (
@@ -105,7 +106,7 @@ def test_what_the_data_lack_is_left_out_and_explained(study, tmp_path):
             assert [stage.fits >= 3 for stage in stages_in(stored)] == [True] * n_stages
             assert section.figure == name and files[0].stat().st_size > 10_000
         else:
-            _, section = FIGURES[name](stored)
+            _, section = draw_sheet(FIGURES[name](stored))
         for words in NOTES[study].get(name, []):
             assert words in " ".join(section.notes)
 

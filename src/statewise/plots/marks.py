@@ -36,7 +36,7 @@ def short(text: str, most: int = 24) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
-def spoken(name: str) -> str:
+def axis_label(name: str) -> str:
     """A covariate's name as an axis shows it."""
     words = name.replace("_", " ")
     return short(words.capitalize() if words.islower() else words)
@@ -61,8 +61,13 @@ def by_state(values: xr.DataArray) -> Iterator[tuple[Array, dict[str, Any]]]:
         yield values.isel(state=k).values, {"color": colour, "label": short(name)}
 
 
+def key_line(label: str, color: Any, **style: Any) -> Artist:
+    """An entry for a sheet's key."""
+    return Line2D([], [], color=color, label=label, **({"lw": 2.5} | style))
+
+
 def state_key(summary: xr.Dataset) -> list[Artist]:
-    return [Line2D([], [], color=c, lw=2.5, label=short(name)) for name, c in states(summary)]
+    return [key_line(short(name), colour) for name, colour in states(summary)]
 
 
 def pattern(n: int) -> dict[str, Any]:
@@ -133,12 +138,32 @@ def zero_line(axes: Axes) -> None:
     axes.axhline(0, color=GREY, lw=0.5, ls=(0, (3, 3)), zorder=1)
 
 
+def event_line(axes: Axes, x: float) -> None:
+    axes.axvline(x, color="k", lw=0.5, ls=":")
+
+
+def with_band(axes: Axes, x: Any, estimates: Any, alpha: float = 0.2, **style: Any) -> None:
+    """A line in its interval, from (estimate, point) values."""
+    value, low, high = np.asarray(estimates)
+    axes.fill_between(x, low, high, color=style["color"], alpha=alpha, lw=0)
+    axes.plot(x, value, **style)
+
+
 def with_bars(axes: Axes, x: Any, estimates: Any, **style: Any) -> None:
     """Points with their intervals, from (estimate, point) values."""
     value, low, high = np.asarray(estimates)
     axes.vlines(x, low, high, color=style["color"], lw=0.8, zorder=style.get("zorder", 2))
     style.setdefault("marker", "o")
     axes.plot(x, value, **style)
+
+
+def cell_labels(axes: Axes, texts: Array, dark: Array) -> None:
+    """Write in the cells of a square matrix, in white where they are `dark`, if there is room."""
+    if len(texts) <= 8:
+        style: dict[str, Any] = {"ha": "center", "va": "center", "size": min(6.5, 30 / len(texts))}
+        for (row, column), text in np.ndenumerate(texts):
+            colour = "w" if dark[row, column] else "k"
+            axes.text(column, row, text.replace("-", "−"), c=colour, in_layout=False, **style)
 
 
 def histogram(axes: Axes, values: Array, weights: Array | None = None, bins: int = 100) -> None:

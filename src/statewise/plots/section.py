@@ -1,7 +1,10 @@
 """One part of the report, as the rule that made its figure hands it over."""
 
+from math import isfinite, isnan
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from statewise.store import PathLike, reading, replacing
@@ -11,6 +14,22 @@ class Table(BaseModel):
     title: str
     columns: list[str]
     rows: list[list[str]]
+
+
+def _cell(value: object, spec: str) -> str:
+    return "–" if isinstance(value, float) and isnan(value) else format(value, spec)
+
+
+def table(title: str, *columns: tuple[str, Any, str]) -> Table:
+    """Each column is its heading, its values, and their format, such as ".2f" or "" for text."""
+    cells = [[_cell(v, spec) for v in np.asarray(values).tolist()] for _, values, spec in columns]
+    rows = [list(row) for row in zip(*cells, strict=True)]
+    return Table(title=title, columns=[heading for heading, _, _ in columns], rows=rows)
+
+
+def with_interval(value: float, low: float, high: float, spec: str = "+.4f") -> str:
+    ends = f" ({low:{spec}} to {high:{spec}})" if isfinite(low) else ""
+    return f"{value:{spec}}{ends}"
 
 
 class Section(BaseModel):

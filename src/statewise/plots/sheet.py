@@ -1,32 +1,46 @@
-"""A figure as rows of lettered panels. Its caption describes just the panels that are drawn."""
+"""Every figure is a sheet: rows of lettered panels, with a caption, notes and tables.
 
+The least that a question needs::
+
+    def sheet(summary: xr.Dataset) -> Sheet:
+        panel = Panel(draw_lapses, "Each subject's lapse rate.")
+        return Sheet("Lapses", summary, [Row([panel])])
+"""
+
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import ceil
+from pathlib import Path
+from string import ascii_lowercase
 from typing import NamedTuple
 
+import xarray as xr
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from statewise.plots.section import Section
-from statewise.plots.style import PAGE_WIDTH, letter
+from statewise.plots.section import Section, Table
+from statewise.plots.style import PAGE_WIDTH, paper_style, save_figure
+from statewise.store import PathLike
 
-Draw = Callable[[Axes], object]
+Draw = Callable[[Axes, xr.Dataset], str | None]
+_KEY_ENTRIES = 7  # on a line of the key
 
 
 class Panel(NamedTuple):
-    """One or more axes under one letter. Nothing is called if a part that it `needs` is missing."""
+    """One or more axes under one letter: one for each function in `draw` and dataset in `data`.
 
-    letter: str
-    name: str
-    needs: str
-    caption: str | Callable[[], str]
-    cells: Draw | Sequence[Draw]
-    width: float = 1.0
+    A function is called as `draw(axes, dataset)`, and may return the caption.
+    """
 
-    @property
-    def draws(self) -> Sequence[Draw]:
-        return [self.cells] if callable(self.cells) else self.cells
+    draw: Draw | Sequence[Draw]
+    caption: str = ""
+    width: float = 1.0  # of each axes, relative to the others on a row of one line
+    data: Sequence[xr.Dataset] = ()  # by default the sheet's summary
+    letter: str | None = None  # by default its place on the sheet, even if others are left out
+    needs: str = ""  # the panel is left out if this is among the sheet's `missing` parts,
+    name: str = ""  # and a note then calls it by this name
 
 
 class Row(NamedTuple):
@@ -37,88 +51,126 @@ class Row(NamedTuple):
     columns: int = 5
     shared: bool = False  # the axes have the same scales, and only the outer ones are labelled
 
-    @property
-    def n_cells(self) -> int:
-        return sum(len(panel.draws) for panel in self.panels)
-
-    @property
-    def n_lines(self) -> int:
-        return -(-self.n_cells // self.columns)
-
-    @property
-    def inches(self) -> float:
-        return self.height * self.n_lines + 0.35 * self.shared
-
-    def draw(self, area: SubFigure) -> None:
-        cells = [(p, n, draw) for p in self.panels for n, draw in enumerate(p.draws)]
-        n_columns, widths = -(-len(cells) // self.n_lines), None
-        if self.n_lines == 1:
-            widths = [panel.width for panel, _, _ in cells]
-            if sum(widths) < 1.5 and self.columns > 1:  # a lone small panel is not stretched
-                widths.append(2 - sum(widths))
-        shape = self.n_lines, len(widths) if widths else n_columns
-        grid = area.add_gridspec(*shape, width_ratios=widths, wspace=0.02 if self.shared else 0.06)
-        for place, (panel, n, draw) in enumerate(cells):
-            first = area.axes[0] if self.shared and place else None
-            axes = area.add_subplot(grid[divmod(place, n_columns)], sharex=first, sharey=first)
-            draw(axes)
-            if n == 0:
-                letter(axes, panel.letter)
-            if self.shared and place % n_columns:
-                axes.tick_params(labelleft=False)
-                axes.set_ylabel("")
-            if self.shared and place + n_columns < len(cells):
-                axes.tick_params(labelbottom=False)
-                axes.set_xlabel("")
-
 
 @dataclass
 class Sheet:
-    """`missing` has the reason for each part of the summaries that the study lacks."""
+    """A figure and its section of the report, which also has the summary's notes and warnings."""
 
     title: str
-    rows: Sequence[Row]
-    missing: Mapping[str, str]
+    summary: xr.Dataset
+    rows: Sequence[Row] = ()  # with none, the figure shows the notes, which say why
     key: Sequence[Artist] = ()  # the legend, below the panels
-    footnote: str = ""
-    notes: list[str] = field(default_factory=list)
+    footnote: str = ""  # follows the panels' captions
+    tables: Sequence[Table] = ()
+    notes: Sequence[str] = ()
+    missing: Mapping[str, str] = field(default_factory=dict)  # why the summary lacks a part
     appendix: bool = False
 
-    def _notes(self) -> list[str]:
-        absent: dict[str, list[str]] = {}
-        for panel in (panel for row in self.rows for panel in row.panels):
-            if reason := self.missing.get(panel.needs):
-                absent.setdefault(reason, []).append(f"{panel.letter} ({panel.name})")
-        return [f"Left out, because {why}: {', '.join(names)}." for why, names in absent.items()]
 
-    def draw(self, stem: str) -> tuple[Figure, Section]:
-        """The figure, and its section. With no panel to draw, the figure says why."""
-        section = Section(
-            title=self.title, notes=self._notes() + self.notes, appendix=self.appendix
-        )
-        rows = [
-            row._replace(panels=panels)
-            for row in self.rows
-            if (panels := [panel for panel in row.panels if panel.needs not in self.missing])
-        ]
-        if not rows:
-            figure = Figure((PAGE_WIDTH, 1))
-            figure.set_layout_engine("none")
-            figure.text(0.02, 0.4, "\n".join([self.title, *section.notes]), va="center", wrap=True)
-            return figure, section
-        heights = [row.inches for row in rows]
-        key_lines = -(-len(self.key) // 7)
-        figure = Figure((PAGE_WIDTH, sum(heights) + 0.2 * key_lines))
-        areas = figure.subfigures(len(rows), squeeze=False, height_ratios=heights)
-        for row, area in zip(rows, areas[:, 0], strict=True):
-            row.draw(area)
-        if self.key:
-            columns = -(-len(self.key) // key_lines)
-            figure.legend(handles=self.key, loc="outside lower center", ncols=columns)
-        captions = (
-            f"({p.letter}) {p.caption() if callable(p.caption) else p.caption}"
-            for row in rows
-            for p in row.panels
-        )
-        section.figure, section.caption = stem, " ".join([*captions, self.footnote]).strip()
+def write_sheet(
+    sheet: Sheet, png: PathLike, pdf: PathLike, section_file: PathLike, *, simulated: bool
+) -> None:
+    """Draw `sheet`, and save it as two pictures and a section of the report."""
+    with paper_style():
+        figure, section = draw_sheet(sheet)
+        save_figure(figure, [png, pdf], simulated=simulated)
+    if figure.axes:
+        section.figure = Path(png).stem
+    section.save(section_file)
+
+
+def draw_sheet(sheet: Sheet) -> tuple[Figure, Section]:
+    """The figure, and its section, whose caption describes just the panels that are drawn."""
+    rows, left_out = _rows_to_draw(sheet)
+    notes, warnings = (json.loads(sheet.summary.attrs.get(k, "[]")) for k in ("notes", "warnings"))
+    section = Section(
+        title=sheet.title,
+        notes=[*left_out, *notes, *sheet.notes],
+        warnings=warnings,
+        tables=list(sheet.tables),
+        appendix=sheet.appendix,
+    )
+    if not rows:
+        figure = Figure((PAGE_WIDTH, 1), layout="none")
+        figure.text(0.02, 0.4, "\n".join([sheet.title, *section.notes]), va="center", wrap=True)
         return figure, section
+    heights = [row.height * _n_lines(row) + (0.35 if row.shared else 0) for row in rows]
+    key_lines = ceil(len(sheet.key) / _KEY_ENTRIES)
+    figure = Figure((PAGE_WIDTH, sum(heights) + 0.2 * key_lines))
+    areas = figure.subfigures(len(rows), squeeze=False, height_ratios=heights)[:, 0]
+    captions = [text for row, area in zip(rows, areas, strict=True) for text in _draw(row, area)]
+    if sheet.key:
+        columns = ceil(len(sheet.key) / key_lines)
+        figure.legend(handles=sheet.key, loc="outside lower center", ncols=columns)
+    section.caption = " ".join([*captions, sheet.footnote]).strip()
+    return figure, section
+
+
+def _rows_to_draw(sheet: Sheet) -> tuple[list[Row], list[str]]:
+    """The rows with their panels' defaults filled in, and notes on the panels that are left out."""
+    alone = sum(len(row.panels) for row in sheet.rows) == 1
+    letters = iter("" if alone else ascii_lowercase)
+    rows = []
+    absent: dict[str, list[str]] = {}
+    for row in sheet.rows:
+        kept = []
+        for panel in row.panels:
+            letter = next(letters, "")
+            if panel.letter is not None:
+                letter = panel.letter
+            if reason := sheet.missing.get(panel.needs):
+                absent.setdefault(reason, []).append(f"{letter} ({panel.name})")
+            else:
+                kept.append(panel._replace(letter=letter, data=panel.data or [sheet.summary]))
+        if kept:
+            rows.append(row._replace(panels=kept))
+    return rows, [f"Left out, because {why}: {', '.join(names)}." for why, names in absent.items()]
+
+
+def _cells(panel: Panel) -> list[tuple[Draw, xr.Dataset]]:
+    """What each of the panel's axes shows."""
+    draws = [panel.draw] if callable(panel.draw) else panel.draw
+    return [(draw, data) for data in panel.data for draw in draws]
+
+
+def _n_lines(row: Row) -> int:
+    return ceil(sum(len(_cells(panel)) for panel in row.panels) / row.columns)
+
+
+def _axes(row: Row, area: SubFigure) -> list[Axes]:
+    widths = [panel.width for panel in row.panels for _ in _cells(panel)]
+    n_axes, n_lines = len(widths), _n_lines(row)
+    if n_lines > 1:
+        widths = [1] * ceil(n_axes / n_lines)
+    elif sum(widths) < 1.5 and row.columns > 1:  # a lone small panel is not stretched
+        widths.append(2 - sum(widths))
+    gap = 0.02 if row.shared else 0.06
+    grid = area.add_gridspec(n_lines, len(widths), width_ratios=widths, wspace=gap)
+    for place in range(n_axes):
+        first = area.axes[0] if row.shared and place else None
+        axes = area.add_subplot(grid[place], sharex=first, sharey=first)
+        if row.shared and place % len(widths):
+            axes.tick_params(labelleft=False)
+            axes.yaxis.label.set_visible(False)
+        if row.shared and place + len(widths) < n_axes:
+            axes.tick_params(labelbottom=False)
+            axes.xaxis.label.set_visible(False)
+    return list(area.axes)
+
+
+def _draw(row: Row, area: SubFigure) -> list[str]:
+    """Draw the row's panels, and return their captions."""
+    unused, captions = iter(_axes(row, area)), []
+    for panel in row.panels:
+        for n, (draw, data) in enumerate(_cells(panel)):
+            axes = next(unused)
+            caption = draw(axes, data) or panel.caption
+            if n == 0 and panel.letter:
+                _letter(axes, panel.letter)
+            if n == 0 and caption:
+                captions.append(f"({panel.letter}) {caption}" if panel.letter else caption)
+    return captions
+
+
+def _letter(axes: Axes, letter: str) -> None:
+    axes.annotate(letter, (0, 1), (-26, 5), "axes fraction", "offset points", size=9, weight="bold")

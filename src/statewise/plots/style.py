@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from string import ascii_lowercase
 from typing import Literal
 
 import matplotlib as mpl
@@ -68,11 +67,6 @@ def letter(axes: Axes, label: str) -> None:
     """Put a panel's letter at its top left."""
     place = {"xycoords": "axes fraction", "textcoords": "offset points"}
     axes.annotate(label, (0, 1), (-26, 5), fontsize=9, weight="bold", **place)  # type: ignore[arg-type]
-
-
-def letter_in_order(all_axes: Iterable[Axes]) -> None:
-    for axes, label in zip(all_axes, ascii_lowercase, strict=False):
-        letter(axes, label)
 
 
 class _PlainLogFormatter(LogFormatter):

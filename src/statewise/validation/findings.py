@@ -39,3 +39,7 @@ def with_findings(summary: xr.Dataset, findings: Iterable[Finding]) -> xr.Datase
 def findings_in(summary: xr.Dataset) -> list[Finding]:
     columns = (summary[f"finding_{field}"].values.tolist() for field in Finding._fields)
     return [Finding(*row) for row in zip(*columns, strict=True)]
+
+
+def finding_named(summary: xr.Dataset, name: str) -> Finding:
+    return {finding.name: finding for finding in findings_in(summary)}[name]

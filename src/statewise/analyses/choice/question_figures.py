@@ -1,7 +1,5 @@
 """From a question's summary to its files."""
 
-from pathlib import Path
-
 import xarray as xr
 
 from statewise.analyses.choice.checks import figure as checks
@@ -9,23 +7,20 @@ from statewise.analyses.choice.groups import figure as groups
 from statewise.analyses.choice.pairwise import figure as pairwise
 from statewise.analyses.choice.recovery import figure as recovery
 from statewise.analyses.choice.response_time import figure as response_time
-from statewise.plots.style import paper_style, save_figure
+from statewise.plots.sheet import write_sheet
 from statewise.store import PathLike
 
 FIGURES = {
-    "checks": checks.draw,
-    "groups": groups.draw,
-    "pairwise": pairwise.draw,
-    "recovery": recovery.draw,
-    "response_time": response_time.draw,
+    "checks": checks.sheet,
+    "groups": groups.sheet,
+    "pairwise": pairwise.sheet,
+    "recovery": recovery.sheet,
+    "response_time": response_time.sheet,
 }
 
 
 def write_figure(
     name: str, summary: xr.Dataset, png: PathLike, pdf: PathLike, section_file: PathLike
 ) -> None:
-    with paper_style():
-        figure, section = FIGURES[name](summary)
-        section.figure = Path(png).stem if figure.axes else None
-        save_figure(figure, [png, pdf], simulated=bool(summary.attrs["simulated"]))
-    section.save(section_file)
+    simulated = bool(summary.attrs["simulated"])
+    write_sheet(FIGURES[name](summary), png, pdf, section_file, simulated=simulated)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from statewise.plots import marks
-from statewise.plots.marks import by_state, labels, short, spoken
+from statewise.plots.marks import axis_label, by_state, labels, short
 from statewise.support.arrays import Array
 
 
@@ -23,8 +23,8 @@ def _weight_axis(axes: Axes, weights: xr.DataArray, room: int = 0) -> Array:
     marks.zero_line(axes)
     if "input" in weights.dims:
         axes.set_ylabel("Transition weight")
-        return marks.categories(axes, map(spoken, labels(weights["input"])), room)[None]
-    names, choices = list(map(spoken, labels(weights["covariate"]))), labels(weights["against"])
+        return marks.categories(axes, map(axis_label, labels(weights["input"])), room)[None]
+    names, choices = list(map(axis_label, labels(weights["covariate"]))), labels(weights["against"])
     if len(choices) == 1:
         axes.set_ylabel(f"Weight for {short(choices[0])}")
     else:
@@ -83,7 +83,9 @@ def subject_weights(axes: Axes, summary: xr.Dataset, name: str, state: int) -> N
 
 
 def _curve_axes(axes: Axes, summary: xr.Dataset, of: str) -> Array:
-    axes.set(xlabel=spoken(summary.attrs["stimulus"]), ylabel=f"P({short(of)})", ylim=(-0.03, 1.03))
+    axes.set(
+        xlabel=axis_label(summary.attrs["stimulus"]), ylabel=f"P({short(of)})", ylim=(-0.03, 1.03)
+    )
     axes.set_yticks([0, 0.5, 1])
     return summary["level"].values
 

@@ -7,7 +7,9 @@ from matplotlib.axes import Axes
 
 from statewise.plots import marks
 from statewise.plots.marks import ACCENT, BITS, GREY, PALE, with_bars
+from statewise.plots.section import with_interval
 from statewise.support.arrays import Array
+from statewise.validation.findings import finding_named
 
 
 def _state_axis(axes: Axes, counts: Array, shown: int | None = None) -> None:
@@ -30,6 +32,20 @@ def state_scores(axes: Axes, scores: xr.Dataset, shown: int) -> None:
     else:
         with_bars(axes, counts, scores["bits"], color="k")
     _state_axis(axes, counts, shown)
+
+
+def gains_by_subject(axes: Axes, summary: xr.Dataset, finding: str, over: str) -> str:
+    """Each subject's held-out gain in rising order, on the interval of the cohort's `finding`."""
+    _, _, value, low, high = finding_named(summary, finding)
+    axes.axhspan(low, high, color=PALE, alpha=0.5, lw=0)
+    axes.axhline(value, color=GREY)
+    marks.zero_line(axes)
+    axes.plot(np.sort(summary["subject_gain"].values), "o", color="black")
+    axes.set(xticks=[], xlabel="Subjects", ylabel="Held-out gain (bits/trial)")
+    return (
+        f"The pooled model's gain over {over} on each subject's held-out choices, and on all "
+        f"with its 95% interval (grey): {with_interval(value, low, high)} bits a trial."
+    )
 
 
 def scores_by_states(axes: Axes, scores: xr.Dataset) -> None:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from statewise.plots import marks
-from statewise.plots.marks import ACCENT, GREY, by_state, labels, short, spoken
+from statewise.plots.marks import ACCENT, GREY, axis_label, by_state, labels, short
 
 
 def block_structure(axes: Axes, task: xr.Dataset) -> None:
@@ -33,7 +33,7 @@ def stimuli_and_choices(axes: Axes, session: xr.Dataset) -> None:
     """The choices stand in rows above and below the stimuli, the first choice lowest."""
     trials, stimulus = marks.trial_axis(axes, session), session["example_stimulus"].values
     axes.plot(trials, stimulus, "o", color="k", ms=1.8, mew=0)
-    axes.set(xlabel="", ylabel=spoken(session.attrs["stimulus"]))
+    axes.set(xlabel="", ylabel=axis_label(session.attrs["stimulus"]))
     axes.tick_params(labelbottom=False)
     low, span, choices = stimulus.min(), np.ptp(stimulus), session["choice"]
     heights = low + (span or 1) * np.append(-0.15, 1.15 + 0.15 * np.arange(len(choices) - 1))
@@ -55,7 +55,7 @@ def transition_inputs(axes: Axes, session: xr.Dataset) -> None:
         for values, (colour, dashes) in zip(inputs.values.T, looks, strict=False)
     ]
     axes.set_ylabel("Transition input")
-    names = list(map(spoken, labels(inputs["input"])))
+    names = list(map(axis_label, labels(inputs["input"])))
     axes.legend(lines, names, loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1.2)
 
 

@@ -1,16 +1,15 @@
 """Are the states needed: held-out scores, predictive checks and calibration."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from statewise.analyses.choice.answer_figures import interval, lettered, panels, section
-from statewise.plots.marks import categories, spoken, whole_ticks, zero_line
-from statewise.plots.section import Section, Table
+from statewise.plots import marks
+from statewise.plots.marks import axis_label, categories, whole_ticks, zero_line
+from statewise.plots.section import table, with_interval
+from statewise.plots.sheet import Draw, Panel, Row, Sheet
 from statewise.plots.style import log_scale
 
 _COLOURS = ("#999933", "#AA4499", "#117733")  # GLM, lapse, GLM-HMM
@@ -35,14 +34,14 @@ def _against_data(axes: Axes, summary: xr.Dataset, name: str, x: str) -> None:
         mean, sd = (
             summary[f"{k}_{name}"].sel(candidate=candidate) for k in ("simulated", "spread")
         )
-        axes.fill_between(summary[x], mean - 2 * sd, mean + 2 * sd, color=colour, alpha=0.25, lw=0)
-        axes.plot(summary[x], mean, color=colour, label=candidate)
+        band = mean, mean - 2 * sd, mean + 2 * sd
+        marks.with_band(axes, summary[x], band, 0.25, color=colour, label=candidate)
     axes.plot(summary[x], summary[f"observed_{name}"], "o", color="black", ms=2, label="Data")
 
 
 def _psychometric(axes: Axes, summary: xr.Dataset) -> str:
     choices = summary["choice"].values.tolist()
-    for choice in choices[len(choices) == 2 :]:
+    for choice in choices[1:] if len(choices) == 2 else choices:
         one = summary.sel(choice=choice)
         _against_data(axes, one, "psychometric", "stimulus")
         if len(choices) > 2:
@@ -50,7 +49,7 @@ def _psychometric(axes: Axes, summary: xr.Dataset) -> str:
             peak = float(curve.idxmax()), float(curve.max())
             axes.annotate(choice, peak, (0, 4), textcoords="offset points", ha="center")
     ylabel = f"p({choices[1] if len(choices) == 2 else 'choice'})"
-    axes.set(xlabel=spoken(summary.attrs["stimulus_name"]), ylabel=ylabel, ylim=(-0.02, 1.02))
+    axes.set(xlabel=axis_label(summary.attrs["stimulus_name"]), ylabel=ylabel, ylim=(-0.02, 1.02))
     return "Psychometric curves."
 
 
@@ -62,14 +61,16 @@ def _runs(name: str, of: str, axes: Axes, summary: xr.Dataset) -> str:
     log_scale(axes, "y")
     axes.set_ylim(_RAREST / 3, 1.3)
     whole_ticks(axes)
+    if name == "repeats":  # the one curve that every study has
+        axes.legend(loc="upper right")
     return f"Runs of {of}."
 
 
 def _adaptation(axes: Axes, summary: xr.Dataset) -> str:
-    axes.axvline(-0.5, color="black", lw=0.5, ls=":")
+    marks.event_line(axes, -0.5)
     _against_data(axes, summary, "adaptation", "lag")
     axes.set(xlabel="Trials since the block switch", ylabel="p(new block's choice)")
-    weak = ", on the weaker half of the stimuli" * summary.attrs["weak_only"]
+    weak = ", on the weaker half of the stimuli" if summary.attrs["weak_only"] else ""
     return f"Adaptation to a new block{weak}."
 
 
@@ -86,29 +87,29 @@ def _calibration(axes: Axes, summary: xr.Dataset) -> str:
     return "Calibration: a calibrated model lies on zero, within about two standard errors (bars)."
 
 
-def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
-    checks: dict[str, Callable[[Axes, xr.Dataset], str]] = {
+def sheet(summary: xr.Dataset) -> Sheet:
+    checks: dict[str, Draw] = {
         "psychometric": _psychometric,
         "repeats": partial(_runs, "repeats", "one choice"),
         "errors": partial(_runs, "errors", "errors"),
         "adaptation": _adaptation,
     }
     measured = [panel for name, panel in checks.items() if f"observed_{name}" in summary]
-    wanted = [_scores, *measured, _calibration]
-    figure, axes = panels(len(wanted), height=2.15)
-    caption = lettered(axes, [panel(a, summary) for panel, a in zip(wanted, axes, strict=True)])
-    axes[wanted.index(checks["repeats"])].legend(loc="upper right")
-    caption += (
-        f" Beside the data (dots), lines and bands are the mean and two SDs of "
+    panels = [Panel(draw) for draw in (_scores, *measured, _calibration)]
+    footnote = (
+        f"Beside the data (dots), lines and bands are the mean and two SDs of "
         f"{summary.attrs['n_simulations']} closed-loop simulations of every session, from each "
         "pooled fit's best parameters."
     )
-    rows = zip(
-        *(summary[name].values for name in ("model", "bits", "gain_over_lapse")), strict=True
+    gains = [
+        "" if model == "Lapse" else with_interval(*gain)
+        for model, gain in zip(summary["model"], summary["gain_over_lapse"].values, strict=True)
+    ]
+    scores = table(
+        "Held-out scores, in bits a trial",
+        ("Model", summary["model"], ""),
+        ("Over a coin", summary["bits"], ".4f"),
+        ("Over the lapse model (95% interval)", gains, ""),
     )
-    table = Table(
-        title="Held-out scores, in bits a trial",
-        columns=["Model", "Over a coin", "Over the lapse model (95% interval)"],
-        rows=[[m, f"{bits:.4f}", interval(*gain) * (m != "Lapse")] for m, bits, gain in rows],
-    )
-    return figure, section("Are the states needed?", summary, caption, table)
+    rows = [Row(panels, 2.25, columns=3)]
+    return Sheet("Are the states needed?", summary, rows, footnote=footnote, tables=[scores])

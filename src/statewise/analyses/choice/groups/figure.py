@@ -1,16 +1,16 @@
 """Groups of subjects, quantity by quantity."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from statewise.analyses.choice.answer_figures import interval, left_out, panels, section
-from statewise.plots.marks import categories
-from statewise.plots.section import Section, Table
+from statewise.plots.marks import categories, key_line, short
+from statewise.plots.section import Table, table, with_interval
+from statewise.plots.sheet import Panel, Row, Sheet
 
 _TITLE = "Groups of subjects"
 _COLOURS = ("#332288", "#CC6677", "#117733", "#DDAA33", "#88CCEE", "#882255", "#44AA99", "#777777")
@@ -18,19 +18,22 @@ _MAX_PANELS = 18
 _MAX_ROWS = 12
 
 
+def _colour(group: int, n_groups: int) -> Any:
+    if n_groups <= len(_COLOURS):
+        return _COLOURS[group]
+    return colormaps["turbo"](0.1 + 0.8 * group / n_groups)
+
+
 def _quantity(axes: Axes, one: xr.Dataset) -> None:
     states, groups = np.arange(one.sizes["measure"]), one["group"].values
     width = 0.8 / len(groups)
     for n, group in enumerate(groups):
-        colour = (
-            _COLOURS[n] if len(groups) <= len(_COLOURS) else colormaps["turbo"](width * n + 0.1)
-        )
+        colour = _colour(n, len(groups))
         x, own = states + (n + 0.5) * width - 0.4, one.sel(group=group)
         values = one["value"].values[one["subject_group"] == group]
-        beside = np.tile(x - width / 4, len(values))
-        axes.plot(beside, values.ravel(), "o", color=colour, ms=2, mew=0, alpha=0.5)
-        label = f" {group} (n = {int(own['n_subjects'])})"  # a leading _ would hide it
-        axes.errorbar(x, own["mean"], own["margin"], fmt="_", ms=6, color=colour, label=label)
+        left = np.tile(x - width / 4, len(values))
+        axes.plot(left, values.ravel(), "o", color=colour, ms=2, mew=0, alpha=0.5)
+        axes.errorbar(x, own["mean"], own["margin"], fmt="_", ms=6, color=colour)
     for state in states[(one["p_corrected"] < 0.05).any("pair")]:
         axes.text(
             state, 1, "*", transform=axes.get_xaxis_transform(), ha="center", va="top", size=10
@@ -41,38 +44,33 @@ def _quantity(axes: Axes, one: xr.Dataset) -> None:
 
 
 def _clearest(summary: xr.Dataset) -> Table:
-    p, rows = summary["p"].values, []
-    for place in np.argsort(p, axis=None, kind="stable")[:_MAX_ROWS]:
-        pair, measure = np.unravel_index(place, p.shape)
-        one = summary.isel(pair=pair, measure=measure)
-        difference, margin = float(one["difference"]), float(one["difference_margin"])
-        rows.append(
-            [
-                one["quantity"].item(),
-                one["state_name"].item(),
-                f"{one['second'].item()} − {one['first'].item()}",
-                interval(difference, difference - margin, difference + margin, "+.3g"),
-                *(
-                    f"{v:.2g}" if np.isfinite(v) else ""
-                    for v in (one["p"].item(), one["p_corrected"].item())
-                ),
-            ]
-        )
-    return Table(
-        title=f"The {len(rows)} clearest of {p.size} differences; the summary's file has them all",
-        columns=["Quantity", "State", "Groups", "Difference (95% interval)", "p", "Corrected p"],
-        rows=rows,
+    p = summary["p"].values
+    pairs, measures = np.unravel_index(np.argsort(p, axis=None, kind="stable")[:_MAX_ROWS], p.shape)
+    rows = summary.isel(pair=xr.Variable("row", pairs), measure=xr.Variable("row", measures))
+    groups = zip(rows["second"].values, rows["first"].values, strict=True)
+    differences = zip(rows["difference"].values, rows["difference_margin"].values, strict=True)
+    intervals = [with_interval(d, d - margin, d + margin, "+.3g") for d, margin in differences]
+    return table(
+        f"The {len(pairs)} clearest of {p.size} differences; the summary's file has them all",
+        ("Quantity", rows["quantity"], ""),
+        ("State", rows["state_name"], ""),
+        ("Groups", [f"{second} − {first}" for second, first in groups], ""),
+        ("Difference (95% interval)", intervals, ""),
+        ("p", rows["p"], ".2g"),
+        ("Corrected p", rows["p_corrected"], ".2g"),
     )
 
 
-def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
+def sheet(summary: xr.Dataset) -> Sheet:
     if "mean" not in summary:
-        return left_out(_TITLE, summary)
+        return Sheet(_TITLE, summary)
     names = list(dict.fromkeys(summary["quantity"].values.tolist()))
-    figure, axes = panels(min(len(names), _MAX_PANELS), height=1.7)
-    for one, name in zip(axes, names, strict=False):
-        _quantity(one, summary.isel(measure=summary["quantity"] == name))
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    shown = [summary.isel(measure=summary["quantity"] == name) for name in names[:_MAX_PANELS]]
+    sizes = shown[0]["n_subjects"].to_series()
+    key = [
+        key_line(f" {short(group)} (n = {size})", _colour(n, len(sizes)))  # a leading _ hides it
+        for n, (group, size) in enumerate(sizes.items())
+    ]
     caption = (
         "Each group's mean, with a 95% interval across its subjects (dots). A star marks where "
         "two groups differ, by a permutation test on the largest of all the t statistics; the "
@@ -80,9 +78,8 @@ def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
         "has its own side bias and knows nothing of the groups. Weights are in logits. In dwell "
         "time, a step of 1 is a doubling."
     )
-    described = section(_TITLE, summary, caption, _clearest(summary))
+    notes = []
     if len(names) > _MAX_PANELS:
-        described.notes.append(
-            f"The figure shows the first {_MAX_PANELS} of {len(names)} quantities."
-        )
-    return figure, described
+        notes.append(f"The figure shows the first {_MAX_PANELS} of {len(names)} quantities.")
+    rows = [Row([Panel(_quantity, caption, data=shown)], 1.7, columns=3)]
+    return Sheet(_TITLE, summary, rows, key, tables=[_clearest(summary)], notes=notes)

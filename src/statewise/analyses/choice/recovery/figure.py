@@ -5,19 +5,12 @@ from functools import partial
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from statewise.analyses.choice.answer_figures import (
-    GREY,
-    found,
-    interval,
-    lettered,
-    panels,
-    section,
-)
 from statewise.plots.choice.model_panels import state_matrix
-from statewise.plots.marks import by_state, zero_line
-from statewise.plots.section import Section, Table
+from statewise.plots.marks import GREY, by_state, with_bars, zero_line
+from statewise.plots.section import table, with_interval
+from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.validation.findings import finding_named
 
 _TITLE = "Recovery from simulated data"
 _TRUTHS = {"fixed": "Fixed", "driven": "Input-driven"}
@@ -32,10 +25,8 @@ def _gains(axes: Axes, summary: xr.Dataset) -> str:
         each = gains.sel(truth=truth)
         axes.plot(place + np.linspace(-0.36, -0.12, each.size), each, "o", color=GREY, ms=2)
     for shift, level, label, face in ((0, "subject", "Own", "k"), (0.2, "pooled", "Pooled", "w")):
-        value, low, high = summary["gain"].sel(level=level, truth=truths).values.T
-        x = np.arange(len(truths)) + shift
-        axes.vlines(x, low, high, color="black")
-        axes.plot(x, value, "o", color="black", mfc=face, ms=4, label=f"{label} fits")
+        x, gain = np.arange(len(truths)) + shift, summary["gain"].sel(level=level, truth=truths)
+        with_bars(axes, x, gain.T, ls="", color="k", mfc=face, ms=4, label=f"{label} fits")
     axes.set_xticks(range(len(truths)), [_TRUTHS[truth] for truth in truths])
     axes.set(xlabel="Simulated transitions", ylabel="Gain of input-driven (bits/trial)")
     axes.legend(handletextpad=0)
@@ -63,9 +54,8 @@ def _weights(axes: Axes, summary: xr.Dataset) -> str:
 
 def _deviations(part: str, name: str, axes: Axes, summary: xr.Dataset) -> str:
     _scatter(axes, summary[f"{name}_deviation"])
-    title = (
-        f"{part.capitalize()} weights, r = {found(summary)[f'recovery_{part}_weights'].value:.2f}"
-    )
+    r = finding_named(summary, f"recovery_{part}_weights").value
+    title = f"{part.capitalize()} weights, r = {r:.2f}"
     axes.set(xlabel="True deviation (logits)", ylabel="Fitted deviation (logits)", title=title)
     return f"The {part} weights less the pooled fit's, times each covariate's spread."
 
@@ -82,27 +72,25 @@ def _confusion(source: str, axes: Axes, summary: xr.Dataset) -> str:
     return "How often each true state is decoded as each state, and the overall accuracy."
 
 
-def draw(summary: xr.Dataset) -> tuple[Figure, Section]:
-    wanted = [_gains] if "gain" in summary else []
-    wanted.append(_weights)
+def sheet(summary: xr.Dataset) -> Sheet:
+    panels, tables = [Panel(_weights)], []
+    if "gain" in summary:
+        panels.insert(0, Panel(_gains))
+        own, pooled = (summary["gain"].sel(level=level).values for level in ("subject", "pooled"))
+        gains = table(
+            "Held-out gain of input-driven transitions, in bits a trial (95% interval)",
+            ("Simulated transitions", [_TRUTHS[truth] for truth in summary["truth"].values], ""),
+            ("Subjects' own fits", [with_interval(*gain) for gain in own], ""),
+            ("Pooled fits", [with_interval(*gain) for gain in pooled], ""),
+        )
+        tables.append(gains)
     for part, name in (("choice", "weights"), ("transition", "transition_weights")):
         if f"{name}_deviation" in summary:
-            wanted.append(partial(_deviations, part, name))
+            panels.append(Panel(partial(_deviations, part, name)))
     if summary.sizes["state"] > 1:
-        wanted += [partial(_confusion, source) for source in ("fitted", "true")]
-    figure, axes = panels(len(wanted), height=2.25)
-    caption = (
+        panels += [Panel(partial(_confusion, source)) for source in ("fitted", "true")]
+    footnote = (
         "Simulated data: each subject's sessions were simulated in closed loop from its own fit, "
-        "and then fitted from fresh starts. "
-    ) + lettered(axes, [panel(one, summary) for panel, one in zip(wanted, axes, strict=True)])
-    if "gain" not in summary:
-        return figure, section(_TITLE, summary, caption)
-    table = Table(
-        title="Held-out gain of input-driven transitions, in bits a trial (95% interval)",
-        columns=["Simulated transitions", "Subjects' own fits", "Pooled fits"],
-        rows=[
-            [_TRUTHS[truth], *(interval(*row) for row in summary["gain"].sel(truth=truth).values)]
-            for truth in summary["truth"].values
-        ],
+        "and then fitted from fresh starts."
     )
-    return figure, section(_TITLE, summary, caption, table)
+    return Sheet(_TITLE, summary, [Row(panels, 2.35, columns=3)], footnote=footnote, tables=tables)

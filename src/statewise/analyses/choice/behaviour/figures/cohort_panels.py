@@ -112,7 +112,7 @@ def reward_dependence(axes: Axes, summary: xr.Dataset) -> None:
     reward = summary["reward"]
     axes.plot(reward, summary["subject_disengaged_by_reward"].T, "o", color=PALE, ms=2, mew=0)
     with_bars(axes, reward, summary["disengaged_by_reward"], color="k", zorder=3)
-    axes.set(xlabel=marks.spoken(reward.attrs["input"]), ylabel="P(disengaged)", ylim=(0, 1))
+    axes.set(xlabel=marks.axis_label(reward.attrs["input"]), ylabel="P(disengaged)", ylim=(0, 1))
 
 
 def certainty(axes: Axes, summary: xr.Dataset) -> None:

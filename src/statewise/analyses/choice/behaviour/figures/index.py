@@ -8,6 +8,7 @@ from statewise.analyses.choice.behaviour.figures.model_figures import (
     figure_3,
     figure_6,
 )
+from statewise.analyses.choice.behaviour.figures.sheet import Sheet
 from statewise.analyses.choice.behaviour.figures.state_figures import (
     figure_4,
     figure_5,
@@ -15,7 +16,6 @@ from statewise.analyses.choice.behaviour.figures.state_figures import (
     fixed_transitions,
 )
 from statewise.analyses.choice.behaviour.figures.summaries import Summaries
-from statewise.plots.sheet import Sheet
 
 FIGURES: dict[str, Callable[[Summaries], Sheet]] = {
     figure.__name__: figure

@@ -3,13 +3,13 @@
 from functools import partial
 
 from statewise.analyses.choice.behaviour.figures import cohort_panels as cohort
+from statewise.analyses.choice.behaviour.figures.sheet import Panel, Row, Sheet
 from statewise.analyses.choice.behaviour.figures.summaries import Summaries
 from statewise.analyses.parts import left_out
 from statewise.plots import marks
 from statewise.plots.choice import model_panels as model
 from statewise.plots.choice import score_panels as score
 from statewise.plots.choice import session_panels as session
-from statewise.plots.sheet import Panel, Row, Sheet
 
 
 def figure_1(s: Summaries) -> Sheet:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import xarray as xr
 from matplotlib.artist import Artist
 
+from statewise.analyses.choice.behaviour.figures.sheet import Draw, Row, Sheet
 from statewise.analyses.parts import left_out
 from statewise.plots import marks
 from statewise.plots.choice import model_panels as model
-from statewise.plots.sheet import Draw, Row, Sheet
 
 
 class Summaries(NamedTuple):

@@ -1,0 +1,1 @@
+"""How many states do the spikes have?"""

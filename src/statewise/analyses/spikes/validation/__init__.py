@@ -1,0 +1,1 @@
+"""Does the spike model converge, and predict held-out trials?"""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from statewise import ChoiceGLMHMM, build_design
-from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.choice.behaviour.summary import describe
 from statewise.choice.covariates.design import Design
 from statewise.choice.inference.parameters import Parameters, from_arrays
@@ -91,6 +91,6 @@ def described(design: Design, pooled: ChoiceGLMHMM, block=None):
     posterior = np.concatenate([m.posterior(d) for m, d in zip(models, parts, strict=True)])
     unshrunk = [one.nearby for one in own]
     summary = describe(
-        Decoded(design, pooled, models, unshrunk, np.ones(len(own)), posterior, block)
+        CohortStates(design, pooled, models, unshrunk, np.ones(len(own)), posterior, block)
     )
     return summary, {finding.name: np.array(finding[2:]) for finding in findings_in(summary)}

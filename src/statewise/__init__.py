@@ -22,7 +22,7 @@ _HOMES = {
     "compare_groups": "statewise.analyses.choice.groups.summary",
     "compare_pairwise": "statewise.analyses.choice.pairwise.summary",
     "compare_response_time": "statewise.analyses.choice.response_time.summary",
-    "fit_synthetic": "statewise.analyses.choice.recovery.summary",
+    "fit_synthetic": "statewise.analyses.choice.recovery.synthetic_fits",
     "summarise_recovery": "statewise.analyses.choice.recovery.summary",
     "FitWarning": "statewise.errors",
     "InputError": "statewise.errors",

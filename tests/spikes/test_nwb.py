@@ -76,7 +76,7 @@ def test_invalid_times_reach_neither_the_fit_nor_its_summary(file):
     )
     clean_model, model = (SpikeGLMHMM(2, n_starts=1).fit(d) for d in (design, noisy))
     np.testing.assert_allclose(model.weights_, clean_model.weights_, atol=1e-6)
-    summary = states.describe(noisy, model, Figures())
+    summary = states.summarise(noisy, model, Figures())
     assert float(summary["rate"] @ summary["occupancy"]) == pytest.approx(5, abs=0.05)
 
 

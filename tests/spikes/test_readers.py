@@ -113,7 +113,7 @@ def test_the_prefrontal_layout_and_config(recording, tmp_path, study):
         7,
     )
     assert design.totals().tolist() == [*np.bincount(recording.units[recording.times < 99]), 0]
-    summary = states.describe(design, SpikeGLMHMM(2, n_starts=1).fit(design), spikes.figures)
+    summary = states.summarise(design, SpikeGLMHMM(2, n_starts=1).fit(design), spikes.figures)
     assert len(set(summary["path_trial"].values)) == 6
 
 

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from statewise import SpikeGLMHMM
-from statewise.analyses.spikes import summaries
+from statewise.analyses.spikes.ablations.summary import summarise as summarise_ablations
 from statewise.analyses.spikes.ablations.variants import run_ablations
+from statewise.analyses.spikes.selection.summary import summarise as summarise_selection
 from statewise.analyses.spikes.states import summary as states
 from statewise.analyses.spikes.states.settings import Figures
+from statewise.analyses.spikes.validation.summary import summarise as summarise_validation
 from statewise.spikes.design.binning import bin_recording
 from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.held_out_settings import HeldOut
@@ -50,7 +52,7 @@ def test_held_out_scores_find_the_states_however_the_jobs_are_split(design):
     part = leave_one_out(design, 2, Fitting(), share=slice(1, None, 5))
     assert part.equals(whole.sel(trial=[2, 7]))
     model = SpikeGLMHMM(2).fit(design)
-    summary = summaries.validation(
+    summary = summarise_validation(
         design, model, [whole, leave_one_out(design, 2, Fitting(), share=slice(10, None))]
     )
     found = {finding.name: finding.value for finding in findings_in(summary)}
@@ -64,7 +66,7 @@ def test_held_out_scores_find_the_states_however_the_jobs_are_split(design):
     assert found["state_weight_correlation"] == pytest.approx(expected)
 
     models = [SpikeGLMHMM(1).fit(design), model]
-    selection = summaries.selection(design, models, [cross_validate(design, [1, 2], Fitting())])
+    selection = summarise_selection(design, models, [cross_validate(design, [1, 2], Fitting())])
     assert findings_in(selection)[0].value == 2
     assert selection["aic"][1] == pytest.approx(
         2 * (6 * 2 * 16 + 3) - 2 * model.log_likelihood(design)
@@ -98,7 +100,7 @@ def test_each_ablation_changes_the_run_and_only_newton_can_fail(design):
         2,
         Fitting(max_iterations=4, start_noise=20),
     )
-    summary = summaries.ablations([wild])
+    summary = summarise_ablations(design, [wild])
     assert summary["stop_reason"].values.tolist() == ["iteration limit", "non-finite weights"]
     assert (summary["final"].sel(quantity="nonfinite_share") > 0).values.tolist() == [False, True]
 
@@ -110,7 +112,7 @@ def test_kernels_are_in_real_units_and_maps_in_real_time(design):
     model = SpikeGLMHMM.from_parameters(
         design, weights=weights * scaling.sd_[:, None], transitions=np.full((2, 2), 0.5)
     )
-    summary = states.describe(design, model, Figures(group_by="side", window=(-20, 1)))
+    summary = states.summarise(design, model, Figures(group_by="side", window=(-20, 1)))
     kernels = summary["event_kernel"].sel(state=1, lag=slice(0, None))
     np.testing.assert_allclose(kernels, np.outer([0.3, 0.7], design.basis[:, 0]), atol=1e-12)
     assert summary["group"].values.tolist() == ["side -1", "side 1"]

@@ -11,7 +11,8 @@ from statewise.analyses.choice.behaviour.scores import Scores, summarise_scores
 from statewise.analyses.choice.behaviour.summary import summarise_behaviour
 from statewise.analyses.choice.behaviour.task import summarise_task
 from statewise.analyses.choice.record.summary import summarise_fits
-from statewise.analyses.choice.selection.summary import score_priors, score_subjects, select
+from statewise.analyses.choice.selection.priors import score_priors
+from statewise.analyses.choice.selection.summary import score_subjects, select
 from statewise.choice.cohort.folds import Folds
 from statewise.choice.cohort.pooled_fits import fit_pooled
 from statewise.choice.cohort.subject_fits import cross_validate_subjects

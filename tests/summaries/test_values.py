@@ -10,9 +10,9 @@ from scipy import special
 
 from statewise import ChoiceGLMHMM, build_design
 from statewise.analyses.choice.behaviour import engagement
-from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.choice.behaviour.engagement import stretched
-from statewise.analyses.choice.behaviour.fixed_comparison import beside
+from statewise.analyses.choice.behaviour.fixed_comparison import with_fixed_transitions
 from statewise.analyses.choice.behaviour.summary import describe
 from statewise.analyses.choice.behaviour.task import summarise_task
 from statewise.analyses.choice.stimulus import stimulus_levels
@@ -59,7 +59,7 @@ def cohort_of(V, order=(0, 1)):
     )
     model.holding(model.parameters_, design.recipe).reorder(order, [NAMES[k] for k in order])
     times = np.where((np.arange(16) < 12) == STATE, 2.0, 0.5)  # b is faster when disengaged
-    return Decoded(
+    return CohortStates(
         design,
         model,
         [model] * 2,
@@ -114,7 +114,7 @@ def test_transition_summaries_follow_the_inputs():
 def test_fixed_states_are_matched_before_they_are_compared(monkeypatch):
     monkeypatch.setattr(engagement, "FEWEST_TIMES", 1)
     V = np.zeros((2, 2))
-    summary = describe(beside(cohort_of(V), cohort_of(V, order=(1, 0))))
+    summary = describe(with_fixed_transitions(cohort_of(V), cohort_of(V, order=(1, 0))))
     assert summary["agreement"].values == pytest.approx(np.eye(2))
     assert summary["weights_fixed"].values[0] == pytest.approx(summary["weights"].values[0])
     assert summary["slowing_fixed"].equals(summary["slowing"])

@@ -1,4 +1,4 @@
-from statewise.analyses.choice.answers import folds_of
+from statewise.analyses.choice.stored_fits import folds_of
 from statewise.choice.cohort.trial_states import heldout_predictions, trial_states
 from statewise.choice.storage import model_from
 from statewise.pipeline.choice_files import load_design

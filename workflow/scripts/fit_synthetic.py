@@ -1,4 +1,4 @@
-from statewise.analyses.choice.recovery.summary import fit_synthetic
+from statewise.analyses.choice.recovery.synthetic_fits import fit_synthetic
 from statewise.pipeline.choice_files import load_design
 from statewise.pipeline.jobs import job
 from statewise.store import load_dataset, save_dataset

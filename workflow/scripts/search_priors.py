@@ -1,4 +1,4 @@
-from statewise.analyses.choice.selection.summary import score_priors
+from statewise.analyses.choice.selection.priors import score_priors
 from statewise.choice.cohort.folds import Folds
 from statewise.choice.cohort.subject_fits import cross_validate_subjects
 from statewise.choice.model import ChoiceGLMHMM

@@ -1,6 +1,8 @@
-from statewise.analyses.spikes import summaries
+from statewise.analyses.spikes.ablations.summary import summarise as summarise_ablations
+from statewise.analyses.spikes.selection.summary import summarise as summarise_selection
 from statewise.analyses.spikes.states import summary as states
 from statewise.analyses.spikes.states.settings import Figures
+from statewise.analyses.spikes.validation.summary import summarise as summarise_validation
 from statewise.pipeline.jobs import job
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
@@ -16,10 +18,10 @@ with job(snakemake.log[0]):
         for stage in ("held_out", "folds", "ablations")
     )
     results = {
-        "validation": summaries.validation(design, model, held_out),
-        "selection": summaries.selection(design, list(models.values()), folds),
-        "states": states.describe(design, model, Figures.parse(settings["figures"])),
-    } | ({"ablations": summaries.ablations(ablations)} if ablations else {})
+        "validation": summarise_validation(design, model, held_out),
+        "selection": summarise_selection(design, list(models.values()), folds),
+        "states": states.summarise(design, model, Figures.parse(settings["figures"])),
+    } | ({"ablations": summarise_ablations(design, ablations)} if ablations else {})
     for name, summary in results.items():
         summary.attrs["simulated"] = int(design.simulated)
         save_dataset(summary, snakemake.output[name], settings=settings, inputs=files)

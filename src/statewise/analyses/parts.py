@@ -1,7 +1,7 @@
-"""A summary is made of parts, and records why it lacks those that it cannot have."""
+"""What every summary carries besides its variables, and how one is put together from parts."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 import xarray as xr
@@ -16,21 +16,54 @@ class Unavailable(Exception):
     """The study lacks what a part needs. The message completes "… is left out, because"."""
 
 
-def assemble(parts: Iterable[Callable[[Given], Part]], given: Given) -> xr.Dataset:
-    """All that `parts` make of `given`, with their findings."""
-    made, reasons = [], {}
+def as_summary(
+    variables: xr.Dataset,
+    simulated: bool,
+    findings: Iterable[Finding] = (),
+    notes: Iterable[str] = (),
+    warnings: Iterable[str] = (),
+    left_out: Mapping[str, str] | None = None,
+) -> xr.Dataset:
+    """`variables`, with all that the figure, the report and findings.csv read from a summary.
+
+    Args:
+        simulated: Whether the data are simulated. The figure and the report then say so.
+        findings: Rows of findings.csv, in order.
+        notes: Sentences to show under the figure.
+        warnings: Reasons to distrust the result. They are repeated at the top of the report.
+        left_out: For each part that is missing, the reason.
+    """
+    return with_findings(variables, findings).assign_attrs(
+        simulated=int(simulated),
+        notes=json.dumps(list(notes)),
+        warnings=json.dumps(list(warnings)),
+        left_out=json.dumps(left_out or {}),
+    )
+
+
+def assemble(parts: Iterable[Callable[[Given], Part]], given: Given, simulated: bool) -> xr.Dataset:
+    """The summary of all that `parts` make of `given`. One that is `Unavailable` is left out."""
+    datasets, findings, reasons = [], [], {}
     for part in parts:
         try:
-            made.append(part(given))
+            variables, found = part(given)
         except Unavailable as reason:
             reasons[part.__name__] = str(reason)
-    merged = xr.merge(
-        [dataset for dataset, _ in made], "identical", "exact", combine_attrs="no_conflicts"
-    )
-    findings = (finding for _, found in made for finding in found)
-    return with_findings(merged, findings).assign_attrs(left_out=json.dumps(reasons))
+        else:
+            datasets.append(variables)
+            findings += found
+    merged = xr.merge(datasets, "identical", "exact", combine_attrs="no_conflicts")
+    return as_summary(merged, simulated, findings, left_out=reasons)
+
+
+def notes_in(summary: xr.Dataset) -> list[str]:
+    return list(json.loads(summary.attrs.get("notes", "[]")))
+
+
+def warnings_in(summary: xr.Dataset) -> list[str]:
+    return list(json.loads(summary.attrs.get("warnings", "[]")))
 
 
 def left_out(summary: xr.Dataset) -> dict[str, str]:
     """The reason for each missing part, by the name of its function."""
-    return dict(json.loads(summary.attrs["left_out"]))
+    return dict(json.loads(summary.attrs.get("left_out", "{}")))

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.choice.runs import favoured, runs
 from statewise.analyses.parts import Part, Unavailable
 from statewise.support.arrays import Bools, Ints
@@ -12,7 +12,7 @@ from statewise.validation.findings import Finding
 from statewise.validation.intervals import quantile_interval, share_interval
 
 
-def occupancy(cohort: Decoded) -> Part:
+def occupancy(cohort: CohortStates) -> Part:
     """The share of trials in each most probable state: of all trials, and in each kind of block."""
     K, choices = cohort.need_states(), cohort.pooled.choices_
     block = np.full(len(cohort.state), np.nan) if cohort.block is None else cohort.block
@@ -41,7 +41,7 @@ def first_switches(block: Ints, matched: Bools, lengths: Ints) -> tuple[Ints, In
     return starts, np.where(waits < sizes, waits, -1)
 
 
-def block_matching(cohort: Decoded) -> Part:
+def block_matching(cohort: CohortStates) -> Part:
     """A state matches a block if both favour the same choice."""
     cohort.need_states()
     block = favoured(cohort.block)

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.parts import Part, Unavailable
 from statewise.support.arrays import Floats, Ints, first_rows
 from statewise.support.tally import tally
@@ -21,7 +21,7 @@ _REWARD_BINS = 10
 _FEW_TRIALS = 20  # in one subject's bin, too few to show
 
 
-def _slowing(cohort: Decoded, times: Floats) -> Floats:
+def _slowing(cohort: CohortStates, times: Floats) -> Floats:
     """(subject, estimate): the 90th percentile of `times`, disengaged less engaged.
 
     The interval is over the subject's sessions.
@@ -43,7 +43,7 @@ def _slowing(cohort: Decoded, times: Floats) -> Floats:
     return result
 
 
-def response_times(cohort: Decoded) -> Part:
+def response_times(cohort: CohortStates) -> Part:
     cohort.need_engagement()
     if (times := cohort.response_time) is None or not (times > 0).any():
         raise Unavailable("the data have no response times")
@@ -69,7 +69,7 @@ def stretched(values: Floats, lengths: Ints, n_points: int) -> Floats:
     return np.asarray(np.diff(area) * n_points / lengths[:, None])
 
 
-def session_course(cohort: Decoded) -> Part:
+def session_course(cohort: CohortStates) -> Part:
     """The states' mean probabilities from a session's start to its end."""
     cohort.need_states()
     lengths = cohort.design.data.lengths
@@ -85,7 +85,7 @@ def session_course(cohort: Decoded) -> Part:
     return summary, []
 
 
-def reward_dependence(cohort: Decoded) -> Part:
+def reward_dependence(cohort: CohortStates) -> Part:
     """The probability of being disengaged against the reward input, in bins of equal width."""
     column, engaged = cohort.need_reward_input(), cohort.need_engagement()
     later = np.ones(len(cohort.subject), bool)

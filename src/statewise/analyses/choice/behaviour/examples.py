@@ -3,14 +3,14 @@
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.parts import Part
 from statewise.support.arrays import Floats, first_rows
 
 _MOST_TRIALS = 600  # of a session: more cannot be told apart on a page
 
 
-def shown(cohort: Decoded, values: Floats, *dims: str) -> xr.Variable:
+def shown(cohort: CohortStates, values: Floats, *dims: str) -> xr.Variable:
     """(example, step, …): (trial, …) `values` at the start of each example session."""
     lengths, sessions = cohort.design.data.lengths, cohort.example_sessions
     steps = np.arange(min(*lengths[sessions], _MOST_TRIALS))
@@ -18,7 +18,7 @@ def shown(cohort: Decoded, values: Floats, *dims: str) -> xr.Variable:
     return xr.Variable(("example", "step", *dims), values[rows])
 
 
-def example_sessions(cohort: Decoded) -> Part:
+def example_sessions(cohort: CohortStates) -> Part:
     design = cohort.design
     summary = xr.Dataset(
         {
@@ -34,7 +34,7 @@ def example_sessions(cohort: Decoded) -> Part:
     return summary, []
 
 
-def example_inputs(cohort: Decoded) -> Part:
+def example_inputs(cohort: CohortStates) -> Part:
     """The transition inputs in the user's units, and V · U under the subject's own model."""
     cohort.need_inputs()
     inputs = shown(cohort, cohort.design.data.U, "input")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.choice.behaviour.examples import shown
 from statewise.analyses.parts import Part, Unavailable
 from statewise.choice.model import ChoiceGLMHMM
@@ -18,10 +18,11 @@ from statewise.validation.intervals import ratio, share_interval
 _BINS = 40
 
 
-def beside(cohort: Decoded, fixed: Decoded) -> Decoded:
+def with_fixed_transitions(cohort: CohortStates, fixed: CohortStates) -> CohortStates:
     """`cohort` with `fixed`, whose states take the places of those that choose most alike."""
-    weights = (one.pooled.parameters_.weights for one in (fixed, cohort))
-    order = match_by_choices(next(weights), next(weights), cohort.design.data.X)
+    order = match_by_choices(
+        fixed.pooled.parameters_.weights, cohort.pooled.parameters_.weights, cohort.design.data.X
+    )
 
     def aligned(model: ChoiceGLMHMM) -> ChoiceGLMHMM:
         return copy(model).reorder(order, [fixed.names[k] for k in order])
@@ -32,7 +33,7 @@ def beside(cohort: Decoded, fixed: Decoded) -> Decoded:
     return replace(cohort, fixed=matched)
 
 
-def fixed_comparison(cohort: Decoded) -> Part:
+def fixed_comparison(cohort: CohortStates) -> Part:
     cohort.need_inputs()
     if (fixed := cohort.fixed) is None:
         raise Unavailable("subjects are fitted with fixed transitions only at the reported K")

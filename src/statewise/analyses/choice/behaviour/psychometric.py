@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.choice.stimulus import stimulus_levels
 from statewise.analyses.parts import Part, Unavailable
 from statewise.choice.inference.emissions import choice_probabilities
@@ -30,7 +30,7 @@ def _observed(chosen: Floats) -> Floats:
     return np.array([value, np.fmin(low, lower), np.fmax(high, higher)])
 
 
-def psychometric(cohort: Decoded) -> Part:
+def psychometric(cohort: CohortStates) -> Part:
     """Each pooled state's curves; and the example subject's choices beside its own model's."""
     data, W = cohort.design.data, cohort.pooled.parameters_.weights
     levels, level = stimulus_levels(cohort.unscaled("X", cohort.stimulus))

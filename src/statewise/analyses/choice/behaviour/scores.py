@@ -58,5 +58,5 @@ def prior_scores(scores: Scores) -> Part:
 
 
 def summarise_scores(scores: Scores) -> xr.Dataset:
-    summary = assemble((state_scores, tau_scores, subject_scores, prior_scores), scores)
-    return summary.assign_attrs({k: scores.selection.attrs[k] for k in ("simulated", "tau")})
+    parts, chosen = (state_scores, tau_scores, subject_scores, prior_scores), scores.selection.attrs
+    return assemble(parts, scores, chosen["simulated"]).assign_attrs(tau=chosen["tau"])

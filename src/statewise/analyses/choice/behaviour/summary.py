@@ -6,8 +6,11 @@ from dataclasses import replace
 import xarray as xr
 
 from statewise.analyses.choice.behaviour import blocks, engagement, examples, transitions, weights
-from statewise.analyses.choice.behaviour.decoded import Decoded
-from statewise.analyses.choice.behaviour.fixed_comparison import beside, fixed_comparison
+from statewise.analyses.choice.behaviour.cohort_states import CohortStates
+from statewise.analyses.choice.behaviour.fixed_comparison import (
+    fixed_comparison,
+    with_fixed_transitions,
+)
 from statewise.analyses.choice.behaviour.psychometric import psychometric
 from statewise.analyses.parts import assemble
 from statewise.choice.covariates.design import Design
@@ -39,10 +42,9 @@ _PARTS = (
 Fits = Sequence[xr.Dataset]
 
 
-def describe(cohort: Decoded) -> xr.Dataset:
-    summary = assemble(_PARTS, cohort).assign_coords(estimate=ESTIMATES)
+def describe(cohort: CohortStates) -> xr.Dataset:
+    summary = assemble(_PARTS, cohort, cohort.design.simulated).assign_coords(estimate=ESTIMATES)
     return summary.assign_attrs(
-        simulated=int(cohort.design.simulated),
         example_subject=cohort.design.subjects[cohort.example],
         samples=cohort.samples.description,
         stimulus=cohort.pooled.covariates_[cohort.stimulus],
@@ -53,6 +55,8 @@ def summarise_behaviour(
     trials: Trials, design: Design, fits: Fits, fixed: Fits | None = None
 ) -> xr.Dataset:
     """Describe `fits` to the `design` of `trials`, and compare them with the `fixed` ones."""
-    cohort = Decoded.from_fits(design, *fits)
+    cohort = CohortStates.from_fits(design, *fits)
     cohort = replace(cohort, block=trials.block, response_time=trials.response_time)
-    return describe(cohort if fixed is None else beside(cohort, Decoded.from_fits(design, *fixed)))
+    if fixed is not None:
+        cohort = with_fixed_transitions(cohort, CohortStates.from_fits(design, *fixed))
+    return describe(cohort)

@@ -58,5 +58,5 @@ def block_lengths(trials: Trials) -> Part:
 
 
 def summarise_task(trials: Trials) -> xr.Dataset:
-    summary = assemble((sessions, exclusions, block_structure, block_lengths), trials)
-    return summary.assign_attrs(simulated=int(trials.simulated))
+    parts = sessions, exclusions, block_structure, block_lengths
+    return assemble(parts, trials, trials.simulated)

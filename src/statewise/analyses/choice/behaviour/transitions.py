@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.choice.runs import runs
 from statewise.analyses.parts import Part
 from statewise.choice.states import dwell
@@ -19,7 +19,7 @@ from statewise.validation.intervals import (
 )
 
 
-def transition_matrix(cohort: Decoded) -> Part:
+def transition_matrix(cohort: CohortStates) -> Part:
     """B with its intervals, and the share of each state's trials that each state follows."""
     cohort.need_states()
     moves = dwell.expected_moves(cohort.pooled.parameters_, cohort.design.data)
@@ -31,7 +31,7 @@ def transition_matrix(cohort: Decoded) -> Part:
     return xr.Dataset(variables, {"origin": cohort.names}), []
 
 
-def dwell_times(cohort: Decoded) -> Part:
+def dwell_times(cohort: CohortStates) -> Part:
     """Each subject's trials in a state for each exit from it, from its own data alone."""
     cohort.need_states()
     moves = [dwell.expected_moves(at, cohort.own(n).data) for n, at in enumerate(cohort.unshrunk)]
@@ -54,7 +54,7 @@ def dwell_times(cohort: Decoded) -> Part:
     return xr.Dataset(variables), [Finding(f"dwell_median_{n}", meaning, *m) for n, m in named]
 
 
-def run_lengths(cohort: Decoded) -> Part:
+def run_lengths(cohort: CohortStates) -> Part:
     """Runs of the most probable state. A session's end ends a run.
 
     Runs vary among the samples, and also with the fit that decodes them, about as dwell times do.
@@ -83,7 +83,7 @@ def run_lengths(cohort: Decoded) -> Part:
     return xr.Dataset(variables, {"run_length": seen}), findings
 
 
-def state_changes(cohort: Decoded) -> Part:
+def state_changes(cohort: CohortStates) -> Part:
     """In the example subject's sessions of at least its mean length, cut to that length."""
     cohort.need_states()
     lengths, own = cohort.design.data.lengths, cohort.session_subject == cohort.example

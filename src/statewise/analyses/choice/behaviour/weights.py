@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.behaviour.decoded import Decoded
+from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.parts import Part, Unavailable
 from statewise.choice.covariates.scaling import describe_units
 from statewise.choice.fitting.uncertainty import Uncertainty
@@ -63,14 +63,14 @@ def model_weights(model: ChoiceGLMHMM, uncertainty: Uncertainty | None = None) -
     return summary
 
 
-def _own_uncertainty(cohort: Decoded, subject: int) -> Uncertainty:
+def _own_uncertainty(cohort: CohortStates, subject: int) -> Uncertainty:
     own, at = cohort.own(subject), cohort.unshrunk[subject]
     samples = Samples.from_subjects(own.subject)
     with warnings.catch_warnings(action="ignore", category=FitWarning):  # it gets no interval
         return Uncertainty.of(at, cohort.pooled.default_prior(at), own.data, samples)
 
 
-def choice_weights(cohort: Decoded) -> Part:
+def choice_weights(cohort: CohortStates) -> Part:
     """The pooled W and V, and each subject's from its own data, with their intervals."""
     summary = model_weights(cohort.pooled, cohort.uncertainty)
     each = [_own_uncertainty(cohort, subject) for subject in range(len(cohort.models))]
@@ -81,13 +81,13 @@ def choice_weights(cohort: Decoded) -> Part:
     return summary.assign_coords(subject=cohort.design.subjects), []
 
 
-def transition_weights(cohort: Decoded) -> Part:
+def transition_weights(cohort: CohortStates) -> Part:
     """Says whether the transition weights in `choice_weights` mean anything."""
     cohort.need_inputs()
     return xr.Dataset(), []
 
 
-def reward_gap(cohort: Decoded) -> Part:
+def reward_gap(cohort: CohortStates) -> Part:
     column, engaged = cohort.need_reward_input(), cohort.need_engagement()
     contrast = np.where(engaged, -1 / engaged.sum(), 1 / (~engaged).sum())
 
@@ -110,7 +110,7 @@ def reward_gap(cohort: Decoded) -> Part:
     ]
 
 
-def warm_up(cohort: Decoded) -> Part:
+def warm_up(cohort: CohortStates) -> Part:
     """What the bumps add to each state's transition logit, over a session's trials."""
     cohort.need_inputs()
     data = cohort.design.data

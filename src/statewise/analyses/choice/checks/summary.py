@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.answers import answer, pooled_model, replay_note
 from statewise.analyses.choice.checks.lapse import Lapses, fit_lapses, lapse_design, lapse_stage
 from statewise.analyses.choice.checks.statistics import LAGS, RUN_LENGTHS, Behaviour, means_by
+from statewise.analyses.choice.stored_fits import pooled_model, replay_note
+from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.folds import Folds
 from statewise.choice.cohort.scores import ALL, bits, bits_interval, gain_finding
 from statewise.choice.covariates.design import Design
@@ -38,6 +39,16 @@ _LACKING = {
 
 # A model's design, and its parameters for each fold.
 _Candidate = tuple[Design, Mapping[str, Parameters]]
+
+
+def summarise(
+    design: Design,
+    pooled: xr.Dataset,
+    pooled_grid: Sequence[xr.Dataset],
+    block: Floats | None,
+    n_jobs: int,
+) -> xr.Dataset:
+    return check_states(design, pooled, pooled_grid, block=block, n_jobs=n_jobs)
 
 
 def check_states(
@@ -120,11 +131,12 @@ def check_states(
         ),
     ]
     notes = [text for name, text in _LACKING.items() if f"observed_{name}" not in predictive]
-    failed = [fold for fold, one in lapses.items() if one.best.stop != "converged"]
-    warnings = [f"The lapse model did not converge (fold {', '.join(failed)})."] * bool(failed)
+    warnings = []
+    if failed := [fold for fold, one in lapses.items() if one.best.stop != "converged"]:
+        warnings.append(f"The lapse model did not converge (fold {', '.join(failed)}).")
     summary = summary.merge(predictive).assign_attrs(predictive.attrs)
     summary = with_stages(summary, [lapse_stage(list(lapses.values()))])
-    return answer(summary, design.simulated, findings, [replay_note(design), *notes], warnings)
+    return as_summary(summary, design.simulated, findings, [replay_note(design), *notes], warnings)
 
 
 def _name(n_states: int) -> str:
@@ -133,8 +145,10 @@ def _name(n_states: int) -> str:
 
 def _calibration(candidate: _Candidate, folds: Folds) -> xr.Dataset:
     """Held-out probabilities against frequencies: of the second of two choices, or else of all."""
-    (design, parameters), n_choices = candidate, len(candidate[0].recipe.choices)
-    shown, probabilities, events = np.arange(n_choices == 2, n_choices), [], []
+    design, parameters = candidate
+    n_choices = len(design.recipe.choices)
+    shown = np.array([1]) if n_choices == 2 else np.arange(n_choices)
+    probabilities, events = [], []
     for fold in folds.labels[1:]:
         test = folds.held_out(design, fold).data
         probabilities.append(predict_choices(parameters[fold], test)[test.responded][:, shown])

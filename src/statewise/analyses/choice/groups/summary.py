@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.answers import answer, pooled_model
 from statewise.analyses.choice.groups.subject_measures import OwnStates, own_states
+from statewise.analyses.choice.stored_fits import pooled_model
+from statewise.analyses.parts import as_summary
 from statewise.choice.covariates.design import Design
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.dwell import dwell_times
@@ -16,6 +17,10 @@ from statewise.validation.findings import Finding
 from statewise.validation.group_tests import LEVEL, differences
 
 _DWELL = "Dwell time (log2 trials)"
+
+
+def summarise(design: Design, pooled: xr.Dataset) -> xr.Dataset:
+    return compare_groups(design, pooled)
 
 
 def _quantities(
@@ -32,7 +37,7 @@ def _quantities(
         yield _DWELL, [*states, "All states"], np.log2(np.column_stack([dwell, overall]))
     weights = np.array([one.weights for one in own.parameters])
     for c, d in np.ndindex(model.parameters_.weights.shape[1:]):
-        choice = f" on {model.choices_[c + 1]}" * (len(model.choices_) > 2)
+        choice = f" on {model.choices_[c + 1]}" if len(model.choices_) > 2 else ""
         yield f"Weight{choice}: {model.covariates_[d]}", states, weights[..., c, d]
     weights = np.array([one.transition_weights.mean(axis=0) for one in own.parameters])
     for m, name in enumerate(model.inputs_ if model.n_states > 1 else []):
@@ -48,7 +53,7 @@ def groups_under(model: ChoiceGLMHMM, design: Design) -> xr.Dataset:
         notes.append(f"Subjects without a group are left out: {n_without} of {len(groups)}.")
     if len(set(groups[grouped])) < 2:
         notes.append("There are fewer than two groups, so nothing is compared.")
-        return answer(xr.Dataset(), design.simulated, notes=notes)
+        return as_summary(xr.Dataset(), design.simulated, notes=notes)
 
     own, states = own_states(model, design), model.state_names_
     if model.n_states == 1:
@@ -80,7 +85,7 @@ def groups_under(model: ChoiceGLMHMM, design: Design) -> xr.Dataset:
             f"differed, the corrected p would be at least {least:.2g}."
         )
     finding = Finding("n_group_differences", meaning, int((summary["p_corrected"] < LEVEL).sum()))
-    return answer(summary, design.simulated, [finding] * bool(n_tests), notes)
+    return as_summary(summary, design.simulated, [finding] if n_tests else [], notes)
 
 
 def compare_groups(

@@ -3,7 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.answers import answer, pooled_model, subject_gains
+from statewise.analyses.choice.stored_fits import pooled_model, subject_gains
+from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.pooled_fits import fit_pooled
 from statewise.choice.cohort.scores import gain_finding
 from statewise.choice.cohort.stored_warnings import fit_warnings
@@ -14,6 +15,10 @@ from statewise.choice.storage import model_from
 from statewise.support.arrays import Floats
 from statewise.validation.convergence import Stage, with_stages
 from statewise.validation.intervals import critical_value
+
+
+def summarise(design: Design, pooled: xr.Dataset, n_jobs: int) -> xr.Dataset:
+    return compare_pairwise(design, pooled, n_jobs=n_jobs)
 
 
 def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr.Dataset:
@@ -30,14 +35,12 @@ def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr
     shared, design, folds = pooled_model(fits, design)
     if shared.n_states == 1 or not shared.inputs_:
         note = "The model has no input-driven transitions, so there are no pairs to compare."
-        return answer(xr.Dataset(), design.simulated, notes=[note])
+        return as_summary(xr.Dataset(), design.simulated, notes=[note])
     freed = shared.unfitted(pairwise=True, n_starts=1, n_jobs=n_jobs)
     paired = fit_pooled(freed, design, folds, fits)
     model = model_from(paired).align(shared, design.data.X)
-    gain, V = (
-        paired["heldout"] - fits["heldout"],
-        shared.parameters_.centred().transition_weights[0],
-    )
+    gain = paired["heldout"] - fits["heldout"]
+    V = shared.parameters_.centred().transition_weights[0]
     uncertainty, moves = model.uncertainty(design), _against_staying(model.parameters_)
     errors = uncertainty.error(_against_staying)
     dims = ("origin", "state", "input")
@@ -52,12 +55,14 @@ def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr
         },
         {"origin": shared.state_names_, "state": shared.state_names_, "input": shared.inputs_},
     )
-    notes = ["The fit is not at a maximum, so it has no errors."] * bool(np.isnan(errors).any())
+    notes = []
+    if np.isnan(errors).any():
+        notes.append("The fit is not at a maximum, so it has no errors.")
     alike = resemblance(model.parameters_.weights, shared.parameters_.weights, design.data.X)
     if alike.min() < GOOD_RESEMBLANCE:
         notes.append("The pairwise fit found other states, so its weights are hard to compare.")
     meaning = "The held-out gain of transition weights for each pair of states over shared ones"
-    return answer(
+    return as_summary(
         with_stages(summary, [Stage.of("With pairwise transition weights", paired)]),
         design.simulated,
         [gain_finding("pairwise_gain", meaning, gain, fits)],

@@ -1,7 +1,8 @@
 """How the fits went: convergence, the optima that the starts found, and poor state matches."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -11,11 +12,33 @@ from statewise.choice.cohort.scores import ALL
 from statewise.choice.cohort.stored_warnings import each_warning
 from statewise.validation.convergence import Stage, columns, stages_in, with_stages
 
+_OPTIMUM = {"model": str, "rank": int, "starts": int, "log_likelihood": float, "stop": str}
+_WARNING = dict.fromkeys(("scope", "model", "place", "text"), str)
+_MISMATCH = dict.fromkeys(("model", "subject", "state"), str)
+_MISMATCH_SCORES = dict.fromkeys(("resemblance", "gain", "occupancy"), float)
+
 
 def _model(fits: xr.Dataset) -> str:
     K, tau = fits.sizes["state"], json.loads(fits.attrs["recipe"])["tau"]
     kind = "fixed" if not fits.sizes["input"] else "input-driven" if tau is None else f"τ = {tau:g}"
     return "K = 1" if K == 1 else f"K = {K}, {kind}"
+
+
+def _optima(model: str, fit: xr.Dataset) -> Iterator[tuple[Any, ...]]:
+    """A row for each optimum that the starts of one pooled fit reached, from the best."""
+    ranks, values = fit["start_optimum"].values, fit["start_log_likelihood"].values
+    for rank in np.unique(ranks):
+        starts = np.flatnonzero(ranks == rank)
+        stops = set(fit["start_stop"].values[starts]) - {"joined"}
+        yield model, rank + 1, len(starts), values[starts[0]], ", ".join(sorted(stops))
+
+
+def _mismatches(model: str, fits: xr.Dataset) -> Iterator[tuple[Any, ...]]:
+    """A row for each subject's state that is not well matched to the cohort's."""
+    names = "subject", "state_name", "resemblance", "own_gain", "own_occupancy"
+    for subject, state in np.argwhere(~fits["well_matched"].values):
+        poor = fits.isel(subject=subject, state=state)
+        yield model, *(poor[name].item() for name in names)
 
 
 def summarise_fits(
@@ -26,47 +49,22 @@ def summarise_fits(
     The first of `subjects` is the reported model. `others` are summaries that made fits of their
     own, and add their stages.
     """
-    stages, optima, warnings, mismatches = [], [], [], []
+    stages, warnings = [], []
+    optima: list[tuple[Any, ...]] = []
+    mismatches: list[tuple[Any, ...]] = []
     for datasets in (pooled, subjects):
         for model, fits in {_model(fits): fits for fits in datasets}.items():
             stages.append(stage := Stage.of(model, fits))
             for place, text in each_warning(fits):
                 warnings.append((stage.scope, model, ", ".join(place), text))
-            whole = fits.sel(fold=ALL)
             if datasets is pooled:
-                ranks, first, counts = np.unique(whole["start_optimum"], True, return_counts=True)
-                values, stops = whole["start_log_likelihood"].values, whole["start_stop"].values
-                for n, start, count in zip(ranks, first, counts, strict=True):
-                    ends = set(stops[whole["start_optimum"].values == n]) - {"joined"}
-                    optima.append((model, n + 1, count, values[start], ", ".join(sorted(ends))))
+                optima += _optima(model, fits.sel(fold=ALL))
             else:
-                for n, k in np.argwhere(~whole["well_matched"].values):
-                    poor = whole.isel(subject=n, state=k)
-                    labels = (
-                        poor[name].item()
-                        for name in (
-                            "subject",
-                            "state_name",
-                            "resemblance",
-                            "own_gain",
-                            "own_occupancy",
-                        )
-                    )
-                    mismatches.append((model, *labels))
-    optimum = {"model": str, "rank": int, "starts": int, "log_likelihood": float, "stop": str}
-    warning = dict.fromkeys(("scope", "model", "place", "text"), str)
-    mismatch = {
-        "model": str,
-        "subject": str,
-        "state": str,
-        "resemblance": float,
-        "gain": float,
-        "occupancy": float,
-    }
+                mismatches += _mismatches(model, fits.sel(fold=ALL))
     record = xr.Dataset(
-        columns("optimum", optimum, optima)
-        | columns("warning", warning, warnings)
-        | columns("mismatch", mismatch, mismatches),
+        columns("optimum", _OPTIMUM, optima)
+        | columns("warning", _WARNING, warnings)
+        | columns("mismatch", _MISMATCH | _MISMATCH_SCORES, mismatches),
         attrs={"simulated": pooled[0].attrs["simulated"], "reported": _model(subjects[0])},
     )
     if count_sessions(pooled[0]) < pooled[0].sizes["session"]:

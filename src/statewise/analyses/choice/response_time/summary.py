@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.answers import answer, folds_of, subject_gains
+from statewise.analyses.choice.stored_fits import folds_of, subject_gains
+from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.pooled_fits import fit_pooled
 from statewise.choice.cohort.scores import gain_finding
 from statewise.choice.cohort.stored_warnings import fit_warnings
@@ -20,6 +21,12 @@ from statewise.data.trials import Trials
 from statewise.validation.convergence import Stage, with_stages
 
 _N_BINS = 60
+
+
+def summarise(
+    trials: Trials, pooled: xr.Dataset, inputs: Mapping[str, Any], n_jobs: int
+) -> xr.Dataset:
+    return compare_response_time(trials, inputs, pooled, n_jobs=n_jobs)
 
 
 def compare_response_time(
@@ -40,7 +47,7 @@ def compare_response_time(
     plain = model_from(fits)
     if trials.response_time is None or not (trials.response_time[trials.choice >= 0] > 0).any():
         note = "The data have no positive response times: see `choice.table.response_time`."
-        return answer(xr.Dataset(), trials.simulated, notes=[note])
+        return as_summary(xr.Dataset(), trials.simulated, notes=[note])
     declared = Inputs.parse(inputs, "the covariates").only_inputs(transitions=bool(plain.inputs_))
     tau = plain.recipe_.tau if plain.recipe_ else None
     design = build_design(trials, declared, tau=tau, response_time=True)
@@ -66,7 +73,7 @@ def compare_response_time(
         )
     if model.n_states == 1:
         notes.append("With one state, earlier times cannot change the prediction of a choice.")
-    return answer(
+    return as_summary(
         with_stages(summary, [Stage.of("With response times", timed)]),
         trials.simulated,
         [gain_finding("response_time_gain", meaning, gain, fits)],

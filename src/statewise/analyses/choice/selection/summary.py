@@ -1,4 +1,4 @@
-"""What cross-validation says about K, τ and σ, for the cohort and for its subjects."""
+"""What cross-validation says about K and τ, for the cohort and for its subjects."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -93,6 +93,8 @@ def score_subjects(fits: Mapping[int, xr.Dataset], n_states: int) -> xr.Dataset:
             gain,
             scores,
         ),
+    ]
+    against_one_state = [
         share_finding(
             "share_subjects_beating_glm",
             "The share of subjects whose own model beats their own one-state model",
@@ -104,17 +106,6 @@ def score_subjects(fits: Mapping[int, xr.Dataset], n_states: int) -> xr.Dataset:
             matched.values,
         ),
     ]
-    summary = scores.drop_vars("log_likelihood").assign(bits=by_subject)
-    return with_findings(summary, findings[: 3 if n_states > 1 else 1])
-
-
-def score_priors(fits: Mapping[float, xr.Dataset]) -> xr.Dataset:
-    """The held-out `bits` and `fold_bits` of the subjects' own fits at each `prior_sd`."""
-    scores = score_grid({(sd,): fits[sd] for sd in fits}, {"prior_sd": sorted(fits)})
-    bits = heldout_bits(scores)
-    best = float(bits.idxmax("prior_sd"))
-    summary = scores.drop_vars("log_likelihood").assign(
-        bits=bits, fold_bits=heldout_bits(scores, "session_fold").rename(session_fold="fold")
-    )
-    meaning = "The σ with the best held-out score in unpooled fits to each subject"
-    return with_findings(summary, [Finding("best_prior_sd", meaning, best)])
+    if n_states > 1:
+        findings += against_one_state
+    return with_findings(scores.drop_vars("log_likelihood").assign(bits=by_subject), findings)

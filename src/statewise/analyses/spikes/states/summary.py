@@ -1,5 +1,6 @@
 """What the states are: when they occur around an event, their kernels, and where they occur."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,15 +8,16 @@ import xarray as xr
 from scipy import stats
 from scipy.ndimage import gaussian_filter1d
 
+from statewise.analyses.parts import as_summary
+from statewise.analyses.spikes.comparisons import signed_rank_p
 from statewise.analyses.spikes.states.settings import Figures
-from statewise.analyses.spikes.summaries import signed_rank_p
 from statewise.data.cells import as_labels, fold
 from statewise.data.columns import find_column, numbers
 from statewise.errors import InputError, suggest
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.support.arrays import Bools, Floats, Ints
-from statewise.validation.findings import Finding, with_findings
+from statewise.validation.findings import Finding
 from statewise.validation.p_values import holm
 
 _WHERE = "spikes.figures: the trial table"
@@ -184,7 +186,9 @@ def _example(
     }
 
 
-def arrange(design: SpikeDesign, figures: Figures) -> tuple[str | None, Floats, dict[str, Bools]]:
+def align_trials(
+    design: SpikeDesign, figures: Figures
+) -> tuple[str | None, Floats, dict[str, Bools]]:
     """The event to align on, its time in each trial, and the groups. It checks `figures`."""
     source = figures.align or (design.kernels[0].source if design.kernels else None)
     anchors = _anchors(design, source)
@@ -197,9 +201,12 @@ def arrange(design: SpikeDesign, figures: Figures) -> tuple[str | None, Floats, 
     return source, anchors, _groups(design, figures.group_by, np.isfinite(anchors))
 
 
-def describe(design: SpikeDesign, model: SpikeGLMHMM, figures: Figures) -> xr.Dataset:
+def summarise(
+    design: SpikeDesign, model: SpikeGLMHMM, figures: Figures | Mapping[str, Any]
+) -> xr.Dataset:
     """All that the figure of the states shows. States count from 1; NaN is outside every trial."""
-    source, anchors, groups = arrange(design, figures)
+    figures = Figures.parse(figures)
+    source, anchors, groups = align_trials(design, figures)
     shown, width, example = np.isfinite(anchors), design.bin_width, figures.example_trial - 1
     posterior = model.posterior(design)
     mean_count = design.counts[:, model.positions_in(design)].mean(axis=1)
@@ -239,4 +246,4 @@ def describe(design: SpikeDesign, model: SpikeGLMHMM, figures: Figures) -> xr.Da
     coords = {"state": np.arange(1, model.n_states + 1), "group": list(groups)}
     meaning = "The expected stay in a spike state, in seconds, weighted by occupancy"
     finding = Finding("spike_state_dwell_s", meaning, scored.mean(axis=0) @ dwell)
-    return with_findings(xr.Dataset(variables, coords, attributes), [finding])
+    return as_summary(xr.Dataset(variables, coords, attributes), design.simulated, [finding])

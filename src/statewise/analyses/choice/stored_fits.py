@@ -1,7 +1,4 @@
-"""What the questions share: the folds of stored fits, paired gains, and the form of an answer."""
-
-import json
-from collections.abc import Iterable
+"""What the questions share: the folds of stored fits, and each subject's gain."""
 
 import numpy as np
 import xarray as xr
@@ -12,7 +9,6 @@ from statewise.choice.covariates.design import Design
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.storage import model_from
 from statewise.errors import InputError
-from statewise.validation.findings import Finding, with_findings
 
 
 def folds_of(fits: xr.Dataset, design: Design) -> Folds:
@@ -35,19 +31,6 @@ def pooled_model(fits: xr.Dataset, design: Design) -> tuple[ChoiceGLMHMM, Design
 def subject_gains(gain: xr.DataArray, scores: xr.Dataset) -> xr.DataArray:
     """(subject,): a held-out `gain` (session,) in bits a trial."""
     return bits(gain, scores, "session_subject").rename(session_subject="subject")
-
-
-def answer(
-    summary: xr.Dataset,
-    simulated: bool,
-    findings: Iterable[Finding] = (),
-    notes: Iterable[str] = (),
-    warnings: Iterable[str] = (),
-) -> xr.Dataset:
-    """`summary` as it is stored. `notes` say what was left out, and why."""
-    return with_findings(summary, findings).assign_attrs(
-        simulated=int(simulated), notes=json.dumps(list(notes)), warnings=json.dumps(list(warnings))
-    )
 
 
 def replay_note(design: Design) -> str:

@@ -21,7 +21,7 @@ from statewise.validation.intervals import Samples
 
 
 @dataclass(frozen=True)
-class Decoded:
+class CohortStates:
     """Each trial's state comes from its subject's own fit to all of that subject's sessions.
 
     Attributes:
@@ -42,7 +42,7 @@ class Decoded:
     posterior: Floats
     block: Floats | None = None
     response_time: Floats | None = None
-    fixed: "Decoded | None" = None
+    fixed: "CohortStates | None" = None
 
     @classmethod
     def from_fits(
@@ -51,7 +51,7 @@ class Decoded:
         pooled: xr.Dataset,
         subjects: xr.Dataset,
         states: xr.Dataset | None = None,
-    ) -> "Decoded":
+    ) -> "CohortStates":
         """`states` is what `trial_states` makes of these fits, if it is at hand."""
         model, own = model_from(pooled), subjects.sel(fold="all")
         design = design.as_made_by(model.recipe_ or design.recipe)

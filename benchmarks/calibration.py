@@ -21,7 +21,7 @@ def covers(estimates, truth):
 
 def refitted(reference, design):
     """The optimum nearest `reference`, with its states in the same order."""
-    model = reference.unfitted(n_starts=1).estimate(design, around=reference.parameters_)
+    model = reference.unfitted_copy(n_starts=1).fit_quietly(design, around=reference.parameters_)
     return model.align(reference, design.data.X)
 
 
@@ -46,7 +46,7 @@ def summary_coverage(n_cohorts=50, n_sessions=8):
     mice, rng = ibl_design("ibl", "included"), np.random.default_rng(0)
     sessions = [np.sort(rng.choice(mice.sessions_of(s), n_sessions, False)) for s in mice.subjects]
     everyone = mice.subset(np.concatenate(sessions))
-    reference = ChoiceGLMHMM(4).estimate(everyone)
+    reference = ChoiceGLMHMM(4).fit_quietly(everyone)
 
     def estimates(design):
         summary, found = simulated.described(design, refitted(reference, design))
@@ -69,7 +69,9 @@ def dwell_ratios(tracking, seed, n_subjects=COHORT):
     """(state,): the reported median dwell over that of the simulated states."""
     rng, centre = np.random.default_rng(seed), simulated.typical(tracking)
     design, states = simulated.cohort(simulated.varied(centre, n_subjects, rng), rng)
-    pooled = ChoiceGLMHMM(3, n_starts=4).estimate(design if tracking else design.without_inputs())
+    pooled = ChoiceGLMHMM(3, n_starts=4).fit_quietly(
+        design if tracking else design.without_inputs()
+    )
     order = match_by_choices(pooled.parameters_.weights, centre.weights, design.data.X)
     summary, _ = simulated.described(design.as_made_by(pooled.recipe_), pooled)
     paths = states.reshape(n_subjects, -1, design.data.lengths[0])
@@ -93,7 +95,7 @@ def well_matched(kind, seed):
     rng = np.random.default_rng(seed)
     subjects = simulated.varied(simulated.typical(), COHORT - 1, rng)
     design, _ = simulated.cohort([*subjects, *simulated.varied(odd_animal(kind), 1, rng)], rng)
-    _, own = simulated.subjects_fits(design, ChoiceGLMHMM(3, n_starts=4).estimate(design), 10)
+    _, own = simulated.subjects_fits(design, ChoiceGLMHMM(3, n_starts=4).fit_quietly(design), 10)
     return judged(own)["well_matched"].all("state").values
 
 
@@ -101,7 +103,7 @@ def reward_gap_share(seed):
     """`share_subjects_reward_gap_positive`, where rewards move nobody's states."""
     rng = np.random.default_rng(seed)
     design, _ = simulated.cohort(simulated.varied(simulated.typical(), COHORT, rng), rng)
-    _, found = simulated.described(design, ChoiceGLMHMM(3, n_starts=4).estimate(design))
+    _, found = simulated.described(design, ChoiceGLMHMM(3, n_starts=4).fit_quietly(design))
     return found["share_subjects_reward_gap_positive"][0]
 
 

@@ -81,7 +81,7 @@ def cohort(case, seed):
 
 def compared(case, seed):
     design = cohort(case, seed)
-    model = ChoiceGLMHMM(case.n_states, n_starts=4, seed=seed).estimate(design)
+    model = ChoiceGLMHMM(case.n_states, n_starts=4, seed=seed).fit_quietly(design)
     return groups_under(model, design).isel(pair=0)
 
 

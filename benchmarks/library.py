@@ -13,7 +13,7 @@ from benchmarks.mice import choice_settings
 from benchmarks.timing import DATA, ROOT, duration, fastest, one_core, print_table
 from statewise import ChoiceGLMHMM, build_design, cross_validate, load, read_trials
 from statewise.choice.example_mice import simulate_cohort
-from statewise.pipeline.choice_study import CohortSettings
+from statewise.choice.example_settings import CohortSettings
 from statewise.plots.choice import plot_weights
 
 

@@ -54,8 +54,8 @@ _PLAIN_KINDS = [
 def plain_optima(data: ChoiceData, n_states: int, n_starts: int = 300) -> Iterator[float]:
     """The log posteriors that independent random starts reach, each alone, with no shortcut."""
     like, rng = blank(data, n_states, 2), seeded(0, "plain starts")
-    unit = like.like(mean_squares(data, like).flat() ** -0.5)
-    glm = ChoiceGLMHMM(1).estimate(data).parameters_.weights
+    unit = like.unflatten(mean_squares(data, like).flat() ** -0.5)
+    glm = ChoiceGLMHMM(1).fit_quietly(data).parameters_.weights
     model = ChoiceGLMHMM(n_states, n_starts=1, tolerance=0.003)
     for number in range(n_starts):
         noise, stay, drive = _PLAIN_KINDS[number % len(_PLAIN_KINDS)]
@@ -64,7 +64,7 @@ def plain_optima(data: ChoiceData, n_states: int, n_starts: int = 300) -> Iterat
             baseline=np.diag(rng.uniform(*stay, n_states)),
             transition_weights=rng.normal(0, drive * unit.transition_weights),
         )
-        yield model.estimate(data, around=start).best_.log_posterior
+        yield model.fit_quietly(data, around=start).best_.log_posterior
 
 
 def compare(data: ChoiceData, n_states: int) -> dict[str, np.ndarray]:
@@ -74,7 +74,7 @@ def compare(data: ChoiceData, n_states: int) -> dict[str, np.ndarray]:
         ends = []
         for seed in SEEDS:
             began = time.process_time()
-            model = ChoiceGLMHMM(n_states, n_starts=n_starts, seed=seed).estimate(data)
+            model = ChoiceGLMHMM(n_states, n_starts=n_starts, seed=seed).fit_quietly(data)
             ends.append((model.best_.log_posterior, time.process_time() - began))
         result[name], result[f"{name} seconds"] = np.transpose(ends)
     return result

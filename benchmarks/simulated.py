@@ -38,7 +38,7 @@ def varied(centre: Parameters, n: int, rng: np.random.Generator) -> list[Paramet
     """Subjects around `centre`, whose gains differ by 30% and other logits by 0.3."""
     subjects = []
     for _ in range(n):
-        one = centre.like(centre.flat())
+        one = centre.unflatten(centre.flat())
         one.weights[:, :, 0] *= rng.lognormal(0, 0.3)
         one.weights[:, :, 1:] += rng.normal(0, 0.3, one.weights[:, :, 1:].shape)
         one.baseline[:] += rng.normal(0, 0.3, one.baseline.shape)
@@ -76,7 +76,7 @@ def subjects_fits(design: Design, pooled: ChoiceGLMHMM, n_starts: int = 1):
     from statewise.choice.cohort.subject_fits import fit_subjects
 
     models = fit_subjects(pooled, design, n_starts=1)
-    settings = pooled.unfitted(n_starts=n_starts)
+    settings = pooled.unfitted_copy(n_starts=n_starts)
     own = [
         own_states(settings, pooled, model, design.subset(design.sessions_of(name)))
         for name, model in models.items()

@@ -70,7 +70,7 @@ def reading(folder: Path) -> dict[str, SpikeDesign]:
 
 def em_iteration(name: str, design: SpikeDesign) -> None:
     model = SpikeGLMHMM(4, n_starts=1, max_iterations=20, accelerate=False).fit(design)
-    population, start, penalty = model.population(design), model.parameters, model.penalty_
+    population, start, penalty = model.population(design), model.parameters_, model.penalty_
 
     def objective(parameters: Parameters) -> float:
         ridge = ridge_terms(penalty, population.n_regressors) * parameters.weights**2

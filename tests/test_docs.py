@@ -11,7 +11,7 @@ import yaml
 from docs.write_config import PAGE, config_reference
 from statewise import build_design, load
 from statewise.choice.example_mice import simulate_cohort
-from statewise.pipeline.choice_study import CohortSettings
+from statewise.choice.example_settings import CohortSettings
 from statewise.pipeline.study import Study
 from statewise.spikes.example_recording import simulate_recording
 

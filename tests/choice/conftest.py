@@ -6,7 +6,8 @@ import yaml
 
 from statewise import ChoiceGLMHMM, build_design
 from statewise.choice.example_mice import simulate_cohort
-from statewise.pipeline.choice_study import ChoiceStudy, CohortSettings
+from statewise.choice.example_settings import CohortSettings
+from statewise.pipeline.choice_study import ChoiceStudy
 
 TRUTH = {
     "weights": [[4.0, 0.3], [0.5, -1.5]],

@@ -10,9 +10,8 @@ from statewise import ChoiceGLMHMM, build_design, cross_validate
 from statewise.choice.cohort.folds import Folds, count_sessions
 from statewise.choice.covariates.build import follow_recipe
 from statewise.choice.example_mice import simulate_cohort
-from statewise.choice.storage import model_from
+from statewise.choice.example_settings import CohortSettings
 from statewise.errors import InputError
-from statewise.pipeline.choice_study import CohortSettings
 from tests.choice.test_validation import both_stages
 
 INPUTS = {
@@ -56,11 +55,14 @@ def test_the_chain_stops_at_a_gap_but_the_clock_and_the_reported_fit_run_on():
     folds = Folds(design, 3)
     blocks, (fits, _) = folds.cut(design), both_stages(design, folds)
     assert_array_equal(blocks.data.X[:, :2], design.data.X[:, :2])
-    model = model_from(fits, fold="2")
+    model = ChoiceGLMHMM.from_dataset(fits, fold="2")
     apart = [model.log_likelihood(blocks.subset(np.array([n]))) for n in range(3)]
     assert_allclose(fits["log_likelihood"].sel(fold="2"), apart[0] + apart[2])
     assert_allclose(fits["heldout"][1], apart[1])
-    assert_allclose(fits["log_likelihood"].sel(fold="all"), model_from(fits).log_likelihood(design))
+    assert_allclose(
+        fits["log_likelihood"].sel(fold="all"),
+        ChoiceGLMHMM.from_dataset(fits).log_likelihood(design),
+    )
 
 
 @pytest.mark.filterwarnings("ignore:.*no better than one")

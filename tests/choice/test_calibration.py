@@ -8,14 +8,13 @@ from benchmarks import calibration, simulated
 from statewise import ChoiceGLMHMM, Folds, cross_validate_subjects, fit_pooled
 from statewise.choice.cohort.trial_states import heldout_predictions
 from statewise.choice.states.dwell import dwell_times, expected_moves, transition_shares
-from statewise.choice.storage import model_from
 
 
 def test_pooled_weights_are_covered_in_cohorts_of_eight():
     rng = np.random.default_rng(0)
     everyone, _ = simulated.cohort(simulated.varied(simulated.typical(), 120, rng), rng, 4)
     everyone = everyone.without_inputs()
-    truth, hits = ChoiceGLMHMM(3, n_starts=4).estimate(everyone), []
+    truth, hits = ChoiceGLMHMM(3, n_starts=4).fit_quietly(everyone), []
     for _ in range(40):
         names = rng.choice(everyone.subjects, 8, replace=False)
         design = everyone.subset(np.flatnonzero(np.isin(everyone.subject, names)))
@@ -64,5 +63,5 @@ def test_exported_predictions_are_held_out(design):
     # The last subject has one session, so only the cohort's fit has not seen it.
     assert_allclose(few.data.session_sums(logs), own["heldout"].fillna(pooled["heldout"]))
     first = few.subset(few.sessions_of("simulated-1"))
-    in_sample = model_from(own, subject="simulated-1").log_likelihood(first)
+    in_sample = ChoiceGLMHMM.from_dataset(own, subject="simulated-1").log_likelihood(first)
     assert own["heldout"][:5].sum() < in_sample

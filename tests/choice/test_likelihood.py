@@ -63,8 +63,8 @@ def test_the_gradient_matches_finite_differences(**shape):
     parameters, data = problem(**shape)
     likelihood, flat = Likelihood(data), parameters.flat()
     differences = [
-        likelihood(parameters.like(flat + move)).value
-        - likelihood(parameters.like(flat - move)).value
+        likelihood(parameters.unflatten(flat + move)).value
+        - likelihood(parameters.unflatten(flat - move)).value
         for move in 1e-5 * np.eye(len(flat))
     ]
     assert_allclose(

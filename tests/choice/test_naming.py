@@ -34,7 +34,7 @@ def names_of(weights, given, choices=TWO):
 
 
 def fitted_names(given, n_states):
-    return ChoiceGLMHMM(n_states, n_starts=3).estimate(given).state_names_
+    return ChoiceGLMHMM(n_states, n_starts=3).fit_quietly(given).state_names_
 
 
 def test_a_state_is_named_for_a_side_only_if_it_leans_to_it():

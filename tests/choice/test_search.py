@@ -11,7 +11,7 @@ from statewise.choice.inference.arrays import ChoiceData
 
 
 def found(data, n_states, seeds):
-    models = (ChoiceGLMHMM(n_states, seed=seed).estimate(data) for seed in seeds)
+    models = (ChoiceGLMHMM(n_states, seed=seed).fit_quietly(data) for seed in seeds)
     return np.array([model.best_.log_posterior for model in models])
 
 
@@ -31,7 +31,7 @@ def test_two_biased_states_that_swap_are_found_beside_a_sticky_one(lean, drive, 
     y = truth.simulate(np.c_[X, day], U=U, lengths=lengths).choices
     data = ChoiceData.checked(X, y, U=U, lengths=lengths)
     start = ChoiceGLMHMM.from_parameters(weights=weights[:, :3], **moves).parameters_
-    best = ChoiceGLMHMM(3, n_starts=1).estimate(data, around=start).best_.log_posterior
+    best = ChoiceGLMHMM(3, n_starts=1).fit_quietly(data, around=start).best_.log_posterior
     assert found(data, 3, range(3)).min() > best - 1
 
 
@@ -48,7 +48,7 @@ def test_retries_are_spent_only_where_the_starts_disagree(mouse, monkeypatch):
 
     def counted(model, **options):
         climbs.clear()
-        model.estimate(ChoiceData.checked(X, y, **rest), **options)
+        model.fit_quietly(ChoiceData.checked(X, y, **rest), **options)
         assert len(model.starts_) == model.n_starts
         assert min(start.optimum for start in model.starts_) == 0
         return len(climbs)

@@ -9,7 +9,6 @@ from statewise.choice.cohort.folds import Folds
 from statewise.choice.cohort.pooled_fits import fit_pooled
 from statewise.choice.cohort.subject_fits import cross_validate_subjects
 from statewise.choice.states.matching import resemblance
-from statewise.choice.storage import model_from
 
 
 def both_stages(design, folds, partial_pooling=True):
@@ -57,11 +56,11 @@ def test_a_subject_with_one_session_has_no_score_of_its_own(design):
     pooled, subjects = both_stages(few, Folds(few, 3))
     assert pooled["heldout"].notnull().all()
     assert_array_equal(subjects["heldout"].isnull(), few.subject == "simulated-3")
-    assert model_from(subjects, subject="simulated-3").converged_
+    assert ChoiceGLMHMM.from_dataset(subjects, subject="simulated-3").converged_
 
 
 def test_a_subjects_states_take_the_pooled_order(design, fitted):
-    swapped = ChoiceGLMHMM(2).holding(
+    swapped = ChoiceGLMHMM(2).adopt_parameters(
         fitted.parameters_.reordered(np.array([1, 0])), fitted.recipe_
     )
     assert (

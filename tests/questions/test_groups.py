@@ -67,7 +67,7 @@ def test_holm():
 
 def test_no_subjects_values_depend_on_the_labels():
     design = cohort(Case((3, 3), bias=1.5, sessions=(2, 2)), 0)
-    model = ChoiceGLMHMM(3, n_starts=2).estimate(design)
+    model = ChoiceGLMHMM(3, n_starts=2).fit_quietly(design)
     relabelled = replace(design, group=np.roll(design.group, 2))
     one, other = groups_under(model, design), groups_under(model, relabelled)
     np.testing.assert_array_equal(one["value"], other["value"])

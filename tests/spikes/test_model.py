@@ -69,7 +69,7 @@ def test_the_kernel_matches_dense_matrices(lengths, n_states, rate, keep, flags,
 
 def test_log_likelihood_and_a_full_m_step_match_the_obvious_code(design, model):
     assert model.log_likelihood(design) == pytest.approx(
-        naive.log_likelihood(design, *model.parameters), rel=1e-11
+        naive.log_likelihood(design, *model.parameters_), rel=1e-11
     )
     with pytest.warns(FitWarning, match="did not converge in 1 iterations"):
         new = SpikeGLMHMM(2, penalty=3.0, max_iterations=1, full_m_step=True).fit(
@@ -159,7 +159,7 @@ def test_threads_and_files_change_nothing(design, model, tmp_path):
     model.save(tmp_path / "fit.nc")
     loaded = load(tmp_path / "fit.nc")
     assert loaded.log_likelihood(design) == model.log_likelihood(design)
-    assert (loaded.stop_reason_, loaded.settings) == (model.stop_reason_, model.settings)
+    assert (loaded.stop_reason_, loaded.settings()) == (model.stop_reason_, model.settings())
     assert model.occupancy_[0] >= model.occupancy_[1]
 
 

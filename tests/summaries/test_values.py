@@ -57,7 +57,9 @@ def cohort_of(V, order=(0, 1)):
     model = ChoiceGLMHMM.from_parameters(
         weights=[[-1, 4], [2, 0]], baseline=np.log([[9, 1], [1, 3]]), transition_weights=V
     )
-    model.holding(model.parameters_, design.recipe).reorder(order, [NAMES[k] for k in order])
+    model.adopt_parameters(model.parameters_, design.recipe).reorder(
+        order, [NAMES[k] for k in order]
+    )
     times = np.where((np.arange(16) < 12) == STATE, 2.0, 0.5)  # b is faster when disengaged
     return CohortStates(
         design,

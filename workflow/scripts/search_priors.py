@@ -15,7 +15,7 @@ with job(snakemake.log[0]):
     pooled = load_dataset(snakemake.input.pooled)
 
     def at_width(sd):
-        narrowed = model.unfitted(prior_sd=sd, weight_prior_sd=None, transition_prior_sd=None)
+        narrowed = model.unfitted_copy(prior_sd=sd, weight_prior_sd=None, transition_prior_sd=None)
         return cross_validate_subjects(
             narrowed, design, folds, pooled, partial_pooling=False, judge=False
         )

@@ -1,6 +1,6 @@
 from statewise.choice.example_mice import simulate_cohort
+from statewise.choice.example_settings import CohortSettings
 from statewise.io.trials.store import save_trials
-from statewise.pipeline.choice_study import CohortSettings
 from statewise.pipeline.jobs import job, log
 
 with job(snakemake.log[0]):

@@ -10,4 +10,4 @@ with job(snakemake.log[0]):
     model.fit(design, start=start and SpikeGLMHMM.from_dataset(load_dataset(start)))
     log.debug("\n".join([f"EM: {model.stop_reason_}.", *model.warnings_]))
     inputs = [snakemake.input.design]
-    save_dataset(model.to_dataset(), snakemake.output[0], settings=model.settings, inputs=inputs)
+    save_dataset(model.to_dataset(), snakemake.output[0], settings=model.settings(), inputs=inputs)

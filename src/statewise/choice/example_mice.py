@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from statewise.choice.covariates.build import build_design
+from statewise.choice.example_settings import CohortSettings
 from statewise.choice.inference.parameters import Parameters, from_arrays
 from statewise.choice.simulation import simulate
 from statewise.data.trials import Trials
-from statewise.pipeline.choice_study import CohortSettings
 from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded
 
@@ -81,7 +81,7 @@ def simulate_cohort(settings: CohortSettings, seed: int = 0) -> Trials:
 
     design, typical, runs = build_design(task, _INPUTS), _typical_mouse(), []
     for name in names:
-        mouse = typical.like(rng.normal(typical.flat(), 0.15))
+        mouse = typical.unflatten(rng.normal(typical.flat(), 0.15))
         mouse.weights[:, 0, 0] *= rng.lognormal(0, 0.2)
         runs.append(simulate(mouse, design.subset(design.sessions_of(name)), rng))
     choice, states = (np.concatenate([run[part] for run in runs]) for part in (0, 1))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
-from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any, Literal, Self
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,21 +11,21 @@ from numpy.typing import ArrayLike
 from statewise.choice.arguments import arrays_of, as_given, is_labelled, require_matching
 from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.specification import Recipe
+from statewise.choice.fitted import FittedChoiceModel
 from statewise.choice.fitting import starts
 from statewise.choice.fitting.diagnosis import diagnose
-from statewise.choice.fitting.search import Fit, Method, Search, Start, fit
+from statewise.choice.fitting.search import Fit, Method, Search, fit
 from statewise.choice.fitting.uncertainty import Uncertainty
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.likelihood import inference
-from statewise.choice.inference.parameters import MIN_SPREAD, Parameters, Prior, from_arrays
+from statewise.choice.inference.parameters import Parameters, Prior, from_arrays
 from statewise.choice.inference.prediction import choice_log_likelihoods, predict_choices
 from statewise.choice.limits import MAX_PARAMETERS, MAX_STARTS, MAX_STATES
 from statewise.choice.simulation import Simulation, simulate
-from statewise.choice.states.matching import match_by_choices
 from statewise.choice.states.naming import Traits, describe_states
-from statewise.errors import FitWarning, InputError, NotFitted, suggest
+from statewise.errors import InputError, suggest
 from statewise.hmm.inference import Inference
-from statewise.support.arrays import Floats, Ints, as_floats
+from statewise.support.arrays import Floats, as_floats
 from statewise.support.parallel import seeded, single_threaded_blas
 from statewise.validation.intervals import Samples, critical_value
 
@@ -34,13 +33,12 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from statewise.data.trials import Trials
-    from statewise.store import PathLike
 
     Given = Design | Trials | ArrayLike
 
 
 @dataclass(repr=False, eq=False)
-class ChoiceGLMHMM:
+class ChoiceGLMHMM(FittedChoiceModel):
     """Choices made in hidden states, whose transitions may depend on inputs.
 
         p(choice c | state k) ∝ exp(W[k, c] · X[t]), where the first choice has W[k, 0] = 0
@@ -66,10 +64,20 @@ class ChoiceGLMHMM:
 
     Attributes:
         state_names_: In the canonical order: engaged states, then biased ones, then the rest.
-        log_likelihood_: Of the training data, in nats.
         occupancy_: (state,) the mean posterior probability over the training trials.
         starts_: What became of each start. `best_` is the one that was kept.
-        warnings_: Reasons to distrust the fit, which `fit` also raises as `FitWarning`.
+        log_likelihood_, converged_, warnings_: How the fit went, as for every `Estimator`.
+
+    Example:
+        >>> import numpy as np, statewise as sw
+        >>> X = np.column_stack([np.random.default_rng(0).normal(size=2000), np.ones(2000)])
+        >>> true = sw.ChoiceGLMHMM.from_parameters(
+        ...     weights=[[4, 0], [0.5, -2]], baseline=4 * np.eye(2)
+        ... )
+        >>> y = true.simulate(X).choices
+        >>> model = sw.ChoiceGLMHMM(n_states=2, n_starts=2).fit(X, y)
+        >>> model.converged_, model.weights_.shape, model.posterior(X, y).shape
+        (True, (2, 2), (2000, 2))
     """
 
     n_states: int = 2
@@ -84,17 +92,15 @@ class ChoiceGLMHMM:
     tolerance: float = 1e-4
     max_passes: int = 5_000
 
-    def __post_init__(self) -> None:
+    def check_settings(self) -> None:
         counts = {"n_states": MAX_STATES, "n_starts": MAX_STARTS, "max_passes": 10**9}
         for name, most in counts.items():
-            _require(self, name, (int, np.integer), 1, most)
-        _require(self, "seed", (int, np.integer), 0, 2**63)
-        _require(self, "tolerance", (int, float, np.number), 1e-10, 1e6)
-        if self.n_jobs != -1:
-            _require(self, "n_jobs", (int, np.integer), 1, 10**4)
+            self._require_number(name, 1, most, whole=True)
+        self._require_seed_and_jobs()
+        self._require_number("tolerance", 1e-10, 1e6)
         for name in ("prior_sd", "weight_prior_sd", "transition_prior_sd"):
             if name == "prior_sd" or getattr(self, name) is not None:
-                _require(self, name, (int, float, np.number), 1e-6, 1e6)
+                self._require_number(name, 1e-6, 1e6)
         if self.method not in (methods := ("quasi-newton", "em")):
             raise InputError(f"method {self.method!r} is unknown. {suggest(self.method, methods)}")
 
@@ -124,22 +130,7 @@ class ChoiceGLMHMM:
             response_time_spread,
         )
         model = cls(parameters.n_states, pairwise=len(parameters.transition_weights) > 1)
-        return model.holding(parameters)
-
-    def holding(self, parameters: Parameters, recipe: Recipe | None = None) -> Self:
-        """Take `parameters` as given, with no record of a fit."""
-        self.parameters_, self.recipe_ = parameters, recipe
-        self.state_names_ = [f"State {k + 1}" for k in range(parameters.n_states)]
-        self.prior_ = self.default_prior(parameters)
-        self.starts_: list[Start] = []
-        self.best_ = Start(np.nan, np.nan, np.nan, "not fitted", 0, 0)
-        self.occupancy_: Floats = np.full(parameters.n_states, np.nan)
-        self.errors_: Parameters | None = None
-        self.critical_value_ = float(critical_value(np.inf))
-        self.warnings_: list[str] = []
-        self.simulated_ = False
-        self.labels_: dict[str, list[str]] = {}
-        return self
+        return model.adopt_parameters(parameters)
 
     def default_prior(self, like: Parameters) -> Prior:
         sd = like.filled(self.prior_sd)
@@ -155,20 +146,26 @@ class ChoiceGLMHMM:
         start: ChoiceGLMHMM | None = None,
         **arrays: ArrayLike | None,
     ) -> Self:
-        """Find the MAP estimate, from fresh starts or from `start` and noisy copies of it."""
-        self.__post_init__()
-        if start is not None and not hasattr(start, "parameters_"):
+        """Find the MAP estimate, and return the model.
+
+        Args:
+            X: A design, or the covariates (trial, covariate).
+            y: (trial,) the choices, unless X is a design.
+            start: A model to start from, with noisy copies of it, in place of fresh starts.
+            **arrays: `U`, `lengths`, `response_time` and `Z`, unless X is a design.
+        """
+        self.check_settings()
+        if start is not None and not start.has_parameters:
             raise InputError("start is not fitted: fit it, or make it with from_parameters.")
         given = as_given(X, y, arrays, None if start is None else start.recipe_)
         made = arrays_of(given).choices_made()
         if not isinstance(given, Design) and start is None and len(made) <= made[-1]:
             raise InputError(f"y must number its choices 0, 1, …, but holds {made.tolist()}.")
-        self.estimate(given, around=None if start is None else start.parameters_)
-        for message in self.warnings_:
-            warnings.warn(message, FitWarning, stacklevel=2)
+        self.fit_quietly(given, around=None if start is None else start.parameters_)
+        self._warn()
         return self
 
-    def estimate(
+    def fit_quietly(
         self,
         given: Design | ChoiceData,
         *,
@@ -217,8 +214,8 @@ class ChoiceGLMHMM:
         prior: Prior | None,
     ) -> None:
         data = arrays_of(given)
-        self.holding(found.parameters, recipe)
-        self.starts_, self.best_ = found.starts, found.best
+        self.adopt_parameters(found.parameters, recipe)
+        self.record_starts(found.starts, found.best)
         self.prior_, self.labels_ = prior or self.prior_, data.labels
         with single_threaded_blas():
             self.occupancy_ = inference(self.parameters_, data).occupancy()
@@ -227,98 +224,6 @@ class ChoiceGLMHMM:
             if prior is None:
                 traits = Traits.of(self.parameters_.weights, given)
                 self.reorder(*describe_states(traits, self.choices_))
-
-    def reorder(self, order: Ints, names: list[str]) -> Self:
-        """Make state order[k] the k-th, and call it names[k]."""
-        like = self.parameters_
-        self.prior_ = Prior(*(like.like(part).reordered(order).flat() for part in self.prior_))
-        self.parameters_, self.occupancy_ = like.reordered(order), self.occupancy_[order]
-        self.errors_ = self.errors_ and self.errors_.reordered(order)
-        self.state_names_ = list(names)
-        return self
-
-    def align(self, reference: ChoiceGLMHMM, X: Floats) -> Self:
-        """Give the states the order and names of the `reference` states that choose most alike."""
-        order = match_by_choices(self.parameters_.weights, reference.parameters_.weights, X)
-        return self.reorder(order, reference.state_names_)
-
-    def unfitted(self, **changes: Any) -> Self:
-        """A new model with these settings, but for `changes`."""
-        return replace(self, **changes)
-
-    def settings(self) -> dict[str, Any]:
-        return {name: np.asarray(value).item() for name, value in self.get_params().items()}
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """For scikit-learn's `clone`."""
-        return {f.name: getattr(self, f.name) for f in fields(self)}
-
-    if not TYPE_CHECKING:  # or the type checker would accept any misspelt attribute
-
-        def __getattr__(self, name: str) -> Any:
-            if name.endswith("_") and name[0] != "_" and "parameters_" not in vars(self):
-                raise NotFitted("The model is not fitted: call fit, or use from_parameters.")
-            raise AttributeError(f"A ChoiceGLMHMM has no attribute {name!r}.")
-
-    # What was fitted
-
-    @property
-    def weights_(self) -> Floats:
-        """W: (state, covariate) for two choices, else (state, choice − 1, covariate)."""
-        return _squeezed(self.parameters_.weights, 1)
-
-    @property
-    def baseline_(self) -> Floats:
-        """B: (origin, destination)."""
-        return self.parameters_.baseline
-
-    @property
-    def transition_weights_(self) -> Floats:
-        """V: (destination, input), or (origin, destination, input) if `pairwise`."""
-        return _squeezed(self.parameters_.transition_weights, 0)
-
-    @property
-    def initial_(self) -> Floats:
-        """π: (state,), the probabilities on a session's first trial."""
-        return np.exp(self.parameters_.chain().log_initial)  # type: ignore[no-any-return]
-
-    @property
-    def response_time_weights_(self) -> Floats:
-        """(state, covariate), for the mean of the log response time."""
-        return self.parameters_.timing[:, 0, :-1]
-
-    @property
-    def response_time_spread_(self) -> Floats:
-        """(state,), the standard deviation of the log response time."""
-        return MIN_SPREAD + np.exp(self.parameters_.timing[:, 0, -1:]).ravel()
-
-    @property
-    def choices_(self) -> list[str]:
-        """The first is the reference, whose weights are 0."""
-        n_choices = self.parameters_.weights.shape[1] + 1
-        return self.recipe_.choices if self.recipe_ else [str(c) for c in range(n_choices)]
-
-    def column_names(self, part: Literal["X", "U", "Z"]) -> list[str]:
-        if self.recipe_:
-            return self.recipe_.names(part)
-        width = self.parameters_.widths()[part]
-        return self.labels_.get(part) or [f"{part}[{n}]" for n in range(width)]
-
-    @property
-    def covariates_(self) -> list[str]:
-        return self.column_names("X")
-
-    @property
-    def inputs_(self) -> list[str]:
-        return self.column_names("U")
-
-    @property
-    def log_likelihood_(self) -> float:
-        return self.best_.log_likelihood
-
-    @property
-    def converged_(self) -> bool:
-        return self.best_.stop == "converged"
 
     # Applying it
 
@@ -334,28 +239,11 @@ class ChoiceGLMHMM:
     def _data(self, X: Given, y: ArrayLike | None, arrays: dict[str, Any]) -> ChoiceData:
         return arrays_of(self._matching(X, y, arrays))
 
-    def _infer(self, X: Given, y: ArrayLike | None, arrays: dict[str, Any]) -> Inference:
+    def _infer(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> Inference:
         return inference(self.parameters_, self._data(X, y, arrays))
 
-    def log_likelihood(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> float:
-        """The total in nats, of the choices and of the response times if they are modelled."""
-        return self._infer(X, y, arrays).log_likelihood()
-
-    def posterior(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> Floats:
-        """(trial, state): smoothed probabilities, given the whole session."""
-        return self._infer(X, y, arrays).states("smoothed")
-
-    def filtered_states(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> Floats:
-        """(trial, state): given this trial and the earlier ones."""
-        return self._infer(X, y, arrays).states("filtered")
-
-    def predicted_states(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> Floats:
-        """(trial, state): given the earlier trials only."""
-        return self._infer(X, y, arrays).states("predicted")
-
-    def viterbi(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> Ints:
-        """(trial,): the most probable path of states."""
-        return self._infer(X, y, arrays).viterbi()
+    def _count_observations(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> int:
+        return int(self._data(X, y, arrays).responded.sum())
 
     def predict_proba(self, X: Given, y: ArrayLike | None = None, **arrays: Any) -> Floats:
         """(trial, choice): each choice's probability, given the earlier trials only."""
@@ -402,53 +290,30 @@ class ChoiceGLMHMM:
         from statewise.choice.storage import parameters_dataset
 
         uncertainty = self.uncertainty(X, y, **arrays)
-        self.errors_ = self.parameters_.like(uncertainty.error(lambda at: at.centred().flat()))
+        self.errors_ = self.parameters_.unflatten(uncertainty.error(lambda at: at.centred().flat()))
         self.critical_value_ = float(critical_value(uncertainty.n_samples))
         errors = parameters_dataset(self, self.errors_)
         return errors.assign_attrs(critical_value=self.critical_value_)
 
-    # Keeping it
+    # Keeping it. `storage` is imported late since xarray is slow to load, and a fit needs none.
 
     def to_dataset(self) -> xr.Dataset:
         from statewise.choice.storage import models_dataset
 
         return models_dataset({(): self}, {})
 
-    @classmethod
-    def from_dataset(cls, dataset: xr.Dataset, **labels: str) -> ChoiceGLMHMM:
-        from statewise.choice.storage import model_from
+    def _restore(self, dataset: xr.Dataset, **labels: Any) -> None:
+        from statewise.choice.storage import restore_fit
 
-        return model_from(dataset, **labels)
-
-    def save(self, path: PathLike) -> None:
-        """Write a NetCDF file that `statewise.load` reads."""
-        from statewise.store import save_dataset
-
-        save_dataset(self.to_dataset(), path, settings=self.settings())
+        restore_fit(self, dataset, labels)
 
     def __repr__(self) -> str:
-        changed = (f.name for f in fields(self)[1:] if getattr(self, f.name) != f.default)
-        settings = ", ".join(f"{name}={getattr(self, name)!r}" for name in ("n_states", *changed))
-        if "parameters_" not in vars(self):
-            return f"ChoiceGLMHMM({settings})"
+        if not self.has_parameters:
+            return super().__repr__()
         import pandas as pd
 
         rows = [self.state_names_, self.choices_[1:]]
         index = pd.MultiIndex.from_product(rows) if len(rows[1]) > 1 else rows[0]
         table = pd.DataFrame(self.weights_.reshape(len(index), -1), index, self.covariates_)
-        status = f"log-likelihood {self.log_likelihood_:,.2f}, {self.best_.stop}"
-        return (
-            f"ChoiceGLMHMM({settings}): {status if self.starts_ else 'given parameters'}\n"
-            f"Weights against choice {self.choices_[0]!r}:\n{table.round(2)}"
-        )
-
-
-def _require(model: ChoiceGLMHMM, name: str, kinds: Any, least: float, most: float) -> None:
-    value: Any = getattr(model, name)
-    if isinstance(value, bool) or not isinstance(value, kinds) or not least <= value <= most:
-        kind = "a number" if float in kinds else "a whole number"
-        raise InputError(f"{name} must be {kind} from {least:g} to {most:g}, not {value!r}.")
-
-
-def _squeezed(array: Floats, axis: int) -> Floats:
-    return array.squeeze(axis) if array.shape[axis] == 1 else array
+        heading = f"Weights against choice {self.choices_[0]!r}:"
+        return f"{super().__repr__()}\n{heading}\n{table.round(2)}"

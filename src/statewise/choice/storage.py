@@ -9,10 +9,10 @@ import xarray as xr
 
 from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.specification import Recipe
+from statewise.choice.fitted import FittedChoiceModel
 from statewise.choice.fitting.search import Start
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import Parameters, Prior
-from statewise.choice.model import ChoiceGLMHMM
 from statewise.errors import InputError
 from statewise.support.arrays import Array
 
@@ -55,28 +55,28 @@ def parameters_from(dataset: xr.Dataset, prefix: str = "") -> Parameters:
     return Parameters(initial, baseline, V if V.ndim == 3 else V[None], W, timing[:, None])
 
 
-def _coordinates(model: ChoiceGLMHMM) -> dict[str, Any]:
+def _coordinates(model: FittedChoiceModel) -> dict[str, Any]:
     names = {"covariate": "X", "input": "U", "time_covariate": "Z"}
     return {
-        "state": np.arange(model.n_states),
-        "origin": np.arange(model.n_states),
+        "state": np.arange(model.parameters_.n_states),
+        "origin": np.arange(model.parameters_.n_states),
         "choice": model.choices_[1:],
         **{dim: np.array(model.column_names(part), str) for dim, part in names.items()},  # type: ignore[arg-type]
     }
 
 
-def parameters_dataset(model: ChoiceGLMHMM, parameters: Parameters) -> xr.Dataset:
+def parameters_dataset(model: FittedChoiceModel, parameters: Parameters) -> xr.Dataset:
     """Values shaped like the model's attributes of the same names, labelled as its states."""
     states = {"state": model.state_names_, "origin": model.state_names_}
     dataset = xr.Dataset(parameter_variables(parameters), _coordinates(model) | states)
     return dataset.squeeze("choice") if len(model.choices_) == 2 else dataset
 
 
-def _model_variables(model: ChoiceGLMHMM) -> Variables:
+def _model_variables(model: FittedChoiceModel) -> Variables:
     like = model.parameters_
     variables = parameter_variables(like)
     for name, flat in model.prior_._asdict().items():
-        variables |= parameter_variables(like.like(flat), f"prior_{name}_")
+        variables |= parameter_variables(like.unflatten(flat), f"prior_{name}_")
     if model.errors_ is not None:
         variables |= parameter_variables(model.errors_, "error_")
         variables["critical_value"] = ((), np.array(model.critical_value_))
@@ -91,7 +91,7 @@ def _model_variables(model: ChoiceGLMHMM) -> Variables:
 
 
 def models_dataset(
-    models: Mapping[Any, ChoiceGLMHMM], axes: Mapping[str, Sequence[Any]]
+    models: Mapping[Any, FittedChoiceModel], axes: Mapping[str, Sequence[Any]]
 ) -> xr.Dataset:
     """Models of one shape, keyed by a tuple of labels on `axes`. Gaps are NaN, −1 or ""."""
     first = next(iter(models.values()))
@@ -112,8 +112,7 @@ def models_dataset(
         for name, (dims, values) in stacked.items()
     }
     attributes = {
-        "model": "ChoiceGLMHMM",
-        "model_settings": json.dumps(first.settings() | {"n_jobs": 1}),
+        **first.dataset_attributes(),
         "reference_choice": first.choices_[0],
         "recipe": first.recipe_.model_dump_json() if first.recipe_ else "",
         "column_labels": json.dumps(first.labels_),
@@ -128,8 +127,8 @@ def _attributes(name: str) -> dict[str, str]:
     return next(({"units": unit} for ending, unit in _UNITS.items() if name.endswith(ending)), {})
 
 
-def model_from(dataset: xr.Dataset, **labels: Any) -> ChoiceGLMHMM:
-    """The model at `labels`, such as subject="m1". The fold is by default "all" the data."""
+def restore_fit(model: FittedChoiceModel, dataset: xr.Dataset, labels: dict[str, Any]) -> None:
+    """Give `model` the fit at `labels`, such as subject="m1". The default fold is "all"."""
     labels = ({"fold": "all"} if "fold" in dataset.dims else {}) | labels
     for dim, label in labels.items():
         if dim not in dataset.dims or label not in dataset.indexes[dim]:
@@ -140,20 +139,18 @@ def model_from(dataset: xr.Dataset, **labels: Any) -> ChoiceGLMHMM:
     if not dataset["stop"].item():
         raise InputError(f"There is no fit for {labels}: it had no sessions to train on.")
     recipe = Recipe.model_validate_json(text) if (text := dataset.attrs["recipe"]) else None
-    model = ChoiceGLMHMM(**json.loads(dataset.attrs["model_settings"]))
-    model.holding(parameters_from(dataset), recipe)
+    model.adopt_parameters(parameters_from(dataset), recipe)
     model.prior_ = Prior(*(parameters_from(dataset, f"prior_{f}_").flat() for f in Prior._fields))
     model.errors_ = parameters_from(dataset, "error_") if "error_weights" in dataset else None
     model.critical_value_ = float(dataset.get("critical_value", model.critical_value_))
-    model.best_ = Start(*(dataset[name].item() for name in Start._fields))
     columns = (dataset[f"start_{name}"].values.tolist() for name in Start._fields)
-    model.starts_ = [Start(*row) for row in zip(*columns, strict=True)]
+    best = Start(*(dataset[name].item() for name in Start._fields))
+    model.record_starts([Start(*row) for row in zip(*columns, strict=True)], best)
     model.state_names_ = dataset["state_name"].values.tolist()
     model.occupancy_ = dataset["occupancy"].values
     model.warnings_ = dataset["warnings"].item().splitlines()
     model.labels_ = json.loads(dataset.attrs["column_labels"])
     model.simulated_ = bool(dataset.attrs["simulated"])
-    return model
 
 
 def session_labels(design: Design) -> Variables:

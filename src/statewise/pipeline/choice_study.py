@@ -5,24 +5,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from statewise.choice.covariates.settings import Inputs, Span
+from statewise.choice.example_settings import CohortSettings
 from statewise.choice.limits import MAX_STARTS, MAX_STATES
 from statewise.io.trials.settings import DownloadSettings, TableSettings
-from statewise.support.settings import Settings
 
 StateCount = Annotated[int, Field(ge=1, le=MAX_STATES)]
 StartCount = Annotated[int, Field(ge=1, le=MAX_STARTS)]
 Width = Annotated[float, Field(ge=1e-6, le=1e6)]
-
-
-class CohortSettings(Settings):
-    """A simulated cohort of mice on the IBL's biased-block task."""
-
-    subjects: Annotated[int, Field(ge=1, le=1_000)] = 6
-    """The number of mice."""
-    sessions: Annotated[int, Field(ge=1, le=1_000)] = 10
-    """Sessions a mouse."""
-    trials: Annotated[int, Field(ge=10, le=10_000)] = 600
-    """The mean number of trials a session."""
 
 
 class ChoiceStudy(Inputs):

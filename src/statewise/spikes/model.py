@@ -1,16 +1,13 @@
 """The spike GLM-HMM: one hidden state for the population, and a Poisson GLM for each neuron."""
 
-import json
 import os
-import warnings
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Self
 
 import numpy as np
-import xarray as xr
 from numpy.typing import ArrayLike
 
-from statewise.errors import FitWarning, InputError
+from statewise.errors import InputError
 from statewise.hmm.inference import Inference
 from statewise.spikes.arguments import (
     active_neurons,
@@ -19,19 +16,22 @@ from statewise.spikes.arguments import (
     require_regressors,
 )
 from statewise.spikes.design.spike_design import SpikeDesign
-from statewise.spikes.fitting.em import CONVERGED, Parameters, Run, infer, run_em
+from statewise.spikes.fitted import WEIGHT_DIMS, FittedSpikeModel
+from statewise.spikes.fitting.em import Run, infer, run_em
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs, Scaling
-from statewise.spikes.fitting.ridge import PENALTIES, choose_penalties, fit_glm
-from statewise.spikes.fitting.settings import Fitting, ModelSettings
+from statewise.spikes.fitting.ridge import choose_penalties, fit_glm
+from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.fitting.starts import draw_starts
 from statewise.spikes.simulation import sample_spikes
-from statewise.spikes.storage import WEIGHT_DIMS, as_dataset, attributes_in
-from statewise.store import PathLike, save_dataset
 from statewise.support.arrays import Floats, Ints, as_finite
 from statewise.support.parallel import seeded
 
+_MAX_STATES = 32
+_DEFAULT = Fitting()
 
-class SpikeGLMHMM:
+
+@dataclass(repr=False, eq=False)
+class SpikeGLMHMM(FittedSpikeModel):
     """In state k, neuron n's count in bin t is Poisson with log mean z_tn · weights_[n, k].
 
     z is the neuron's regressors, standardised on the training bins. Each trial is a sequence.
@@ -41,7 +41,8 @@ class SpikeGLMHMM:
         n_states: 1 gives a plain GLM.
         penalty: ρ in ρ‖w‖²: "cv", a number, or one for each neuron of the design.
         n_jobs: Threads; -1 uses every core. It never changes the result.
-        **fitting: Any other key of `Fitting`, the config's `spikes.fitting` block.
+        seed: Fixes the starts, and the folds that choose the penalties.
+        min_rate, n_starts, …: The rest are the keys of the config's `spikes.fitting` block.
 
     Attributes:
         neurons_, regressors_: Names. Neurons under `min_rate`, and silent ones, are left out.
@@ -51,46 +52,45 @@ class SpikeGLMHMM:
         mean_, sd_: (neuron, regressor), the standardisation. `raw_weights_` undoes it.
         penalty_: (neuron,).
         trace_: (iteration, `TRACES`) of the best start, whose first row is the start.
-        stop_reason_, gradient_norm_: Why EM ended, and the weights' gradient there.
+        log_likelihood_, converged_, warnings_: How the fit went, as for every `Estimator`.
+
+    Example:
+        >>> import numpy as np, statewise as sw
+        >>> rates = np.tile(np.repeat([0.2, 2.0], 50), 10)  # low, then high, in each of 10 trials
+        >>> counts = np.random.default_rng(0).poisson(rates[:, None], (1000, 3))
+        >>> design = sw.from_counts(counts, {}, [100] * 10, bin_width=0.05)
+        >>> model = sw.SpikeGLMHMM(n_states=2, penalty=10.0, n_starts=1).fit(design)
+        >>> model.converged_, model.posterior(design).shape, model.predict(design).shape
+        (True, (1000, 2), (1000, 3))
     """
 
-    neurons_: tuple[str, ...]
-    regressors_: tuple[str, ...]
-    weights_: Floats
-    transitions_: Floats
-    initial_: Floats
-    mean_: Floats
-    sd_: Floats
-    mean_count_: Floats
-    basis_: Floats
-    bin_width_: float
-    penalty_: Floats
-    occupancy_: Floats
-    trace_: Floats
-    start_objectives_: Floats
-    stop_reason_: str
-    gradient_norm_: float
+    n_states: int = 3
+    _: KW_ONLY
+    penalty: str | ArrayLike = _DEFAULT.penalty
+    seed: int = 0
+    n_jobs: int = 1
+    min_rate: float = _DEFAULT.min_rate
+    penalty_folds: int = _DEFAULT.penalty_folds
+    n_starts: int = _DEFAULT.n_starts
+    start_noise: float = _DEFAULT.start_noise
+    tolerance: float = _DEFAULT.tolerance
+    max_iterations: int = _DEFAULT.max_iterations
+    full_m_step: bool = _DEFAULT.full_m_step
+    accelerate: bool = _DEFAULT.accelerate
 
-    def __init__(
-        self,
-        n_states: int = 3,
-        *,
-        penalty: str | ArrayLike = "cv",
-        seed: int = 0,
-        n_jobs: int = 1,
-        **fitting: Any,
-    ) -> None:
-        own = ModelSettings.parse(
-            {"n_states": n_states, "seed": seed, "n_jobs": n_jobs}, "SpikeGLMHMM"
-        )
-        self.n_states, self.seed = own.n_states, own.seed
-        self.n_jobs = own.n_jobs if own.n_jobs > 0 else os.cpu_count() or 1
-        self.penalties = as_finite(penalty, "penalty", ("neuron",)) if np.ndim(penalty) else None
-        if self.penalties is None:
-            fitting["penalty"] = penalty
-        elif (self.penalties < 0).any():
+    def check_settings(self) -> None:
+        self._require_number("n_states", 1, _MAX_STATES, whole=True)
+        self._require_seed_and_jobs()
+        if np.ndim(self.penalty) and (as_finite(self.penalty, "penalty", ("neuron",)) < 0).any():
             raise InputError("penalty must not be negative.")
-        self.fitting = Fitting.parse(fitting, "SpikeGLMHMM")
+        self._fitting()
+
+    def _fitting(self) -> Fitting:
+        """The settings as the config's block, which has no penalty for each neuron."""
+        given = {name: getattr(self, name) for name in Fitting.model_fields}
+        if np.ndim(self.penalty):
+            del given["penalty"]
+        return Fitting.parse(given, "SpikeGLMHMM")
 
     @classmethod
     def from_parameters(
@@ -119,37 +119,38 @@ class SpikeGLMHMM:
         )
         raw = Scaling(np.zeros((N, D)), np.ones((N, D)))
         model._describe(NeuronGLMs(design, np.arange(N), None if standardised else raw))
+        model._record_status()
         return model
 
     def fit(self, design: SpikeDesign, *, start: "SpikeGLMHMM | None" = None) -> Self:
         """Choose the neurons, scaling and penalties, fit the one-state GLM, and run EM from it.
 
-        A `start` supplies all but EM: a one-state model is perturbed for each start, and a model
-        with `n_states` states is continued.
+        Args:
+            design: From `bin_recording` or `from_counts`.
+            start: Supplies all but EM: a one-state model is perturbed for each start, and a model
+                with `n_states` states is continued.
         """
+        self.check_settings()
+        fitting = self._fitting()
         if start is None:
-            neurons = active_neurons(design, self.fitting.min_rate)
-            population = NeuronGLMs(design, neurons, n_jobs=self.n_jobs)
+            neurons = active_neurons(design, fitting.min_rate)
+            population = NeuronGLMs(design, neurons, n_jobs=self._n_threads)
         else:
-            population = start.population(design, self.n_jobs)
-        penalty = self._penalty(population, start)
-        if start is not None and start.n_states == self.n_states:
-            starts = [start.parameters]
-        elif start is not None and start.n_states != 1:
-            raise InputError(f"start must have 1 or {self.n_states} states, not {start.n_states}.")
+            population = start.population(design, self._n_threads)
+        penalty = self._penalty(population, start, fitting)
+        given = None if start is None else len(start.initial_)
+        if start is not None and given == self.n_states:
+            starts = [start.parameters_]
+        elif given not in (None, 1):
+            raise InputError(f"start must have 1 or {self.n_states} states, not {given}.")
         else:
             glm = fit_glm(population, penalty) if start is None else start.weights_
-            starts = draw_starts(population, glm, self.n_states, self.fitting, self.seed)
-        runs = [run_em(population, parameters, penalty, self.fitting) for parameters in starts]
+            starts = draw_starts(population, glm, self.n_states, fitting, self.seed)
+        runs = [run_em(population, parameters, penalty, fitting) for parameters in starts]
         self._describe(population)
         self._keep_best(runs, penalty)
-        for message in self.warnings_:
-            warnings.warn(message, FitWarning, stacklevel=2)
+        self._warn()
         return self
-
-    def log_likelihood(self, design: SpikeDesign) -> float:
-        """In nats, summed over the design's scored bins and the model's neurons."""
-        return self._infer(design).log_likelihood()
 
     def null_log_likelihood(self, design: SpikeDesign) -> float:
         """The same for neurons that always fire at their mean rates in the training bins."""
@@ -157,26 +158,10 @@ class SpikeGLMHMM:
         spikes = design.totals()[self.positions_in(design)]
         return float(spikes @ np.log(rates) - design.scored.sum() * rates.sum())
 
-    def posterior(self, design: SpikeDesign) -> Floats:
-        """(bin, state): p(state | all of the trial's bins)."""
-        return self._infer(design).states("smoothed")
-
-    def filtered_states(self, design: SpikeDesign) -> Floats:
-        """(bin, state): p(state | the trial's bins up to and including this one)."""
-        return self._infer(design).states("filtered")
-
-    def predicted_states(self, design: SpikeDesign) -> Floats:
-        """(bin, state): p(state | the trial's earlier bins)."""
-        return self._infer(design).states("predicted")
-
-    def viterbi(self, design: SpikeDesign) -> Ints:
-        """(bin,): the most probable path of states."""
-        return self._infer(design).viterbi()
-
     def predict(self, design: SpikeDesign) -> Floats:
         """(bin, neuron): expected counts, from earlier spikes only."""
         population = self.population(design)
-        states = infer(population, self.parameters).states("predicted")
+        states = infer(population, self.parameters_).states("predicted")
         if not design.scored.all():
             population = self.population(replace(design, scored=np.ones(design.n_bins, bool)))
         return population.expected_counts(states, self.weights_)
@@ -184,86 +169,41 @@ class SpikeGLMHMM:
     def simulate(self, design: SpikeDesign, seed: int = 0) -> tuple[SpikeDesign, Ints]:
         """New spikes of the model's neurons for the design's events, and the (bin,) states."""
         neurons, rng = self.positions_in(design), seeded(seed, "spike simulation")
-        return sample_spikes(design, neurons, self.raw_weights_, self.parameters.chain, rng)
-
-    @property
-    def parameters(self) -> Parameters:
-        self._require_fit()
-        return Parameters(self.weights_, self.transitions_, self.initial_)
-
-    @property
-    def raw_weights_(self) -> Floats:
-        """(neuron, state, regressor): log gain for each unit of the raw regressors."""
-        return Scaling(self.mean_, self.sd_).raw(self.weights_)
-
-    @property
-    def n_parameters_(self) -> int:
-        """The weights of regressors that vary, the transitions and the initial distribution."""
-        return int(self.n_states * np.count_nonzero(self.sd_) + self.n_states**2 - 1)
-
-    @property
-    def warnings_(self) -> list[str]:
-        """What needs care in this fit."""
-        messages, name = [], f"The {self.n_states}-state spike model"
-        if self.stop_reason_ != CONVERGED:
-            messages.append(f"{name} did not converge in {len(self.trace_) - 1} iterations.")
-        if unused := int(np.sum(self.occupancy_ < 1e-3)):
-            messages.append(
-                f"{name} hardly uses {unused} of its states, so they are not identified."
-            )
-        if self.fitting.penalty == "cv" and (edge := np.sum(self.penalty_ == PENALTIES[-1])):
-            messages.append(f"{name}: {edge} neurons chose the weakest penalty, {PENALTIES[-1]:g}.")
-        return messages
+        return sample_spikes(design, neurons, self.raw_weights_, self.parameters_.chain, rng)
 
     def positions_in(self, design: SpikeDesign) -> Ints:
         """Where the model's neurons are in `design`, which must have the model's regressors."""
-        self._require_fit()
         require_regressors(design, self.regressors_, self.basis_, self.bin_width_)
         return find_neurons(design, self.neurons_)
 
     def population(self, design: SpikeDesign, n_jobs: int | None = None) -> NeuronGLMs:
         """The model's neurons in `design`, standardised as they were in training."""
         neurons = self.positions_in(design)
-        return NeuronGLMs(design, neurons, Scaling(self.mean_, self.sd_), n_jobs or self.n_jobs)
-
-    def save(self, path: PathLike) -> None:
-        save_dataset(self.to_dataset(), path, settings=self.settings)
+        return NeuronGLMs(design, neurons, Scaling(self.mean_, self.sd_), n_jobs or self._n_threads)
 
     @property
-    def settings(self) -> dict[str, Any]:
-        own = {} if self.penalties is None else {"penalty": self.penalties.tolist()}
-        return {"n_states": self.n_states, "seed": self.seed, **self.fitting.plain(), **own}
+    def _n_threads(self) -> int:
+        return (os.cpu_count() or 1) if self.n_jobs == -1 else self.n_jobs
 
-    def to_dataset(self) -> xr.Dataset:
-        self._require_fit()
-        dataset = as_dataset(vars(self))
-        return dataset.assign_attrs(model="SpikeGLMHMM", model_settings=json.dumps(self.settings))
-
-    @classmethod
-    def from_dataset(cls, dataset: xr.Dataset) -> Self:
-        model = cls(**json.loads(dataset.attrs["model_settings"]))
-        vars(model).update(attributes_in(dataset))
-        return model
-
-    def _require_fit(self) -> None:
-        if not hasattr(self, "weights_"):
-            raise InputError("The model has no parameters yet: call fit first.")
+    def _count_observations(self, design: SpikeDesign) -> int:
+        return int(design.scored.sum())
 
     def _infer(self, design: SpikeDesign) -> Inference:
-        return infer(self.population(design), self.parameters)
+        return infer(self.population(design), self.parameters_)
 
-    def _penalty(self, population: NeuronGLMs, start: "SpikeGLMHMM | None") -> Floats:
-        if self.penalties is not None:
-            if len(self.penalties) != (n_neurons := len(population.design.neurons)):
-                raise InputError(
-                    f"penalty has {len(self.penalties)} values for {n_neurons} neurons."
-                )
-            return self.penalties[population.neurons]
-        if self.fitting.penalty != "cv":
-            return np.full(len(population.neurons), self.fitting.penalty)
+    def _penalty(
+        self, population: NeuronGLMs, start: "SpikeGLMHMM | None", fitting: Fitting
+    ) -> Floats:
+        if np.ndim(self.penalty):
+            given, n_neurons = np.asarray(self.penalty, float), len(population.design.neurons)
+            if len(given) != n_neurons:
+                raise InputError(f"penalty has {len(given)} values for {n_neurons} neurons.")
+            return given[population.neurons]
+        if fitting.penalty != "cv":
+            return np.full(len(population.neurons), fitting.penalty)
         if start is not None and hasattr(start, "penalty_"):
             return start.penalty_
-        return choose_penalties(population, self.fitting.penalty_folds, seeded(self.seed, "ridge"))
+        return choose_penalties(population, fitting.penalty_folds, seeded(self.seed, "ridge"))
 
     def _describe(self, population: NeuronGLMs) -> None:
         design = population.design
@@ -280,4 +220,4 @@ class SpikeGLMHMM:
         self.weights_ = weights[:, order] * (self.sd_ > 0)[:, None]
         self.transitions_, self.initial_ = transitions[np.ix_(order, order)], initial[order]
         self.occupancy_, self.penalty_, self.trace_ = best.occupancy[order], penalty, best.trace
-        self.stop_reason_, self.gradient_norm_ = best.stop_reason, best.gradient_norm
+        self._record_end(best.stop_reason, best.gradient_norm)

@@ -24,7 +24,7 @@ def fit_fold(
     training: SpikeDesign, state_counts: Iterable[int], fitting: Fitting, seed: int
 ) -> dict[int, SpikeGLMHMM]:
     """The one-state model and one start for each of `state_counts`."""
-    settings = fitting.plain() | {"n_starts": 1, "seed": seed}
+    settings: dict[str, Any] = fitting.plain() | {"n_starts": 1, "seed": seed}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FitWarning)  # `score` records what the report needs
         models = {1: SpikeGLMHMM(1, **settings).fit(training)}

@@ -7,7 +7,6 @@ from statewise.choice.cohort.folds import Folds
 from statewise.choice.cohort.scores import bits
 from statewise.choice.covariates.design import Design
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.storage import model_from
 from statewise.errors import InputError
 
 
@@ -24,7 +23,7 @@ def folds_of(fits: xr.Dataset, design: Design) -> Folds:
 
 def pooled_model(fits: xr.Dataset, design: Design) -> tuple[ChoiceGLMHMM, Design, Folds]:
     """From `fit_pooled`'s result: the fit to all sessions, `design` as it saw it, and the folds."""
-    folds, model = folds_of(fits, design), model_from(fits)
+    folds, model = folds_of(fits, design), ChoiceGLMHMM.from_dataset(fits)
     return model, design.as_made_by(model.recipe_ or design.recipe), folds
 
 

@@ -47,11 +47,13 @@ def own_states(
 ) -> OwnStates:
     """`fitted` is the study's fit to the one subject of `design`, partially pooled or not."""
     X, keys = design.data.X, (design.subjects[0], "own")
-    nearby = settings.unfitted(n_starts=1, n_jobs=1).estimate(design, around=fitted.parameters_)
-    fresh = settings.unfitted(n_starts=min(settings.n_starts, _FRESH_STARTS), n_jobs=1)
+    nearby = settings.unfitted_copy(n_starts=1, n_jobs=1).fit_quietly(
+        design, around=fitted.parameters_
+    )
+    fresh = settings.unfitted_copy(n_starts=min(settings.n_starts, _FRESH_STARTS), n_jobs=1)
     fits = [pooled, fitted, nearby.align(pooled, X)]
     if pooled.n_states > 1:
-        fits.append(fresh.estimate(design, keys=keys).align(pooled, X))
+        fits.append(fresh.fit_quietly(design, keys=keys).align(pooled, X))
     values = np.array([fit.log_likelihood(design) for fit in fits])
     likeness = np.array(
         [resemblance(fit.parameters_.weights, pooled.parameters_.weights, X) for fit in fits]

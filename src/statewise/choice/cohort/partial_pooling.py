@@ -45,7 +45,7 @@ class _Expansions:
         self.pooled = pooled.flat()
         self.H, self.b = np.empty((*means.shape, pooled.size)), np.empty_like(means)
         for s, (data, mean) in enumerate(zip(subjects, means, strict=True)):
-            at = _map_estimate(data, pooled.like(mean), Prior(mean, spread))
+            at = _map_estimate(data, pooled.unflatten(mean), Prior(mean, spread))
             _, gradient, self.H[s] = Likelihood(data)(at, rough=True, information=True)
             self.b[s] = self.H[s] @ at.flat() + gradient
 
@@ -91,14 +91,14 @@ def _predictive_factor(
         folds = np.arange(len(data.lengths)) % _INNER_FOLDS
         for fold in np.unique(folds) if len(folds) > 1 else ():
             train, test = (data.subset(np.flatnonzero(m)) for m in (folds != fold, folds == fold))
-            at = like.like(mean)
+            at = like.unflatten(mean)
             for n, factor in enumerate(_FACTORS):
                 at = _map_estimate(train, at, Prior(mean, factor * spread))
                 scores[n] += inference(at, test).log_likelihood()
     return _FACTORS[np.argmax(scores) if scores.any() else len(_FACTORS) // 2]
 
 
-def learn_population(
+def learn_subject_priors(
     pooled: Parameters, subjects: Mapping[str, ChoiceData], groups: Mapping[str, str]
 ) -> dict[str, Prior]:
     """Each subject's prior, from the `pooled` fit to these same sessions."""

@@ -11,7 +11,7 @@ from statewise.choice.cohort.scores import ALL, heldout_bits, preferred_states, 
 from statewise.choice.cohort.stored_warnings import fit_warnings
 from statewise.choice.covariates.design import Design, require_design
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.storage import model_from, models_dataset
+from statewise.choice.storage import models_dataset
 from statewise.errors import FitWarning, InputError
 from statewise.support.parallel import thread_map
 
@@ -34,9 +34,11 @@ def fit_pooled(
     heldout = np.full(len(folds.of_session), np.nan)
 
     def fit_fold(fold: str) -> ChoiceGLMHMM:
-        first = None if simpler is None else model_from(simpler, fold=fold).parameters_
+        first = (
+            None if simpler is None else ChoiceGLMHMM.from_dataset(simpler, fold=fold).parameters_
+        )
         training = folds.training(design, fold)
-        fitted = model.unfitted(n_jobs=1).estimate(training, first=first, keys=(fold,))
+        fitted = model.unfitted_copy(n_jobs=1).fit_quietly(training, first=first, keys=(fold,))
         if fold != ALL:
             heldout[folds.test(fold)] = fitted.session_log_likelihoods(folds.held_out(design, fold))
         return fitted

@@ -8,12 +8,12 @@ import xarray as xr
 
 from statewise.choice.cohort.folds import Folds, with_scores
 from statewise.choice.cohort.own_states import OwnStates, judged, own_states
-from statewise.choice.cohort.partial_pooling import learn_population
+from statewise.choice.cohort.partial_pooling import learn_subject_priors
 from statewise.choice.cohort.scores import ALL
 from statewise.choice.covariates.design import Design, require_design
 from statewise.choice.inference.parameters import Prior
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.storage import model_from, models_dataset
+from statewise.choice.storage import models_dataset
 from statewise.errors import FitWarning
 from statewise.support.parallel import thread_map
 
@@ -22,7 +22,7 @@ def _population(pooled: ChoiceGLMHMM, design: Design) -> dict[str, Prior]:
     subjects = {name: design.sessions_of(name) for name in design.subjects}
     data = {name: design.data.subset(sessions) for name, sessions in subjects.items()}
     groups = {name: design.group[sessions[0]] for name, sessions in subjects.items()}
-    return learn_population(pooled.parameters_, data, groups)
+    return learn_subject_priors(pooled.parameters_, data, groups)
 
 
 def _fit_subject(
@@ -32,13 +32,13 @@ def _fit_subject(
     population: dict[str, Prior] | None,
     *keys: object,
 ) -> ChoiceGLMHMM:
-    subject, fitted = design.subjects[0], model.unfitted(n_jobs=1)
+    subject, fitted = design.subjects[0], model.unfitted_copy(n_jobs=1)
     if population is None:
-        fitted.estimate(design, around=pooled.parameters_, keys=(subject, *keys))
+        fitted.fit_quietly(design, around=pooled.parameters_, keys=(subject, *keys))
         return fitted.align(pooled, design.data.X)
     prior = population[subject]
-    centre = pooled.parameters_.like(prior.mean)
-    fitted.estimate(design, around=centre, prior=prior, keys=(subject, *keys))
+    centre = pooled.parameters_.unflatten(prior.mean)
+    fitted.fit_quietly(design, around=centre, prior=prior, keys=(subject, *keys))
     return fitted.reorder(np.arange(model.n_states), pooled.state_names_)
 
 
@@ -51,7 +51,7 @@ def fit_subjects(
     replace those of `pooled`.
     """
     require_design(design)
-    model, names = pooled.unfitted(**settings), design.subjects
+    model, names = pooled.unfitted_copy(**settings), design.subjects
     design = design.as_made_by(pooled.recipe_) if pooled.recipe_ else design
     population = _population(pooled, design) if partial_pooling and len(names) > 1 else None
 
@@ -82,9 +82,9 @@ def cross_validate_subjects(
     also says whether each subject's states are `well_matched` to the cohort's: see `own_states`.
     """
     names, heldout = design.subjects, np.full(len(folds.of_session), np.nan)
-    pooled = {fold: model_from(pooled_fits, fold=fold) for fold in folds.labels}
+    pooled = {fold: ChoiceGLMHMM.from_dataset(pooled_fits, fold=fold) for fold in folds.labels}
     design = design.as_made_by(pooled[ALL].recipe_ or design.recipe)
-    model = model.unfitted(n_states=pooled[ALL].n_states)
+    model = model.unfitted_copy(n_states=pooled[ALL].n_states)
 
     def learn(fold: str) -> dict[str, Prior] | None:
         training = folds.training(design, fold) if partial_pooling else None

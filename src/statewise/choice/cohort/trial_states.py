@@ -5,7 +5,8 @@ import xarray as xr
 
 from statewise.choice.cohort.folds import Folds
 from statewise.choice.covariates.design import Design
-from statewise.choice.storage import model_from, session_labels
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.storage import session_labels
 
 
 def trial_states(design: Design, subject_fits: xr.Dataset) -> xr.Dataset:
@@ -14,7 +15,10 @@ def trial_states(design: Design, subject_fits: xr.Dataset) -> xr.Dataset:
     posterior = np.empty((n_trials, subject_fits.sizes["state"]))
     path = np.empty(n_trials, np.int8)
     for subject in design.subjects:
-        model, sessions = model_from(subject_fits, subject=subject), design.sessions_of(subject)
+        model, sessions = (
+            ChoiceGLMHMM.from_dataset(subject_fits, subject=subject),
+            design.sessions_of(subject),
+        )
         own, rows = design.subset(sessions), design.data.rows_of(sessions)
         posterior[rows], path[rows] = model.posterior(own), model.viterbi(own)
     variables = {"posterior": (("trial", "state"), posterior), "viterbi": (("trial",), path)}
@@ -35,11 +39,11 @@ def heldout_predictions(
     scored = folds.cut(design)
     predicted = np.empty((len(design.data.y), len(design.recipe.choices)))
     for fold in folds.labels[1:]:
-        pooled, own = model_from(pooled_fits, fold=fold), subject_fits.sel(fold=fold)
+        pooled, own = ChoiceGLMHMM.from_dataset(pooled_fits, fold=fold), subject_fits.sel(fold=fold)
         test = folds.test(fold)
         for subject in np.unique(scored.subject[test]):
             sessions = test[scored.subject[test] == subject]
             fitted = own["stop"].sel(subject=subject).item()
-            model = model_from(own, subject=subject) if fitted else pooled
+            model = ChoiceGLMHMM.from_dataset(own, subject=subject) if fitted else pooled
             predicted[scored.data.rows_of(sessions)] = model.predict_proba(scored.subset(sessions))
     return xr.DataArray(predicted, {"choice": design.recipe.choices}, ("trial", "choice"))

@@ -41,7 +41,7 @@ class LogPosterior:
     def parameters(self, flat: Floats) -> Parameters:
         if self.constraint is not None:
             flat = self.constraint.offset + self.constraint.basis @ flat
-        return self.like.like(flat)
+        return self.like.unflatten(flat)
 
     def flatten(self, parameters: Parameters) -> Floats:
         if self.constraint is None:

@@ -90,7 +90,9 @@ class _Draws:
         self, like: Parameters, glm: Parameters, data: ChoiceData, rng: np.random.Generator
     ) -> None:
         self.like, self.glm, self.data, self.rng = like, glm.weights[0], data, rng
-        self.unit = like.like(mean_squares(data, like).flat() ** -0.5)  # moves a logit by about 1
+        self.unit = like.unflatten(
+            mean_squares(data, like).flat() ** -0.5
+        )  # moves a logit by about 1
         self._kinds = cycle((_DRIVEN, None, _SLOW, _MIXED, _FAR))
         self._changes: Iterator[Callable[[Parameters], Parameters] | None] = cycle(
             (
@@ -219,7 +221,7 @@ def fresh(
 def around(start: Parameters, data: ChoiceData, n: int, rng: np.random.Generator) -> Plan:
     """`start` itself, then `n` − 1 noisy copies."""
     spread = _NEARBY / np.sqrt(mean_squares(data, start).flat())
-    copies = (start.like(rng.normal(start.flat(), spread)) for _ in range(n - 1))
+    copies = (start.unflatten(rng.normal(start.flat(), spread)) for _ in range(n - 1))
     return Plan([start, *copies], [], None)
 
 

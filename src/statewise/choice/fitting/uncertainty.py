@@ -70,7 +70,7 @@ class Uncertainty(NamedTuple):
         variances = []
         for directions in (self.by_curvature, self.by_sample):
             slopes = (
-                (statistic(self.at.like(flat + _STEP * d)) - value) / _STEP for d in directions
+                (statistic(self.at.unflatten(flat + _STEP * d)) - value) / _STEP for d in directions
             )
             variances.append(sum((slope**2 for slope in slopes), np.zeros_like(value)))
         return np.asarray(np.sqrt(np.maximum(*variances)))

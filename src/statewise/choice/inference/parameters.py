@@ -42,7 +42,7 @@ class Parameters(NamedTuple):
     def flat(self) -> Floats:
         return np.concatenate([part.ravel() for part in self])
 
-    def like(self, flat: Floats) -> "Parameters":
+    def unflatten(self, flat: Floats) -> "Parameters":
         """Views of `flat` in these shapes."""
         parts, first = [], 0
         for part in self:
@@ -51,7 +51,7 @@ class Parameters(NamedTuple):
         return Parameters(*parts)
 
     def filled(self, value: float) -> "Parameters":
-        return self.like(np.full(self.size, float(value)))
+        return self.unflatten(np.full(self.size, float(value)))
 
     def reordered(self, order: Ints) -> "Parameters":
         """The same model, whose state k is this one's state order[k]."""

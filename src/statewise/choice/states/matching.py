@@ -14,7 +14,7 @@ _LARGEST_DEPARTURE = 0.2  # the share of choices on which a state may differ fro
 
 def state_distances(fitted: Parameters, reference: Parameters, metric: Floats) -> Floats:
     """(reference state, fitted state): the squared distance between what the states emit."""
-    scale = reference.like(np.sqrt(metric))
+    scale = reference.unflatten(np.sqrt(metric))
     a, b = (
         np.hstack([(p[part] * scale[part]).reshape(p.n_states, -1) for part in (3, 4)])
         for p in (reference, fitted)

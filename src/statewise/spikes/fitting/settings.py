@@ -36,11 +36,3 @@ class Fitting(Settings):
     """Take every M-step to its optimum. By default it is one trust-region step."""
     accelerate: bool = True
     """Extrapolate EM's steps wherever that raises the penalised likelihood."""
-
-
-class ModelSettings(Settings):
-    """The arguments of `SpikeGLMHMM` that a study sets elsewhere."""
-
-    n_states: StateCount
-    seed: Annotated[int, Field(ge=0, lt=2**63)]
-    n_jobs: Literal[-1] | Count

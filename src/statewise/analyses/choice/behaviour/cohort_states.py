@@ -15,7 +15,7 @@ from statewise.choice.inference.parameters import Parameters
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.dwell import dwell_times, expected_moves
 from statewise.choice.states.naming import Traits
-from statewise.choice.storage import model_from, parameters_from
+from statewise.choice.storage import parameters_from
 from statewise.support.arrays import Bools, Floats, Ints
 from statewise.validation.intervals import Samples
 
@@ -53,12 +53,12 @@ class CohortStates:
         states: xr.Dataset | None = None,
     ) -> "CohortStates":
         """`states` is what `trial_states` makes of these fits, if it is at hand."""
-        model, own = model_from(pooled), subjects.sel(fold="all")
+        model, own = ChoiceGLMHMM.from_dataset(pooled), subjects.sel(fold="all")
         design = design.as_made_by(model.recipe_ or design.recipe)
         return cls(
             design,
             model,
-            [model_from(own, subject=name) for name in design.subjects],
+            [ChoiceGLMHMM.from_dataset(own, subject=name) for name in design.subjects],
             [parameters_from(own.sel(subject=name), "own_") for name in design.subjects],
             own["resemblance"].sel(subject=design.subjects).min("state").values,
             (trial_states(design, own) if states is None else states)["posterior"].values,

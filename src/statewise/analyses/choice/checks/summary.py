@@ -15,8 +15,8 @@ from statewise.choice.covariates.design import Design
 from statewise.choice.inference.likelihood import inference
 from statewise.choice.inference.parameters import Parameters
 from statewise.choice.inference.prediction import predict_choices
+from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.simulation import simulate
-from statewise.choice.storage import model_from
 from statewise.errors import InputError
 from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded, thread_map
@@ -81,7 +81,9 @@ def check_states(
     lapsing, heldout = lapse_design(design), np.empty(len(folds.of_session))
 
     def fit_fold(fold: str) -> Lapses:
-        return fit_lapses(folds.training(lapsing, fold), model_from(by_count[1], fold=fold))
+        return fit_lapses(
+            folds.training(lapsing, fold), ChoiceGLMHMM.from_dataset(by_count[1], fold=fold)
+        )
 
     lapses = dict(zip(folds.labels, thread_map(fit_fold, folds.labels, n_jobs), strict=True))
     for fold in folds.labels[1:]:
@@ -90,7 +92,10 @@ def check_states(
         heldout[folds.test(fold)] = test.session_sums(evidence)
 
     def stored(K: int) -> _Candidate:
-        found = {fold: model_from(by_count[K], fold=fold).parameters_ for fold in folds.labels}
+        found = {
+            fold: ChoiceGLMHMM.from_dataset(by_count[K], fold=fold).parameters_
+            for fold in folds.labels
+        }
         return pooled_model(by_count[K], design)[1], found
 
     candidates = {

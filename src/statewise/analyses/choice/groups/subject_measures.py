@@ -50,7 +50,7 @@ def _with_weights(parameters: Parameters, added: Floats) -> Parameters:
 def _fit_sharing(n_shared: int, data: ChoiceData, plan: starts.Plan, prior: Prior) -> Parameters:
     """The best fit in which all states have the same weights on the last `n_shared` columns."""
     like = plan.starts[0]
-    source = like.like(np.arange(like.size, dtype=float))
+    source = like.unflatten(np.arange(like.size, dtype=float))
     source.weights[..., -n_shared:] = source.weights[0, :, -n_shared:]
     free = np.unique(source.flat()).astype(int)
     constraint = Constraint(np.zeros(like.size), 1.0 * (source.flat()[:, None] == free))
@@ -115,7 +115,7 @@ def own_states(model: ChoiceGLMHMM, design: Design) -> OwnStates:
         cohort, slopes = _without_leans(model, pooled, data, by_trial)
         cohort = cohort.reordered(match_by_choices(cohort.weights, pooled.weights, data.X))
 
-        spread = cohort.like(_SPREAD / np.sqrt(mean_squares(data, cohort).flat()))
+        spread = cohort.unflatten(_SPREAD / np.sqrt(mean_squares(data, cohort).flat()))
         spread.weights[:] = np.hypot(spread.weights, _SHARE * cohort.weights)
         fits = [
             _own_fit(own, cohort, spread, slopes @ lean, bias)

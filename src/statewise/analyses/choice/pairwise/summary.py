@@ -10,8 +10,8 @@ from statewise.choice.cohort.scores import gain_finding
 from statewise.choice.cohort.stored_warnings import fit_warnings
 from statewise.choice.covariates.design import Design
 from statewise.choice.inference.parameters import Parameters
+from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.matching import GOOD_RESEMBLANCE, resemblance
-from statewise.choice.storage import model_from
 from statewise.support.arrays import Floats
 from statewise.validation.convergence import Stage, with_stages
 from statewise.validation.intervals import critical_value
@@ -36,9 +36,9 @@ def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr
     if shared.n_states == 1 or not shared.inputs_:
         note = "The model has no input-driven transitions, so there are no pairs to compare."
         return as_summary(xr.Dataset(), design.simulated, notes=[note])
-    freed = shared.unfitted(pairwise=True, n_starts=1, n_jobs=n_jobs)
+    freed = shared.unfitted_copy(pairwise=True, n_starts=1, n_jobs=n_jobs)
     paired = fit_pooled(freed, design, folds, fits)
-    model = model_from(paired).align(shared, design.data.X)
+    model = ChoiceGLMHMM.from_dataset(paired).align(shared, design.data.X)
     gain = paired["heldout"] - fits["heldout"]
     V = shared.parameters_.centred().transition_weights[0]
     uncertainty, moves = model.uncertainty(design), _against_staying(model.parameters_)

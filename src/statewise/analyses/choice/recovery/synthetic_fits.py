@@ -17,9 +17,9 @@ from statewise.choice.fitting.starts import blank, extended
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.likelihood import inference
 from statewise.choice.inference.parameters import Parameters
+from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.simulation import simulate
 from statewise.choice.states.matching import match_by_choices
-from statewise.choice.storage import model_from
 from statewise.support.arrays import Floats, Ints
 from statewise.support.parallel import seeded
 from statewise.validation.convergence import Stage, with_stages
@@ -67,7 +67,9 @@ def fit_synthetic(
         `pooled_` fit, and `confusion` (source, true_state, state) in trials.
     """
     folds, (real, _, _) = folds_of(subject_fits, design), pooled_model(pooled_fits, design)
-    truths = {s: model_from(subject_fits, subject=s).parameters_ for s in design.subjects}
+    truths = {
+        s: ChoiceGLMHMM.from_dataset(subject_fits, subject=s).parameters_ for s in design.subjects
+    }
     kind = "driven" if real.n_states > 1 and real.inputs_ else "fixed"
     task = design if real.n_states > 1 else design.without_inputs()
     synthetic, states = simulate_subjects(truths, task, real.seed)
@@ -76,11 +78,11 @@ def fit_synthetic(
         designs["driven"] = synthetic
 
     fits: dict[tuple[str, str], xr.Dataset] = {}
-    model, partial = real.unfitted(n_jobs=n_jobs), subject_fits.attrs["pooling"] == "partial"
+    model, partial = real.unfitted_copy(n_jobs=n_jobs), subject_fits.attrs["pooling"] == "partial"
     for name, given in designs.items():
         fits["pooled", name] = fit_pooled(model, given, folds, fits.get(("pooled", "fixed")))
         fits["subject", name] = cross_validate_subjects(
-            model.unfitted(n_starts=n_starts),
+            model.unfitted_copy(n_starts=n_starts),
             given,
             folds,
             fits["pooled", name],
@@ -88,8 +90,10 @@ def fit_synthetic(
             judge=False,
         )
     scores = score_grid(fits, {"level": ["pooled", "subject"], "model": list(designs)})
-    found = {s: model_from(fits["subject", kind], subject=s).parameters_ for s in truths}
-    pooled = real.parameters_, model_from(fits["pooled", kind]).parameters_
+    found = {
+        s: ChoiceGLMHMM.from_dataset(fits["subject", kind], subject=s).parameters_ for s in truths
+    }
+    pooled = real.parameters_, ChoiceGLMHMM.from_dataset(fits["pooled", kind]).parameters_
     comparison = _compare(truths, found, pooled, designs[kind], states)
     stages = (
         Stage.of(f"Recovery: {TRUTHS[name]}, on the {TRUTHS[kind]} set", one)

@@ -16,7 +16,8 @@ from statewise.choice.covariates.settings import Inputs
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.likelihood import inference
 from statewise.choice.inference.parameters import MIN_SPREAD, Parameters
-from statewise.choice.storage import model_from, parameter_variables
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.storage import parameter_variables
 from statewise.data.trials import Trials
 from statewise.validation.convergence import Stage, with_stages
 
@@ -44,15 +45,19 @@ def compare_response_time(
         `subject_gain` in bits a trial; the fit to all sessions; and each state's
         `observed_density` and `model_density` of log₁₀ seconds, as shares of all timed trials.
     """
-    plain = model_from(fits)
+    plain = ChoiceGLMHMM.from_dataset(fits)
     if trials.response_time is None or not (trials.response_time[trials.choice >= 0] > 0).any():
         note = "The data have no positive response times: see `choice.table.response_time`."
         return as_summary(xr.Dataset(), trials.simulated, notes=[note])
     declared = Inputs.parse(inputs, "the covariates").only_inputs(transitions=bool(plain.inputs_))
     tau = plain.recipe_.tau if plain.recipe_ else None
     design = build_design(trials, declared, tau=tau, response_time=True)
-    timed = fit_pooled(plain.unfitted(n_jobs=n_jobs), design, folds_of(fits, design), fits)
-    model, data, gain = model_from(timed), design.data, timed["heldout"] - fits["heldout"]
+    timed = fit_pooled(plain.unfitted_copy(n_jobs=n_jobs), design, folds_of(fits, design), fits)
+    model, data, gain = (
+        ChoiceGLMHMM.from_dataset(timed),
+        design.data,
+        timed["heldout"] - fits["heldout"],
+    )
 
     summary = xr.Dataset(
         parameter_variables(model.parameters_),

@@ -20,7 +20,7 @@ def search_priors(
     """Fit each subject alone at each of the `widths`, from the `pooled` fits, and score them."""
 
     def at_width(sd: float) -> xr.Dataset:
-        narrowed = model.unfitted(prior_sd=sd, weight_prior_sd=None, transition_prior_sd=None)
+        narrowed = model.unfitted_copy(prior_sd=sd, weight_prior_sd=None, transition_prior_sd=None)
         return cross_validate_subjects(
             narrowed, design, folds, pooled, partial_pooling=False, judge=False
         )

@@ -86,7 +86,7 @@ def summarise(
     ).assign_coords(quantity=list(TRACES), neuron=list(model.neurons_))
     kept = (
         f"{len(model.neurons_)} of {len(design.neurons)} neurons reach "
-        f"{model.fitting.min_rate:g} Hz. {len(design.lengths)} trials give {design.n_bins:,} bins "
+        f"{model.min_rate:g} Hz. {len(design.lengths)} trials give {design.n_bins:,} bins "
         f"of {1000 * design.bin_width:g} ms, "
         f"and each neuron has {len(design.regressors)} regressors."
     )

@@ -7,6 +7,7 @@ from math import inf, nan
 import pandas as pd
 import pytest
 import xarray as xr
+from matplotlib.figure import Figure
 
 from statewise import ChoiceGLMHMM, build_design
 from statewise.analyses.choice.behaviour.task import summarise_task
@@ -77,7 +78,7 @@ def test_numbers_are_readable(value, text):
 
 def test_users_text_stays_text_and_the_page_needs_no_other_file(tmp_path):
     text = '"><marquee>{{ 1 + 1 }}&amp;'
-    (tmp_path / "one.png").write_bytes(b"picture")
+    Figure((1, 1)).savefig(png := tmp_path / "one.png")
     table = Table(title=text, columns=[text], rows=[[text]])
     section = Section(
         title=text, figure="one", caption=text, notes=[text], warnings=[text], tables=[table]
@@ -87,7 +88,7 @@ def test_users_text_stays_text_and_the_page_needs_no_other_file(tmp_path):
     assert "marquee" not in dict(page.tags)
     assert page.text.count(text) >= 16
     links = {v for _, tag in page.tags for k, v in tag.items() if k in ("src", "href")}
-    picture = "data:image/png;base64," + base64.b64encode(b"picture").decode()
+    picture = "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()
     assert links == {picture, "#section-1", "#versions"}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from statewise import ChoiceGLMHMM, build_design
-from statewise.analyses.choice.behaviour.figures.summaries import Summaries
+from statewise.analyses.choice.behaviour.figures.paper import PaperSummaries
 from statewise.analyses.choice.behaviour.scores import Scores, summarise_scores
 from statewise.analyses.choice.behaviour.summary import summarise_behaviour
 from statewise.analyses.choice.behaviour.task import summarise_task
@@ -92,4 +92,4 @@ def summarise(trials, inputs, n_states, folder, priors=()):
     for name, summary in made.items():
         save_dataset(summary, folder / f"{name}.nc")
     *summaries, record = (load_dataset(folder / f"{name}.nc") for name in made)
-    return Summaries(*summaries), record
+    return PaperSummaries(*summaries), record

@@ -4,9 +4,10 @@ import io
 
 import pytest
 
-from statewise.analyses.choice.behaviour.figures.index import FIGURES
+from statewise.analyses.choice.behaviour.figures import FIGURES
 from statewise.analyses.choice.record.sections import exclusions, fits_record
-from statewise.plots.marks import states
+from statewise.plots.marks import names_and_colours
+from statewise.plots.sheet import draw_sheet
 from statewise.plots.style import paper_style
 from statewise.validation.findings import findings_in
 from tests.summaries.studies import HISTORY, PLAIN, make_trials, summarise
@@ -29,7 +30,7 @@ def drawn(study, folder):
     sections = {"exclusions": exclusions(summaries.task), "fits": fits_record(record)}
     with paper_style():
         for name, arrange in FIGURES.items():
-            figure, sections[name] = arrange(summaries).draw(name)
+            figure, sections[name] = draw_sheet(arrange(summaries))
             figure.set_layout_engine("none")  # the slow part
             figure.savefig(io.BytesIO(), format="raw", dpi=30)
     return summaries, sections
@@ -61,7 +62,7 @@ def test_a_bare_table_of_one_subject_says_what_it_lacks(tmp_path):
     ]:
         assert any(reason in note and f" {letter} (" in note for note in sections[figure].notes)
         assert f"({letter})" not in sections[figure].caption
-        assert sections[figure].figure == figure
+        assert sections[figure].caption
     value, low, high = summaries.behaviour["dwell_median"].values.T
     assert ((low < value) & (value < high)).all()
     assert "speaks for these subjects alone" in sections["figure_5"].caption
@@ -69,7 +70,7 @@ def test_a_bare_table_of_one_subject_says_what_it_lacks(tmp_path):
 
 def test_one_state_has_choices_but_no_dynamics(tmp_path):
     summaries, sections = drawn("one state", tmp_path)
-    assert [name for name, section in sections.items() if section.figure] == [
+    assert [name for name, section in sections.items() if "(a) " in section.caption] == [
         "figure_1",
         "figure_2",
         "figure_6",
@@ -86,6 +87,6 @@ def test_neutral_states_of_subjects_with_one_session(tmp_path):
     assert any("reported pooled model" in text for text in sections["fits"].warnings)
 
     reported = summaries.behaviour.isel(state=[5, 2])
-    colours = dict(states(summaries.beside(reported).behaviour))
-    assert colours.items() >= dict(states(reported)).items()
+    colours = dict(names_and_colours(summaries.as_appendix_to(reported).behaviour))
+    assert colours.items() >= dict(names_and_colours(reported)).items()
     assert len(set(colours.values())) == 6

@@ -20,10 +20,6 @@ from statewise.support.arrays import Array
 # What is not a state is drawn in none of the states' colours.
 GREY, PALE, ACCENT = "#707070", "#C4C4C4", "#7B3294"
 _BLOCKS = ("#E1ECF7", "#FBE4E6", "#E4F2DE", "#FAF1D2", "#ECE3F4")
-_DASHES = ("-", "--", ":", "-.")
-_MARKERS = "os^vDP"
-
-BITS = "Held-out score (bits/trial)"
 
 
 def labels(values: Any) -> list[str]:
@@ -42,14 +38,7 @@ def axis_label(name: str) -> str:
     return short(words.capitalize() if words.islower() else words)
 
 
-def coloured_like(summary: xr.Dataset, reported: Sequence[str]) -> xr.Dataset:
-    """Give states the colours of their `reported` namesakes, and the others unused ones."""
-    colours = state_colours(labels(summary["state"]), beside=reported)
-    return summary.assign_coords(colour=("state", colours))
-
-
-def states(summary: xr.Dataset | xr.DataArray) -> list[tuple[str, str]]:
-    """Each state's name and colour."""
+def names_and_colours(summary: xr.Dataset | xr.DataArray) -> list[tuple[str, str]]:
     names = labels(summary["state"])
     colours = labels(summary["colour"]) if "colour" in summary.coords else state_colours(names)
     return list(zip(names, colours, strict=True))
@@ -57,7 +46,7 @@ def states(summary: xr.Dataset | xr.DataArray) -> list[tuple[str, str]]:
 
 def by_state(values: xr.DataArray) -> Iterator[tuple[Array, dict[str, Any]]]:
     """Each state's part of `values`, and the keywords to draw it with."""
-    for k, (name, colour) in enumerate(states(values)):
+    for k, (name, colour) in enumerate(names_and_colours(values)):
         yield values.isel(state=k).values, {"color": colour, "label": short(name)}
 
 
@@ -67,12 +56,11 @@ def key_line(label: str, color: Any, **style: Any) -> Artist:
 
 
 def state_key(summary: xr.Dataset) -> list[Artist]:
-    return [key_line(short(name), colour) for name, colour in states(summary)]
+    return [key_line(short(name), colour) for name, colour in names_and_colours(summary)]
 
 
-def pattern(n: int) -> dict[str, Any]:
-    """Tells the nth of a few lines from the others without colour."""
-    return {"ls": _DASHES[n % len(_DASHES)], "marker": _MARKERS[n % len(_MARKERS)]}
+def side_legend(axes: Axes, *entries: Any, **options: Any) -> None:
+    axes.legend(*entries, loc="center left", bbox_to_anchor=(1, 0.5), **options)
 
 
 def block_key(summary: xr.Dataset) -> list[Artist]:
@@ -132,6 +120,11 @@ def search_axis(axes: Axes, values: Array, label: str) -> None:
     ticks = values[:: 1 + len(values) // 9]
     axes.set_xticks(ticks, [f"{value:g}" for value in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
+
+
+def jitter(n: int) -> Array:
+    """Offsets that spread `n` points evenly over half a unit, by the golden ratio."""
+    return ((np.arange(n) * 0.618034 + 0.5) % 1 - 0.5) / 2
 
 
 def zero_line(axes: Axes) -> None:

@@ -9,6 +9,8 @@ from pydantic import BaseModel
 
 from statewise.store import PathLike, reading, replacing
 
+Column = tuple[str, Any, str]  # its heading, its values, and their format
+
 
 class Table(BaseModel):
     title: str
@@ -20,8 +22,8 @@ def _cell(value: object, spec: str) -> str:
     return "–" if isinstance(value, float) and isnan(value) else format(value, spec)
 
 
-def table(title: str, *columns: tuple[str, Any, str]) -> Table:
-    """Each column is its heading, its values, and their format, such as ".2f" or "" for text."""
+def table(title: str, *columns: Column) -> Table:
+    """For example, `table("Fits", ("Model", names, ""), ("Score", scores, ".2f"))`."""
     cells = [[_cell(v, spec) for v in np.asarray(values).tolist()] for _, values, spec in columns]
     rows = [list(row) for row in zip(*cells, strict=True)]
     return Table(title=title, columns=[heading for heading, _, _ in columns], rows=rows)

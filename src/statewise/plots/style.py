@@ -26,13 +26,13 @@ def state_colour(state: int) -> str:
     return STATE_COLOURS[state % len(STATE_COLOURS)]
 
 
-def state_colours(names: Sequence[str], beside: Sequence[str] = ()) -> list[str]:
+def state_colours(names: Sequence[str], reported: Sequence[str] = ()) -> list[str]:
     """A colour for each state. Biased-L takes a paler shade of Engaged-L's, and so on.
 
-    States that are also among those `beside` keep the colours that they have there.
+    States that are also among those `reported` keep the colours that they have there.
     """
     colours: dict[str, str] = {}
-    for name in dict.fromkeys([*beside, *names]):
+    for name in dict.fromkeys([*reported, *names]):
         paler = _PALER.get(colours.get(name.replace("Biased-", "Engaged-", 1), ""))
         free = (c for c in (paler, *STATE_COLOURS) if c and c not in colours.values())
         colours[name] = next(free, state_colour(len(colours)))
@@ -63,12 +63,6 @@ def paper_style() -> AbstractContextManager[None]:
     )
 
 
-def letter(axes: Axes, label: str) -> None:
-    """Put a panel's letter at its top left."""
-    place = {"xycoords": "axes fraction", "textcoords": "offset points"}
-    axes.annotate(label, (0, 1), (-26, 5), fontsize=9, weight="bold", **place)  # type: ignore[arg-type]
-
-
 class _PlainLogFormatter(LogFormatter):
     def __call__(self, x: float, pos: int | None = None) -> str:
         if not super().__call__(x, pos):  # it labels ticks between decades only on a short axis
@@ -78,7 +72,8 @@ class _PlainLogFormatter(LogFormatter):
         if low > 1e-5 and high < 1e5:
             return f"{x:,.5f}".rstrip("0").rstrip(".")
         factor, exponent = f"{x:.0e}".split("e")
-        return f"{factor}·" * (factor != "1") + "10" + str(int(exponent)).translate(_SUPERSCRIPT)
+        power = "10" + str(int(exponent)).translate(_SUPERSCRIPT)
+        return power if factor == "1" else f"{factor}·{power}"
 
 
 def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:

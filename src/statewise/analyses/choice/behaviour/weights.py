@@ -7,60 +7,19 @@ import xarray as xr
 
 from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.parts import Part, Unavailable
-from statewise.choice.covariates.scaling import describe_units
 from statewise.choice.fitting.uncertainty import Uncertainty
 from statewise.choice.inference.parameters import Parameters
-from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.states.weights import (
+    LOGITS,
+    WEIGHT_DIMS,
+    model_weights,
+    shown_weights,
+    weight_intervals,
+)
 from statewise.errors import FitWarning
 from statewise.support.arrays import Floats
 from statewise.validation.findings import Finding, share_finding
-from statewise.validation.intervals import ESTIMATES, Samples
-
-_LOGITS = {"units": "logits"}
-_DIMS = {"weights": ("state", "against", "covariate"), "transition_weights": ("state", "input")}
-
-
-def _shown(parameters: Parameters, name: str) -> Floats:
-    """W, or V centred over the states (and averaged over origins, if each has its own)."""
-    if name == "weights":
-        return parameters.weights
-    return np.asarray(parameters.centred().transition_weights.mean(axis=0))
-
-
-def _intervals(uncertainty: Uncertainty, name: str) -> Floats:
-    return uncertainty.interval(lambda at: _shown(at, name))
-
-
-def model_weights(model: ChoiceGLMHMM, uncertainty: Uncertainty | None = None) -> xr.Dataset:
-    """`weights` and `transition_weights` along `estimate`, and which inputs are bumps.
-
-    With no `uncertainty` the intervals come from the model's standard errors, if it has any.
-    """
-    declared = model.recipe_.program.columns["U"] if model.recipe_ else []
-    bumps = {name for name, covariate, _ in declared if covariate.bump}
-    labels = {
-        "estimate": ESTIMATES,
-        "state": model.state_names_,
-        "choice": model.choices_,
-        "against": model.choices_[1:],  # each choice but the first, against the first
-        "covariate": model.covariates_,
-        "input": np.array(model.inputs_, str),
-    }
-    summary = xr.Dataset({"is_bump": ("input", np.isin(model.inputs_, list(bumps)))}, labels)
-    if model.recipe_:
-        for name, part in {"weights": "X", "transition_weights": "U"}.items():
-            summary.attrs[f"units_of_{name}"] = describe_units(model.recipe_, part)
-    errors = model.errors_ or model.parameters_.filled(np.nan)
-    for name, dims in _DIMS.items():
-        if uncertainty is None:
-            value = _shown(model.parameters_, name)
-            error = errors.weights if name == "weights" else errors.transition_weights.mean(axis=0)
-            margin = model.critical_value_ * error
-            estimates = np.array([value, value - margin, value + margin])
-        else:
-            estimates = _intervals(uncertainty, name)
-        summary[name] = ("estimate", *dims), estimates, _LOGITS
-    return summary
+from statewise.validation.intervals import Samples
 
 
 def _own_uncertainty(cohort: CohortStates, subject: int) -> Uncertainty:
@@ -74,9 +33,9 @@ def choice_weights(cohort: CohortStates) -> Part:
     """The pooled W and V, and each subject's from its own data, with their intervals."""
     summary = model_weights(cohort.pooled, cohort.uncertainty)
     each = [_own_uncertainty(cohort, subject) for subject in range(len(cohort.models))]
-    for name, dims in _DIMS.items():
-        own = np.stack([_intervals(one, name) for one in each], axis=1)
-        summary[f"subject_{name}"] = ("estimate", "subject", *dims), own, _LOGITS
+    for name, dims in WEIGHT_DIMS.items():
+        own = np.stack([weight_intervals(one, name) for one in each], axis=1)
+        summary[f"subject_{name}"] = ("estimate", "subject", *dims), own, LOGITS
     summary["engaged"] = "state", cohort.engaged
     return summary.assign_coords(subject=cohort.design.subjects), []
 
@@ -92,10 +51,10 @@ def reward_gap(cohort: CohortStates) -> Part:
     contrast = np.where(engaged, -1 / engaged.sum(), 1 / (~engaged).sum())
 
     def gap(at: Parameters) -> Floats:
-        return np.asarray(_shown(at, "transition_weights")[:, column] @ contrast)
+        return np.asarray(shown_weights(at, "transition_weights")[:, column] @ contrast)
 
     gaps, name = np.array([gap(at) for at in cohort.unshrunk]), cohort.pooled.inputs_[column]
-    return xr.Dataset({"subject_reward_weight_gap": ("subject", gaps, _LOGITS)}), [
+    return xr.Dataset({"subject_reward_weight_gap": ("subject", gaps, LOGITS)}), [
         Finding(
             "reward_weight_gap",
             f"The pooled transition weight of {name}: disengaged less engaged states; "
@@ -121,7 +80,7 @@ def warm_up(cohort: CohortStates) -> Part:
     last = np.flatnonzero((np.abs(bumps) > 1e-9).any(axis=1)).max(initial=0)
     scaled = bumps[: last + 1] / np.array(cohort.design.recipe.scaling["U"])[columns, 1]
     effect = cohort.uncertainty.interval(
-        lambda at: scaled @ _shown(at, "transition_weights")[:, columns].T
+        lambda at: scaled @ shown_weights(at, "transition_weights")[:, columns].T
     )
     dims = ("estimate", "early_trial", "state")
-    return xr.Dataset({"warm_up_effect": (dims, effect, _LOGITS)}), []
+    return xr.Dataset({"warm_up_effect": (dims, effect, LOGITS)}), []

@@ -5,8 +5,8 @@ from functools import partial
 import xarray as xr
 from matplotlib.axes import Axes
 
-from statewise.plots.choice.score_panels import gains_by_subject
-from statewise.plots.marks import axis_label, categories, key_line, states
+from statewise.plots.choice_panels import gains_by_subject
+from statewise.plots.marks import axis_label, categories, key_line, names_and_colours
 from statewise.plots.sheet import Panel, Row, Sheet
 
 _TITLE = "Does a transition depend on its origin?"
@@ -14,9 +14,9 @@ _MAX_INPUTS = 14
 
 
 def _by_origin(axes: Axes, one: xr.Dataset) -> None:
-    places = categories(axes, (name for name, _ in states(one)))
+    places = categories(axes, (name for name, _ in names_and_colours(one)))
     axes.hlines(one["shared_weights"], places - 0.4, places + 0.4, color="black", lw=0.9)
-    for origin, (_, colour) in enumerate(states(one)):
+    for origin, (_, colour) in enumerate(names_and_colours(one)):
         others = places[places != origin]
         x = others + 0.7 * (origin - (origin > others) + 0.5) / len(others) - 0.35
         weights, errors = (
@@ -41,5 +41,5 @@ def sheet(summary: xr.Dataset) -> Sheet:
         "shared one. If only the destination matters, the dots lie on the lines.",
         data=[summary.isel(input=n) for n in range(min(n_inputs, _MAX_INPUTS))],
     )
-    key = [key_line(f"From {name}", colour) for name, colour in states(summary)]
+    key = [key_line(f"From {name}", colour) for name, colour in names_and_colours(summary)]
     return Sheet(_TITLE, summary, [Row([gains, weights], 2.1, columns=4)], key, notes=notes)

@@ -3,7 +3,7 @@
 import pandas as pd
 import xarray as xr
 
-from statewise.plots.section import Section, Table
+from statewise.plots.section import Column, Section, Table, table
 from statewise.validation.convergence import COHORT, SUBJECTS
 
 
@@ -12,11 +12,8 @@ def _frame(summary: xr.Dataset, prefix: str) -> pd.DataFrame:
     return pd.DataFrame({name.removeprefix(f"{prefix}_"): summary[name].values for name in names})
 
 
-def _tables(title: str, frame: pd.DataFrame, **columns: str) -> list[Table]:
-    """A table, unless it is empty. Each of `columns` is "heading" or "heading:format"."""
-    headings, formats = zip(*(text.partition(":")[::2] for text in columns.values()), strict=True)
-    rows = [list(map(format, row, formats)) for row in frame[list(columns)].itertuples(False)]
-    return [Table(title=title, columns=list(headings), rows=rows)] if rows else []
+def _filled(*tables: Table) -> list[Table]:
+    return [one for one in tables if one.rows]
 
 
 def exclusions(task: xr.Dataset) -> Section:
@@ -40,14 +37,22 @@ def exclusions(task: xr.Dataset) -> Section:
     if gone := [name for name in dropped["subject"].unique() if name not in kept]:
         caption += f" Subjects with no trial left: {', '.join(gone)}."
     caption += "".join(f" {sentence}." for sentence in unread)
-    counts = {"sessions": "Sessions affected:,", "trials": "Trials:,"}
-    return Section(
-        title="What was excluded",
-        caption=caption,
-        tables=_tables("By reason", reasons, reason="Reason", subjects="Subjects:,", **counts)
-        + _tables("By subject", dropped, subject="Subject", reason="Reason", **counts),
-        appendix=True,
+    by_reason = table(
+        "By reason",
+        ("Reason", reasons["reason"], ""),
+        ("Subjects", reasons["subjects"], ","),
+        ("Sessions affected", reasons["sessions"], ","),
+        ("Trials", reasons["trials"], ","),
     )
+    by_subject = table(
+        "By subject",
+        ("Subject", dropped["subject"], ""),
+        ("Reason", dropped["reason"], ""),
+        ("Sessions affected", dropped["sessions"], ","),
+        ("Trials", dropped["trials"], ","),
+    )
+    tables = _filled(by_reason, by_subject)
+    return Section(title="What was excluded", caption=caption, tables=tables, appendix=True)
 
 
 def _cautions(record: xr.Dataset) -> list[str]:
@@ -77,7 +82,9 @@ def _cautions(record: xr.Dataset) -> list[str]:
         )
     poor = poor.sort_values("gain", ascending=False)  # an odd subject can bend the cohort's states
     if names := list(poor["subject"][poor["model"] == model].unique()):
-        listed = ", ".join(names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
+        listed = ", ".join(names[:8])
+        if len(names) > 8:
+            listed += f" and {len(names) - 8} more"
         cautions.append(
             f"Judged on their own data, these subjects' states are not the cohort's, so the "
             f"states' names may mislead for them (the furthest first): {listed}."
@@ -85,67 +92,65 @@ def _cautions(record: xr.Dataset) -> list[str]:
     return cautions
 
 
+def _optimum_columns(optima: pd.DataFrame) -> list[Column]:
+    best = optima.groupby("model")["log_likelihood"].transform("first")
+    return [
+        ("Optimum", optima["rank"], ""),
+        ("Starts", optima["starts"], ""),
+        ("Log-likelihood", optima["log_likelihood"], ",.1f"),
+        ("Below the best", best - optima["log_likelihood"], ",.1f"),
+        ("Ended", optima["stop"], ""),
+    ]
+
+
 def fits_record(record: xr.Dataset) -> Section:
     stages, optima, warnings, poor = (
         _frame(record, name) for name in ("stage", "optimum", "warning", "mismatch")
     )
-    optima["behind"] = optima.groupby("model")["log_likelihood"].transform("first")
-    optima["behind"] -= optima["log_likelihood"]
     model = record.attrs["reported"]
-    reported = optima["model"] == model
-    optimum = {
-        "rank": "Optimum",
-        "starts": "Starts",
-        "log_likelihood": "Log-likelihood:,.1f",
-        "behind": "Below the best:,.1f",
-        "stop": "Ended",
-    }
-    return Section(
-        title="Convergence and optima",
-        caption=(
-            f"{stages['fits'].sum() - stages['unconverged'].sum():,} of {stages['fits'].sum():,} "
-            "cross-validated fits converged. Each keeps the start with the highest posterior on "
-            "its training data. An optimum that was “outpaced” was given up once it could not "
-            "catch the best, so its log-likelihood is short of its summit. "
-            + "No subject's own data contradict the cohort's states."
-            * poor.empty
-        ),
-        warnings=_cautions(record),
-        tables=[
-            *_tables(f"Optima of the pooled fit to all data: {model}", optima[reported], **optimum),
-            *_tables(
-                "Optima of the other pooled models", optima[~reported], model="Model", **optimum
-            ),
-            *_tables(
-                "Convergence, over all folds",
-                stages,
-                scope="Fitted to",
-                model="Model",
-                fits="Fits:,",
-                unconverged="Unconverged:,",
-                gradient_norm="Largest gradient norm:.2g",
-                starts="Starts",
-                median_at_best="Median starts at the best:g",
-                found_once="Fits whose best was found once:,",
-            ),
-            *_tables(
-                "Fits with warnings",
-                warnings,
-                scope="Fitted to",
-                model="Model",
-                place="Fit",
-                text="Warning",
-            ),
-            *_tables(
-                "States that a subject's own data do not show",
-                poor,
-                model="Model",
-                subject="Subject",
-                state="State",
-                resemblance="Resemblance of its own best state, from −1 to 1:.2f",
-                gain="Nats gained with other states:.1f",
-                occupancy="Share of its trials:.3f",
-            ),
-        ],
-        appendix=True,
+    reported, others = optima[optima["model"] == model], optima[optima["model"] != model]
+    caption = (
+        f"{stages['fits'].sum() - stages['unconverged'].sum():,} of {stages['fits'].sum():,} "
+        "cross-validated fits converged. Each keeps the start with the highest posterior on "
+        "its training data. An optimum that was “outpaced” was given up once it could not "
+        "catch the best, so its log-likelihood is short of its summit."
     )
+    if poor.empty:
+        caption += " No subject's own data contradict the cohort's states."
+    tables = _filled(
+        table(f"Optima of the pooled fit to all data: {model}", *_optimum_columns(reported)),
+        table(
+            "Optima of the other pooled models",
+            ("Model", others["model"], ""),
+            *_optimum_columns(others),
+        ),
+        table(
+            "Convergence, over all folds",
+            ("Fitted to", stages["scope"], ""),
+            ("Model", stages["model"], ""),
+            ("Fits", stages["fits"], ","),
+            ("Unconverged", stages["unconverged"], ","),
+            ("Largest gradient norm", stages["gradient_norm"], ".2g"),
+            ("Starts", stages["starts"], ""),
+            ("Median starts at the best", stages["median_at_best"], "g"),
+            ("Fits whose best was found once", stages["found_once"], ","),
+        ),
+        table(
+            "Fits with warnings",
+            ("Fitted to", warnings["scope"], ""),
+            ("Model", warnings["model"], ""),
+            ("Fit", warnings["place"], ""),
+            ("Warning", warnings["text"], ""),
+        ),
+        table(
+            "States that a subject's own data do not show",
+            ("Model", poor["model"], ""),
+            ("Subject", poor["subject"], ""),
+            ("State", poor["state"], ""),
+            ("Resemblance of its own best state, from −1 to 1", poor["resemblance"], ".2f"),
+            ("Nats gained with other states", poor["gain"], ".1f"),
+            ("Share of its trials", poor["occupancy"], ".3f"),
+        ),
+    )
+    title, cautions = "Convergence and optima", _cautions(record)
+    return Section(title=title, caption=caption, warnings=cautions, tables=tables, appendix=True)

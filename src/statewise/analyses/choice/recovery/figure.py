@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from statewise.plots.choice.model_panels import state_matrix
+from statewise.plots.choice_panels import state_matrix
 from statewise.plots.marks import GREY, by_state, with_bars, zero_line
 from statewise.plots.section import table, with_interval
 from statewise.plots.sheet import Panel, Row, Sheet

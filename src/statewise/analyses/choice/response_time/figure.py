@@ -5,7 +5,7 @@ from functools import partial
 import xarray as xr
 from matplotlib.axes import Axes
 
-from statewise.plots.choice.score_panels import gains_by_subject
+from statewise.plots.choice_panels import gains_by_subject
 from statewise.plots.section import table
 from statewise.plots.sheet import Panel, Row, Sheet
 from statewise.plots.style import log_scale, state_colour
@@ -29,11 +29,11 @@ def _times(axes: Axes, summary: xr.Dataset) -> str:
 def sheet(summary: xr.Dataset) -> Sheet:
     if "subject_gain" not in summary:
         return Sheet(_TITLE, summary)
-    columns = {"Occupancy": summary["occupancy"]}
-    for name in summary["time_covariate"].values:
-        columns[f"Time: {name}"] = summary["response_time_weights"].sel(time_covariate=name)
-    columns["Time: SD"] = summary["response_time_spread"]
-    weights = [
+    on_time = [
+        (f"Time: {name}", summary["response_time_weights"].sel(time_covariate=name), ".2f")
+        for name in summary["time_covariate"].values
+    ]
+    on_choice = [
         (f"{choice}: {name}", summary["weights"].sel(choice=choice, covariate=name), ".2f")
         for choice in summary["choice"].values
         for name in summary["covariate"].values
@@ -41,8 +41,10 @@ def sheet(summary: xr.Dataset) -> Sheet:
     fit = table(
         "The fit with response times: weights on ln(seconds), then on the choice",
         ("State", summary["state"], ""),
-        *((heading, values, ".2f") for heading, values in columns.items()),
-        *weights,
+        ("Occupancy", summary["occupancy"], ".2f"),
+        *on_time,
+        ("Time: SD", summary["response_time_spread"], ".2f"),
+        *on_choice,
     )
     over = "the model of choices alone"
     gains = Panel(partial(gains_by_subject, finding="response_time_gain", over=over))

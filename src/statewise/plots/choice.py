@@ -1,0 +1,134 @@
+"""Plots of a choice model, for a notebook."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import xarray as xr
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+
+from statewise.choice.cohort.scores import bits_interval
+from statewise.choice.covariates.design import Design
+from statewise.choice.model import ChoiceGLMHMM
+from statewise.choice.states.weights import model_weights
+from statewise.errors import InputError
+from statewise.plots import choice_panels as panels
+from statewise.plots import marks
+from statewise.plots.style import paper_style
+
+
+@contextmanager
+def _canvas(axes: Axes | None, width: float, key: xr.Dataset | None = None) -> Iterator[Axes]:
+    with paper_style():
+        if axes is None:
+            axes = pyplot.subplots(figsize=(width, 2.4), dpi=150)[1]
+        yield axes
+        if key is not None:
+            marks.side_legend(axes, handles=marks.state_key(key))
+
+
+def plot_weights(
+    model: ChoiceGLMHMM, *, transitions: bool = False, axes: Axes | None = None
+) -> Axes:
+    """Each state's choice weights or, with `transitions`, its transition weights.
+
+    Args:
+        model: A fitted model. Its weights have 95% intervals once `model.standard_errors` has
+            been called.
+        transitions: Draw the (state, input) transition weights, centred over the states. Bumps
+            over the trial number are left out, unless there are no other inputs.
+        axes: Where to draw. By default, on a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import statewise as sw
+        >>> model = sw.ChoiceGLMHMM.from_parameters(weights=[[4.0, 0.0], [0.5, 2.0]])
+        >>> axes = plot_weights(model)
+        >>> len(axes.get_legend().get_texts())  # a line for each state
+        2
+    """
+    if "parameters_" not in vars(model):
+        raise InputError("The model is not fitted: call fit, or make it with from_parameters.")
+    if transitions and not model.inputs_:
+        raise InputError("The model has fixed transitions, so it has no transition weights.")
+    summary = model_weights(model)
+    with _canvas(axes, 4.4, summary) as drawn:
+        if transitions:
+            panels.state_weights(drawn, panels.without_bumps(summary, "transition_weights"))
+        else:
+            panels.state_weights(drawn, summary["weights"])
+    return drawn
+
+
+def plot_states(
+    model: ChoiceGLMHMM, design: Design, session: int = 0, *, axes: Axes | None = None
+) -> Axes:
+    """The states' posterior, and the choices, in one session.
+
+    The lines are the (trial, state) posterior. Above them, a strip shows the likeliest state, and
+    ticks show the choices, in black where they were not rewarded.
+
+    Args:
+        model: A fitted model.
+        design: The trials, from `build_design`.
+        session: The session's position in `design`, from 0.
+        axes: Where to draw. By default, on a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import statewise as sw
+        >>> import pandas as pd
+        >>> table = {"subject": "a", "session": [1] * 40 + [2] * 40, "choice": [0, 1, 1, 0] * 20}
+        >>> trials = sw.read_trials(pd.DataFrame(table), {"choices": [0, 1]})
+        >>> design = sw.build_design(trials, {"choice_inputs": ["bias"]})
+        >>> model = sw.ChoiceGLMHMM(n_states=2, n_starts=1).fit(design)
+        >>> plot_states(model, design, session=1).get_title("right")
+        'a, session 2'
+    """
+    n = len(design.session)
+    if not isinstance(session, int | np.integer) or not -n <= session < n:
+        raise InputError(f"session must be a position from 0 to {n - 1}, not {session!r}.")
+    one = design.subset(np.array([session]))
+    variables = {
+        "example_posterior": (("step", "state"), model.posterior(one)),
+        "example_choice": ("step", one.data.y),
+        "example_outcome": ("step", one.outcome),
+    }
+    labels = {"state": model.state_names_, "choice": one.recipe.choices, "example": one.session[0]}
+    summary = xr.Dataset(variables, labels)
+    with _canvas(axes, 7.2, summary) as drawn:
+        panels.posterior(drawn, summary, title=f"{marks.short(one.subject[0])}, session")
+    return drawn
+
+
+def plot_scores(scores: xr.Dataset, *, axes: Axes | None = None) -> Axes:
+    """The held-out score against the number of states, with a band at the preferred number.
+
+    The score is the gain over a coin in bits a trial, with its 95% interval.
+
+    Args:
+        scores: What `cross_validate` returned for a choice design.
+        axes: Where to draw. By default, on a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import statewise as sw
+        >>> import pandas as pd
+        >>> table = {"subject": "a", "session": [1] * 40 + [2] * 40, "choice": [0, 1, 1, 0] * 20}
+        >>> trials = sw.read_trials(pd.DataFrame(table), {"choices": [0, 1]})
+        >>> design = sw.build_design(trials, {"choice_inputs": ["bias"]})
+        >>> scores = sw.cross_validate(design, n_states=[1, 2], folds=2, n_starts=1)
+        >>> plot_scores(scores).lines[0].get_xdata().tolist()
+        [1, 2]
+    """
+    bits = bits_interval(scores["heldout"] - scores["coin"], scores).sortby("n_states")
+    with _canvas(axes, 3.2) as drawn:
+        panels.state_scores(drawn, xr.Dataset({"bits": bits}), int(scores["preferred"]))
+    return drawn

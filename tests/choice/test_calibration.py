@@ -1,11 +1,20 @@
 """Quick versions of `benchmarks/calibration.py`, on simulated subjects that differ."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.signal import lfilter
 
 from benchmarks import calibration, simulated
-from statewise import ChoiceGLMHMM, Folds, cross_validate_subjects, fit_pooled
+from statewise import (
+    ChoiceGLMHMM,
+    Folds,
+    build_design,
+    cross_validate_subjects,
+    fit_pooled,
+    read_trials,
+)
 from statewise.choice.cohort.trial_states import heldout_predictions
 from statewise.choice.states.dwell import dwell_times, expected_moves, transition_shares
 
@@ -65,3 +74,26 @@ def test_exported_predictions_are_held_out(design):
     first = few.subset(few.sessions_of("simulated-1"))
     in_sample = ChoiceGLMHMM.from_dataset(own, subject="simulated-1").log_likelihood(first)
     assert own["heldout"][:5].sum() < in_sample
+
+
+@pytest.mark.parametrize("kind", ["sign", "cause", "slow cause"])
+def test_dwell_holds_whether_a_recorded_signal_is_a_sign_or_a_cause(kind):
+    rng, n = np.random.default_rng(0), 20_000
+    x, signal, chance = rng.normal(size=n), rng.normal(size=n), rng.logistic(size=n)
+    if kind == "slow cause":
+        signal = lfilter([0.2], [1, -0.98], signal)
+    state, pull = np.zeros(n, int), 0 if kind == "sign" else 2
+    for t in range(1, n):
+        state[t] = 7 * state[t - 1] - 3.5 + pull * signal[t] > chance[t]
+    columns = {
+        "subject": np.arange(n) // 4000,
+        "session": np.arange(n) // 500,
+        "x": x,
+        "pupil": signal + 2 * state if kind == "sign" else signal,
+        "choice": np.where(state, 0.3 * x - 2, 3 * x) > rng.logistic(size=n),
+    }
+    trials = read_trials(pd.DataFrame(columns), {"choices": [0, 1]})
+    design = build_design(trials, {"choice_inputs": ["x", "bias"], "transition_inputs": ["pupil"]})
+    summary, _ = simulated.described(design, ChoiceGLMHMM(2, n_starts=2).fit(design))
+    true = dwell_times(np.histogram2d(state[:-1], state[1:], 2)[0])
+    assert_allclose(summary["dwell_median"].sel(estimate="value"), true, rtol=0.2)

@@ -139,3 +139,15 @@ def test_real_studies_covariates_pass(shared, file, roles, inputs):
     trials = read_trials(shared / "data" / file, roles)
     design = build_design(trials, {"covariates": covariates, "choice_inputs": inputs})
     assert design.recipe.names("X") == inputs
+
+
+def test_leaks_that_are_noisy_indirect_or_listed_first_are_refused():
+    table, rng = lab().query("pupil > 55").copy(), np.random.default_rng(1)
+    table["some_water"] = table["water"] * (rng.random(len(table)) < 0.8)
+    table["stayed"] = table["choice"] == table["choice"].shift()
+    for column in ("some_water", "stayed"):
+        with pytest.raises(InputError, match="gives away"):
+            build(table, {"column": column})
+    trials = read_trials(table, {"choices": [0, 1], "answer": "side"})
+    with pytest.raises(InputError, match="'time_to_lick' all but gives away the choice"):
+        build_design(trials, {"choice_inputs": ["time_to_lick", "x"]})

@@ -115,3 +115,21 @@ def test_the_ibl_states_keep_their_names(design):
         [1.09, 0.42, 0.46, 1.94],
     ]
     assert names_of(weights, design) == ["Engaged-L", "Engaged-R", "Biased-L", "Biased-R"]
+
+
+def test_a_state_that_mostly_misses_is_not_engaged_though_it_follows_the_stimulus():
+    weights = [[[4, 0], [2, -3]], [[4, 0], [2, 2.2]]]
+    assert names_of(weights, animal(weights, ["x", "bias"], THREE), THREE) == [
+        "Engaged",
+        "Biased-none",
+    ]
+
+
+def test_a_users_own_trace_of_past_choices_is_no_stimulus():
+    choice = pd.Series(np.random.default_rng(0).choice([-1, 1], N))
+    table = pd.DataFrame({"subject": "m", "session": 1, "choice": choice})
+    table["trace"] = choice.shift(fill_value=0).ewm(span=4).mean()
+    design = build_design(
+        read_trials(table, {"choices": [-1, 1]}), {"choice_inputs": ["trace", "bias"]}
+    )
+    assert "Engaged" not in names_of([[3, 0], [0, 2]], design)

@@ -19,6 +19,7 @@ from statewise.support.arrays import Bools, Floats, Ints
 _SAMPLE = 20_000  # trials
 _RESOLUTIONS = (1, 2, 4, 8, 32)  # bins; few suit a short table
 _MOST = 0.6  # of the loss, for a covariate to remove
+_MOST_OF_OUTCOME = 0.4  # where the answer is known, so that only the choice can settle the reward
 # Water in a go/no-go task settles the go trials alone: nearly all the loss of some of the cells.
 _NEARLY_ALL, _SOME = 0.85, 1 / 3
 _EVIDENCE = 15.0  # nats, so that a handful of trials is never refused by chance
@@ -27,7 +28,8 @@ _OUTCOME, _RIGHT = "the outcome", "the choice that the outcome shows to be right
 
 def refuse_leaks(design: Design) -> None:
     for name, (share, target) in shares_given_away(design).items():
-        if share > _MOST:
+        settled = target == _OUTCOME and not np.isnan(design.answer).all()
+        if share > (_MOST_OF_OUTCOME if settled else _MOST):
             hint = "name `table.answer`, or " if np.isnan(design.answer).all() else ""
             raise InputError(
                 f"{name} all but gives away {target} on its own trial, beyond what the stimulus "
@@ -42,14 +44,18 @@ def shares_given_away(design: Design) -> dict[str, tuple[float, str]]:
     rows = np.flatnonzero(data.responded[1:]) + 1
     rows = rows[:: max(1, len(rows) // _SAMPLE) | 1]
     suspects = dict(_suspects(design, rows))
-    if not suspects or not len(rows):
+    if not len(rows):
         return {}
     answer = np.nan_to_num(design.answer[rows], nan=-1).astype(np.int64) + 1
     stimulus = _as_one(data.X[rows][:, recipe.current_stimulus])
     y, rewarded = data.y[rows], design.outcome[rows] > 0
     chosen = range(len(recipe.choices) == 2, len(recipe.choices))
     targets = {f"the choice {recipe.choices[c]!r}": y == c for c in chosen}
+    found = _false_stimulus(design, stimulus, y, answer)
+    if not suspects:
+        return found
     targets[_OUTCOME] = rewarded
+    targets["any repeat of the previous choice"] = y == data.y[rows - 1]
     if len(recipe.choices) == 2 and rewarded.any() and not answer.any():
         targets[_RIGHT] = y == rewarded
     fair = [answer, *(_crossed(answer, bins) for bins in _binnings(stimulus))]
@@ -58,7 +64,6 @@ def shares_given_away(design: Design) -> dict[str, tuple[float, str]]:
         for what, target in targets.items()
         if target.any() and not target.all()
     }
-    found = {}
     for name, (now, before) in suspects.items():
         bins = _binnings(now), [answer, *_binnings(before)]
         told = {what: _told(targets[what], [answer, cells[what]], *bins) for what in cells}
@@ -71,6 +76,20 @@ def shares_given_away(design: Design) -> dict[str, tuple[float, str]]:
         ]
         found[name] = max(shares, default=(0.0, ""))
     return found
+
+
+def _false_stimulus(
+    design: Design, stimulus: Floats, y: Floats, answer: Ints
+) -> dict[str, tuple[float, str]]:
+    """The first input is trusted as the stimulus, unless it tells the choice and not the answer."""
+    columns, program = design.recipe.current_stimulus, design.recipe.program
+    if not columns or not answer.all() or program.columns["X"][columns[0]][1].known_before:
+        return {}
+    nothing, bins, last = [np.zeros_like(answer)], _binnings(stimulus), y.max()
+    of_choice = _told(y == last, nothing, bins, nothing)[1]
+    if of_choice < _NEARLY_ALL or _told(answer == last + 1, nothing, bins, nothing)[1] > _MOST:
+        return {}
+    return {f"Covariate {design.recipe.names('X')[columns[0]]!r}": (of_choice, "the choice")}
 
 
 def _told(

@@ -12,6 +12,7 @@ from statewise.support.arrays import Bools, Floats, Ints
 
 _KINDS = ["Engaged", "Reversed", "Biased", "Past", "Alternating", ""]
 _SAMPLE = 5_000  # trials
+_TRACE_SAMPLE = 500  # trials
 _CLEAR_EFFECT = 0.25  # in logits: a smaller effect names nothing
 _CLEAR_SWAY = 0.1  # the same for a standard deviation of probabilities
 _CLEAR_LEAD = 0.3  # of the favoured choice's share over the next: 65% against 35%
@@ -80,6 +81,7 @@ class Traits(NamedTuple):
         ruled = (
             (sway >= max(sway.max() / 2, _CLEAR_SWAY)) & (usual >= sway / 2) & (past_choice == 0)
         )
+        ruled &= _is_ever_right(given, shares.argmax(axis=1)) | (shares.max(axis=1) < 0.5)
         ruled &= strength >= strength[ruled].max(initial=0) / 2
         return cls(
             strength,
@@ -105,6 +107,13 @@ def _lead(logits: Floats) -> Floats:
     return np.diff(np.sort(logits))[:, -1]
 
 
+def _is_ever_right(given: Design | ChoiceData, choices: Ints) -> Bools:
+    """No response, as a choice of its own, is never the answer."""
+    if not isinstance(given, Design) or np.isnan(given.answer).all():
+        return np.ones(len(choices), bool)
+    return np.isin(choices, given.answer[:: max(1, len(given.answer) // _SAMPLE) | 1])
+
+
 def _find_columns(
     given: Design | ChoiceData, X: Floats, previous: Floats
 ) -> tuple[list[int], list[int]]:
@@ -124,7 +133,22 @@ def _find_columns(
             explained = (np.bincount(codes, X[:, d]) / counts)[codes]
             if explained.var() > 0.8 * X[:, d].var():  # not all, as sessions start without one
                 past.append(d)
+    if len(stimulus) == 1 and _is_choice_trace(given, stimulus[0]):
+        stimulus = []
     return [d for d in stimulus if d not in past], past
+
+
+def _is_choice_trace(given: Design | ChoiceData, column: int) -> bool:
+    """Whether each step of a column follows the choice before it, as a user's own filter does."""
+    data = given.data if isinstance(given, Design) else given
+    x, y = data.X[:_TRACE_SAMPLE, column], data.y[:_TRACE_SAMPLE]
+    rows = np.flatnonzero(data.responded[: len(x) - 1])
+    own = np.column_stack([np.ones(len(rows)), x[rows]])
+    errors = [
+        np.abs(x[rows + 1] - known @ np.linalg.lstsq(known, x[rows + 1])[0]).sum()
+        for known in (own, np.column_stack([own, y[rows]]))
+    ]
+    return bool(errors[1] < errors[0] / 2 and len(rows) > 20)
 
 
 def _correlation(change: Floats, choice: Floats) -> Floats:

@@ -11,10 +11,12 @@ from statewise.analyses.parts import Unavailable
 from statewise.choice.cohort.trial_states import trial_states
 from statewise.choice.covariates.design import Design
 from statewise.choice.fitting.uncertainty import Uncertainty
+from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import Parameters
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.dwell import dwell_times, expected_moves
 from statewise.choice.states.naming import Traits
+from statewise.choice.states.signs import signs_of_state, without_inputs
 from statewise.choice.storage import parameters_from
 from statewise.support.arrays import Bools, Floats, Ints
 from statewise.validation.intervals import Samples
@@ -102,6 +104,15 @@ class CohortStates:
         """Of the pooled fit."""
         pooled = self.pooled
         return Uncertainty.of(pooled.parameters_, pooled.prior_, self.design.data, self.samples)
+
+    @cached_property
+    def signs(self) -> Bools:
+        """(input,): those that are signs of the state, and would make it seem brief."""
+        return signs_of_state(self.pooled.parameters_, self.pooled.prior_, self.design)
+
+    def moves(self, at: Parameters, data: ChoiceData) -> Floats:
+        """(origin, destination): the expected transitions, under a fit without the `signs`."""
+        return expected_moves(*without_inputs(self.signs, at, self.pooled.default_prior(at), data))
 
     @cached_property
     def dwell_error(self) -> Floats:

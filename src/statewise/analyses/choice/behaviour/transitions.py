@@ -22,7 +22,7 @@ from statewise.validation.intervals import (
 def transition_matrix(cohort: CohortStates) -> Part:
     """B with its intervals, and the share of each state's trials that each state follows."""
     cohort.need_states()
-    moves = dwell.expected_moves(cohort.pooled.parameters_, cohort.design.data)
+    moves = cohort.moves(cohort.pooled.parameters_, cohort.design.data)
     baseline = cohort.uncertainty.interval(lambda at: at.centred().baseline)
     variables = {
         "baseline": (("estimate", "origin", "state"), baseline, {"units": "logits"}),
@@ -34,7 +34,7 @@ def transition_matrix(cohort: CohortStates) -> Part:
 def dwell_times(cohort: CohortStates) -> Part:
     """Each subject's trials in a state for each exit from it, from its own data alone."""
     cohort.need_states()
-    moves = [dwell.expected_moves(at, cohort.own(n).data) for n, at in enumerate(cohort.unshrunk)]
+    moves = [cohort.moves(at, cohort.own(n).data) for n, at in enumerate(cohort.unshrunk)]
     times = dwell.dwell_times(np.array(moves))
 
     if cohort.samples.are_subjects:
@@ -46,6 +46,8 @@ def dwell_times(cohort: CohortStates) -> Part:
     meaning = (
         f"Median over subjects of the trials in the state for each exit; {cohort.interval_note}"
     )
+    if signs := ", ".join(np.array(cohort.pooled.inputs_, str)[cohort.signs]):
+        meaning += f". The fits leave out {signs}: a sign of the state would make it seem brief"
     variables = {
         "dwell": (("subject", "state"), times, {"units": "trials"}),
         "dwell_median": (("state", "estimate"), medians, {"units": "trials"}),

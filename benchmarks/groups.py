@@ -81,7 +81,7 @@ def cohort(case, seed):
 
 def compared(case, seed):
     design = cohort(case, seed)
-    model = ChoiceGLMHMM(case.n_states, n_starts=4, seed=seed).fit_quietly(design)
+    model = ChoiceGLMHMM(case.n_states, n_starts=3, seed=seed).fit_quietly(design)
     return groups_under(model, design).isel(pair=0)
 
 
@@ -107,17 +107,18 @@ def rates(case, seeds):
 
 # What differs, and the numbers of cohorts at 8 against 8 and at 3 against 13.
 CASES = {
-    "Nothing": ({}, 200, 200),
-    "Side bias, by 1.5 logits": ({"bias": 1.5}, 300, 300),
-    "Side bias, by 3 logits": ({"bias": 3}, 100, 100),
-    "Side bias, with a state too many": ({"bias": 1.5, "n_states": 4}, 100, 0),
-    "Side bias, with drifting weights": ({"bias": 1.5, "drift": 0.6}, 100, 100),
-    "Sessions, 2 against 8": ({"sessions": (2, 8)}, 100, 100),
+    "Nothing": ({}, 400, 150),
+    "Side bias, by 1.5 logits": ({"bias": 1.5}, 400, 150),
+    "Side bias, by 3 logits": ({"bias": 3}, 50, 50),
+    "Side bias, with a state too many": ({"bias": 1.5, "n_states": 4}, 50, 0),
+    "Side bias, with drifting weights": ({"bias": 1.5, "drift": 0.6}, 50, 50),
+    "Side bias of 3, with strong drift": ({"bias": 3, "drift": 1}, 50, 0),
+    "Sessions, 2 against 8": ({"sessions": (2, 8)}, 50, 50),
     "Spread between subjects, twofold": ({"spreads": (1, 0.5)}, 100, 100),
-    "Every dwell time, threefold": ({"dwell": (3, 3, 3)}, 100, 100),
-    "The same, at half the spread": ({"dwell": (3, 3, 3), "spreads": (0.5, 0.5)}, 50, 100),
-    "The engaged dwell time, threefold": ({"dwell": (3, 1, 1)}, 50, 50),
-    "That, at half the spread": ({"dwell": (3, 1, 1), "spreads": (0.5, 0.5)}, 50, 50),
+    "Every dwell time, threefold": ({"dwell": (3, 3, 3)}, 100, 50),
+    "The same, at half the spread": ({"dwell": (3, 3, 3), "spreads": (0.5, 0.5)}, 0, 50),
+    "The engaged dwell time, threefold": ({"dwell": (3, 1, 1)}, 50, 0),
+    "That, at half the spread": ({"dwell": (3, 1, 1), "spreads": (0.5, 0.5)}, 50, 0),
 }
 
 
@@ -135,7 +136,7 @@ def real_rows(n_splits=300):
     """Labels change no mouse's values, so the mice are fitted once."""
     design = ibl_design("ibl", "included")
     design = replace(design, group=np.where(design.subject == design.subject[0], "a", "b"))
-    summary = groups_under(ChoiceGLMHMM(4, n_starts=4).fit(design), design)
+    summary = groups_under(ChoiceGLMHMM(4, n_starts=3).fit(design), design)
     dwell, rng = np.char.startswith(summary["quantity"].values, "Dwell"), np.random.default_rng(0)
     for sizes in (8, 8), (3, 13):
         groups, row = np.repeat([0, 1], sizes), {"Mice": sizes}

@@ -74,6 +74,7 @@ def _without_leans(
     first, rng = _with_weights(pooled, np.zeros((n, n))), seeded(model.seed, "groups")
     like = starts.blank(data, model.n_states, n + 1, model.pairwise)
     plan = starts.fresh(like, data, model.n_starts, model.default_prior, rng, first)
+    # The pooled fit has had the thorough search and is a start, so the retries are left out.
     found = _fit_sharing(n, data, plan, model.default_prior(first))
     return found._replace(weights=found.weights[..., :-n]), found.weights[0, :, -n:]
 

@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from statewise.choice.covariates.design import Design
-from statewise.choice.covariates.specification import Recipe
+from statewise.choice.covariates.recipe import Recipe
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import Parameters
 from statewise.errors import InputError, suggest

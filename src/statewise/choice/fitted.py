@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from statewise.choice.covariates.specification import Recipe
+from statewise.choice.covariates.recipe import Recipe
 from statewise.choice.fitting.search import Start
 from statewise.choice.inference.parameters import MIN_SPREAD, Parameters, Prior
 from statewise.choice.states.matching import match_by_choices

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from statewise.choice.arguments import arrays_of, as_given, is_labelled, require_matching
 from statewise.choice.covariates.design import Design
-from statewise.choice.covariates.specification import Recipe
+from statewise.choice.covariates.recipe import Recipe
 from statewise.choice.fitted import FittedChoiceModel
 from statewise.choice.fitting import starts
 from statewise.choice.fitting.diagnosis import diagnose

@@ -7,7 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from statewise.choice.covariates.design import Design
-from statewise.choice.covariates.trial_by_trial import NO_CODE, Code, after_choice, before_choice
+from statewise.choice.covariates.trial_by_trial import (
+    NO_PROGRAM,
+    Program,
+    after_choice,
+    before_choice,
+)
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import MIN_SPREAD, Parameters
 from statewise.hmm.sampling import Sampler, draw, draw_state
@@ -30,7 +35,7 @@ class Simulation(NamedTuple):
 def _simulate(
     sampler: Sampler,
     weights: Floats,
-    code: Code,
+    program: Program,
     columns: Floats,
     answer: Floats,
     forced: Floats,
@@ -47,13 +52,13 @@ def _simulate(
     outcome: Floats,
     states: Ints,
 ) -> None:
-    """Overwrite the responses in `y`. With `code`, overwrite X, U, Z and `outcome` too."""
-    (_, C, D), closed_loop, t = weights.shape, len(code.instructions) > 0, 0
+    """Overwrite the responses in `y`. With `program`, overwrite X, U, Z and `outcome` too."""
+    (_, C, D), closed_loop, t = weights.shape, len(program.instructions) > 0, 0
     for length in lengths:
         state = len(weights)
         for trial in range(length):
             if closed_loop:
-                before_choice(code, columns, t, trial, memory, X, U, Z)
+                before_choice(program, columns, t, trial, memory, X, U, Z)
             states[t] = state = draw_state(sampler, state, U, t, uniform[t, 0], scratch)
             if not math.isnan(y[t]):
                 scratch[0] = 0.0
@@ -69,7 +74,7 @@ def _simulate(
                     rate = rates[C + 1 if math.isnan(answer[t]) else int(answer[t]), int(y[t])]
                     if not math.isnan(rate):
                         outcome[t] = 1.0 if (luck[t] if len(luck) else 0.5) < rate else -1.0
-                after_choice(code, columns, t, trial, made, outcome[t], memory)
+                after_choice(program, columns, t, trial, made, outcome[t], memory)
             t += 1
 
 
@@ -101,13 +106,13 @@ def simulate(
     have no response are replayed. With bare arrays the covariates stay as they are.
     """
     if isinstance(given, Design):
-        data, code, columns = given.data, given.recipe.code(), given.source_matrix()
+        data, program, columns = given.data, given.recipe.program(), given.source_matrix()
         answer, outcome = given.answer, given.outcome.copy()
         rates = _reward_rates(given)
         forced = np.empty(0) if given.forced is None else given.forced
         X, U, Z = (np.empty_like(matrix) for matrix in (data.X, data.U, data.Z))
     else:
-        data, code, columns = given, NO_CODE, np.empty((0, 0))
+        data, program, columns = given, NO_PROGRAM, np.empty((0, 0))
         rates = np.empty((0, 0))
         answer = outcome = forced = np.empty(0)
         X, U, Z = (
@@ -116,13 +121,13 @@ def simulate(
     n, chain = len(data.y), parameters.chain()
     y, states = data.y.copy(), np.empty(n, np.int64)
     model = Sampler.of(chain), parameters.weights.copy()
-    memory = np.zeros((len(code.instructions), 3))
+    memory = np.zeros((len(program.instructions), 3))
     scratch = np.empty(parameters.n_states + parameters.weights.shape[1])
     uniform = rng.random((n, 2))
     luck = rng.random(n if (rates % 1 > 0).any() else 0)
     _simulate(
         *model,
-        code,
+        program,
         columns,
         answer,
         forced,

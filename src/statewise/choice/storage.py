@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from statewise.choice.covariates.design import Design
-from statewise.choice.covariates.specification import Recipe
+from statewise.choice.covariates.recipe import Recipe
 from statewise.choice.fitted import FittedChoiceModel
 from statewise.choice.fitting.search import Start
 from statewise.choice.inference.arrays import ChoiceData
@@ -196,7 +196,7 @@ def design_from(dataset: xr.Dataset) -> Design:
         subject=dataset["session_subject"].values.astype(str),
         session=dataset["session_name"].values.astype(str),
         group=dataset["session_group"].values.astype(str),
-        sources=dict(zip(recipe.program.sources, dataset["sources"].values.T, strict=True)),
+        sources=dict(zip(recipe.compiled.sources, dataset["sources"].values.T, strict=True)),
         answer=dataset["answer"].values,
         outcome=dataset["outcome"].values,
         simulated=bool(dataset.attrs["simulated"]),

@@ -24,6 +24,7 @@ class Recording:
         observed: For a neuron that was not always observed, (interval, 2): when it was, in seconds.
         invalid: (interval, 2): when the recording is not to be used, in seconds.
         notes: What was chosen or changed in reading it, for the report.
+        subject, session: Named as in `Trials.sessions`, or "" where that is not known.
     """
 
     times: Floats
@@ -38,6 +39,8 @@ class Recording:
     observed: dict[str, Floats] = field(default_factory=dict)
     invalid: Floats = field(default_factory=lambda: np.empty((0, 2)))
     notes: tuple[str, ...] = ()
+    subject: str = ""
+    session: str = ""
 
     def __repr__(self) -> str:
         return (

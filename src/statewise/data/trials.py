@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from statewise.errors import InputError
+from statewise.errors import InputError, suggest
 from statewise.support.arrays import Bools, Floats, Ints
 
 EXCLUSION_COLUMNS = ["subject", "session", "n_trials", "reason"]
@@ -86,6 +86,18 @@ class Trials:
     @property
     def lengths(self) -> Ints:
         return self.sessions["n_trials"].to_numpy(np.int64, copy=True)
+
+    def session_table(self, subject: str, session: str) -> pd.DataFrame:
+        """One session's rows of `table`, such as those of a recording's `subject` and `session`."""
+        own = self.sessions[self.sessions["subject"] == subject]
+        if own.empty:
+            hint = suggest(subject, self.sessions["subject"].unique())
+            raise InputError(f"There is no subject {subject!r}. {hint}")
+        found = own.index[own["session"] == session]
+        if found.empty:
+            hint = suggest(session, own["session"])
+            raise InputError(f"Subject {subject!r} has no session {session!r}. {hint}")
+        return self.table[np.repeat(self.sessions.index.isin(found), self.lengths)]
 
     def __repr__(self) -> str:
         return (

@@ -67,15 +67,21 @@ def ragged_column(table: Any, name: str) -> Ragged:
     return Ragged(values, rows)
 
 
+def session_ids(root: Any) -> dict[str, str]:
+    """The file's `subject_id` and `session_id`, where it has them."""
+    ids: dict[str, str] = {}
+    for name, place in (
+        ("subject_id", "general/subject/subject_id"),
+        ("session_id", "general/session_id"),
+        ("session_id", "identifier"),
+    ):
+        if place in root:
+            ids.setdefault(name, str(values_of(root[place])))
+    return ids
+
+
 def read_interval_table(file: Path, table: str) -> pd.DataFrame:
     """The plain columns of an interval table, with `subject_id` and `session_id`."""
     with open_nwb(file) as root:
         frame = plain_columns(root["intervals"][table])
-        for name, place in (
-            ("subject_id", "general/subject/subject_id"),
-            ("session_id", "general/session_id"),
-            ("session_id", "identifier"),
-        ):
-            if name not in frame and place in root:
-                frame[name] = str(values_of(root[place]))
-    return frame
+        return frame.assign(**{k: v for k, v in session_ids(root).items() if k not in frame})

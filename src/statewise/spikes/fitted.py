@@ -43,6 +43,8 @@ class FittedSpikeModel(StateModel):
     mean_count_: Floats
     basis_: Floats
     bin_width_: float
+    subject_: str
+    session_: str
     penalty_: Floats
     occupancy_: Floats
     trace_: Floats
@@ -88,7 +90,7 @@ class FittedSpikeModel(StateModel):
             for name, dims in _ARRAYS.items()
             if hasattr(self, f"{name}_")
         }
-        scalars = ("bin_width", "stop_reason", "gradient_norm")
+        scalars = ("subject", "session", "bin_width", "stop_reason", "gradient_norm")
         dataset = xr.Dataset(arrays, coords, {name: getattr(self, f"{name}_") for name in scalars})
         dataset["weights"].attrs["units"] = "log count a bin, for each SD of the regressor"
         return dataset.assign_attrs(self.dataset_attributes())
@@ -102,6 +104,8 @@ class FittedSpikeModel(StateModel):
         self.neurons_ = tuple(dataset["neuron"].values.tolist())
         self.regressors_ = tuple(dataset["regressor"].values.tolist())
         self.bin_width_ = dataset.attrs["bin_width"]
+        self.subject_ = dataset.attrs.get("subject", "")
+        self.session_ = dataset.attrs.get("session", "")
         if "trace" in dataset:
             self._record_end(dataset.attrs["stop_reason"], dataset.attrs["gradient_norm"])
         else:

@@ -46,6 +46,7 @@ class SpikeGLMHMM(FittedSpikeModel):
 
     Attributes:
         neurons_, regressors_: Names. Neurons under `min_rate`, and silent ones, are left out.
+        subject_, session_: Those of the recording, or "".
         weights_: (neuron, state, regressor). States are in order of falling occupancy.
         transitions_: (origin, destination) probabilities for one bin.
         initial_: (state,) probabilities for a trial's first bin.
@@ -210,6 +211,7 @@ class SpikeGLMHMM(FittedSpikeModel):
         self.neurons_ = tuple(design.neurons[neuron] for neuron in population.neurons)
         self.regressors_, self.basis_ = design.regressors, design.basis
         self.bin_width_ = design.bin_width
+        self.subject_, self.session_ = design.subject, design.session
         self.mean_, self.sd_ = population.scaling
         self.mean_count_ = population.totals / design.scored.sum()
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from statewise.choice.covariates.specification import Recipe
+from statewise.choice.covariates.recipe import Recipe
 from statewise.support.arrays import Floats, Ints
 
 _MOST_LEVELS = 15

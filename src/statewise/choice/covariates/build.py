@@ -8,9 +8,9 @@ import pandas as pd
 
 from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.leaks import refuse_leaks
+from statewise.choice.covariates.recipe import PARTS, DataSeries, Recipe
 from statewise.choice.covariates.scaling import scaled, varies
 from statewise.choice.covariates.settings import Inputs
-from statewise.choice.covariates.specification import PARTS, Recipe, Source
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.limits import MAX_MAGNITUDE
 from statewise.data.cells import as_labels, as_numbers, fold
@@ -56,7 +56,7 @@ def _refuse_lags_that_skip_everything(design: Design, trials: Trials) -> None:
     """A column that only marks the missed trials is lost to a lag that skips them."""
     responded = ~np.isnan(trials.choice)
     for source, values in design.sources.items():
-        lagged = source in design.recipe.program.lagged_by_response
+        lagged = source in design.recipe.compiled.lagged_by_response
         if lagged and responded.any() and varies(values) and not varies(values[responded]):
             raise InputError(
                 f"Column {source.column or 'answer'!r} changes only on trials with no response, "
@@ -125,7 +125,7 @@ def follow_recipe(trials: Trials, recipe: Recipe) -> Design:
         subject=trials.sessions["subject"].to_numpy(str),
         session=trials.sessions["session"].to_numpy(str),
         group=trials.sessions["group"].to_numpy(str),
-        sources={source: _read(trials, source, recipe) for source in recipe.program.sources},
+        sources={source: _read(trials, source, recipe) for source in recipe.compiled.sources},
         answer=answer,
         outcome=outcome,
         simulated=trials.simulated,
@@ -160,7 +160,7 @@ def _levels(trials: Trials, column: str) -> list[str]:
     return levels if numbers.isna().any() else [levels[n] for n in numbers.argsort()]
 
 
-def _read(trials: Trials, source: Source, recipe: Recipe) -> Floats:
+def _read(trials: Trials, source: DataSeries, recipe: Recipe) -> Floats:
     if source.column is None:
         return np.asarray(trials.answer == recipe.choices.index(str(source.level)), np.float64)
     column = _column(trials, source.column)

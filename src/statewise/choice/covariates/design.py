@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from statewise.choice.covariates.specification import PARTS, Recipe, Source, Term
-from statewise.choice.covariates.trial_by_trial import Code, fill_design
+from statewise.choice.covariates.recipe import PARTS, DataSeries, Recipe, Term
+from statewise.choice.covariates.trial_by_trial import Program, fill_design
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.errors import InputError, suggest
 from statewise.support.arrays import Array, Floats, Ints
@@ -28,7 +28,7 @@ class Design:
     subject: Array
     session: Array
     group: Array
-    sources: dict[Source, Floats]
+    sources: dict[DataSeries, Floats]
     answer: Floats
     outcome: Floats
     simulated: bool = False
@@ -98,26 +98,28 @@ class Design:
     def computed_by(self, recipe: Recipe, starts: Ints | None = None) -> "Design":
         """With X, U and Z computed afresh. `starts` numbers each session's first trial."""
         design = replace(self, recipe=recipe)
-        X, U, Z = design._run(recipe.code(), [len(recipe.names(part)) for part in PARTS], starts)
+        X, U, Z = design._run(recipe.program(), [len(recipe.names(part)) for part in PARTS], starts)
         return replace(design, data=replace(self.data, X=X, U=U, Z=Z))
 
     def evaluate(self, terms: list[Term]) -> Floats:
         """(trial, term): any of the series that the recipe's program computes, unscaled."""
         outputs, n = np.array([term.value for term in terms], np.int64), len(terms)
-        code = self.recipe.code()._replace(outputs=outputs, centre=np.zeros(n), scale=np.ones(n))
-        return self._run(code, [n, 0, 0])[0]
+        program = self.recipe.program()._replace(
+            outputs=outputs, centre=np.zeros(n), scale=np.ones(n)
+        )
+        return self._run(program, [n, 0, 0])[0]
 
-    def _run(self, code: Code, widths: list[int], starts: Ints | None = None) -> list[Floats]:
+    def _run(self, program: Program, widths: list[int], starts: Ints | None = None) -> list[Floats]:
         made = self.data.y if self.forced is None else np.fmax(self.data.y, self.forced)
         matrices = [np.empty((len(made), width)) for width in widths]
         columns, lengths = self.source_matrix(), self.data.lengths
         starts = np.zeros_like(lengths) if starts is None else starts
-        fill_design(code, columns, lengths, starts, made, self.outcome, *matrices)
+        fill_design(program, columns, lengths, starts, made, self.outcome, *matrices)
         return matrices
 
     def source_matrix(self) -> Floats:
         """(trial, source), in the order that the recipe's program reads them."""
-        series = [self.sources[source] for source in self.recipe.program.sources]
+        series = [self.sources[source] for source in self.recipe.compiled.sources]
         return np.column_stack(series) if series else np.empty((len(self.data.y), 0))
 
     def replayed(self) -> list[str]:

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from statewise.choice.covariates.design import Design
+from statewise.choice.covariates.recipe import PARTS, DataSeries
 from statewise.choice.covariates.scaling import varies
-from statewise.choice.covariates.specification import PARTS, Source
 from statewise.errors import InputError
 from statewise.support.arrays import Bools, Floats, Ints
 
@@ -82,7 +82,7 @@ def _false_stimulus(
     design: Design, stimulus: Floats, y: Floats, answer: Ints
 ) -> dict[str, tuple[float, str]]:
     """The first input is trusted as the stimulus, unless it tells the choice and not the answer."""
-    columns, program = design.recipe.current_stimulus, design.recipe.program
+    columns, program = design.recipe.current_stimulus, design.recipe.compiled
     if not columns or not answer.all() or program.columns["X"][columns[0]][1].known_before:
         return {}
     nothing, bins, last = [np.zeros_like(answer)], _binnings(stimulus), y.max()
@@ -110,10 +110,10 @@ def _suspects(design: Design, rows: Ints) -> Iterator[tuple[str, Floats]]:
 
     Both are tried, as a filter dilutes a column's leak, and a difference can make one.
     """
-    program, both = design.recipe.program, np.array([rows, rows - 1])
+    program, both = design.recipe.compiled, np.array([rows, rows - 1])
     known = {s for n in design.recipe.current_stimulus for s in program.columns["X"][n][2].current}
     known |= program.known_before
-    columns: dict[str, dict[Source, Floats]] = {}
+    columns: dict[str, dict[DataSeries, Floats]] = {}
     covariates: dict[str, dict[str, Floats]] = {}
     for part in PARTS:
         for n, (name, covariate, term) in enumerate(program.columns[part]):

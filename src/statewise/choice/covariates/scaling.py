@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from statewise.choice.covariates.design import Design
-from statewise.choice.covariates.specification import PARTS, Recipe
+from statewise.choice.covariates.recipe import PARTS, Recipe
 from statewise.support.arrays import Floats
 
 _SUITABLE_REACH = 0.5, 20.0  # for the prior on a weight
@@ -32,7 +32,7 @@ def scaled(design: Design) -> Design:
         matrix = getattr(design.data, part)
         columns = np.ascontiguousarray(matrix.T)
         has_constant = _has_constant(matrix)
-        for n, (name, covariate, _) in enumerate(design.recipe.program.columns[part]):
+        for n, (name, covariate, _) in enumerate(design.recipe.compiled.columns[part]):
             centred = part == "U" or (part == "Z" and n > 0)
             centre, scale = _scaling(columns[n], covariate.scale, centred, has_constant)
             if name in factors[part]:
@@ -70,7 +70,7 @@ def _factor_scaling(design: Design, part: str) -> dict[str, Floats]:
     An interaction's weight can be set beside its factors' own only if it is in their units.
     """
     found, names = {}, design.recipe.names(part)
-    for name, factors in design.recipe.program.factors[part].items():
+    for name, factors in design.recipe.compiled.factors[part].items():
         if all(covariate.role and covariate.scale == "auto" for _, covariate, _ in factors):
             continue  # ±1, and so in any units
         pairs, series = [], design.evaluate([term for _, _, term in factors]).T

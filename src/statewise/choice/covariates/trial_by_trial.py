@@ -18,7 +18,7 @@ from statewise.support.jit import inline, kernel
 (TANH, ABS, SIGN, LOG1P, DELAY, FILTER, NO_RESPONSE) = range(8, 15)
 
 
-class Code(NamedTuple):
+class Program(NamedTuple):
     instructions: Ints  # (instruction, 4)
     constants: Floats  # (instruction, 3)
     n_early: int  # instructions that run before the choice
@@ -28,14 +28,14 @@ class Code(NamedTuple):
     scale: Floats  # (output,)
 
 
-NO_CODE = Code(
+NO_PROGRAM = Program(
     np.empty((0, 4), np.int64), np.empty((0, 3)), 0, *np.empty((2, 0), np.int64), *np.empty((2, 0))
 )
 
 
 @inline
 def _run(
-    code: Code,
+    program: Program,
     first: int,
     last: int,
     columns: Floats,
@@ -46,7 +46,7 @@ def _run(
     memory: Floats,
 ) -> None:
     """`memory` is (value, 3): the value, then what a delay or a filter carries forward."""
-    instructions, constants = code.instructions, code.constants
+    instructions, constants = program.instructions, program.constants
     for n in range(first, last):
         operation, at, a = instructions[n, 0], instructions[n, 1], instructions[n, 2]
         p, q = constants[n, 0], constants[n, 1]
@@ -84,45 +84,58 @@ def _run(
 
 
 @inline
-def _write(code: Code, first: int, memory: Floats, matrix: Floats, t: int) -> None:
+def _write(program: Program, first: int, memory: Floats, matrix: Floats, t: int) -> None:
     for column in range(matrix.shape[1]):
         n = first + column
-        matrix[t, column] = (memory[code.outputs[n], 0] - code.centre[n]) / code.scale[n]
+        matrix[t, column] = (memory[program.outputs[n], 0] - program.centre[n]) / program.scale[n]
 
 
 @inline
 def before_choice(
-    code: Code, columns: Floats, t: int, trial: int, memory: Floats, X: Floats, U: Floats, Z: Floats
+    program: Program,
+    columns: Floats,
+    t: int,
+    trial: int,
+    memory: Floats,
+    X: Floats,
+    U: Floats,
+    Z: Floats,
 ) -> None:
     """Fill row t of X, U and Z. `trial` counts from the start of the session."""
     if trial == 0:
         for value in range(len(memory)):
             memory[value, 1] = memory[value, 2] = 0.0
-    _run(code, 0, code.n_early, columns, t, trial, math.nan, math.nan, memory)
-    _write(code, 0, memory, X, t)
-    _write(code, X.shape[1], memory, U, t)
-    _write(code, X.shape[1] + U.shape[1], memory, Z, t)
+    _run(program, 0, program.n_early, columns, t, trial, math.nan, math.nan, memory)
+    _write(program, 0, memory, X, t)
+    _write(program, X.shape[1], memory, U, t)
+    _write(program, X.shape[1] + U.shape[1], memory, Z, t)
 
 
 @inline
 def after_choice(
-    code: Code, columns: Floats, t: int, trial: int, choice: float, outcome: float, memory: Floats
+    program: Program,
+    columns: Floats,
+    t: int,
+    trial: int,
+    choice: float,
+    outcome: float,
+    memory: Floats,
 ) -> None:
     """Take in the trial's choice, and move the delays and filters on."""
-    instructions = code.instructions
-    _run(code, code.n_early, len(instructions), columns, t, trial, choice, outcome, memory)
-    for n in code.remembering:
+    instructions = program.instructions
+    _run(program, program.n_early, len(instructions), columns, t, trial, choice, outcome, memory)
+    for n in program.remembering:
         at, x = instructions[n, 1], memory[instructions[n, 2], 0]
-        if code.constants[n, 1] and math.isnan(choice):
+        if program.constants[n, 1] and math.isnan(choice):
             continue
-        decay = code.constants[n, 0]  # 0 for a delay, which so keeps the last value alone
+        decay = program.constants[n, 0]  # 0 for a delay, which so keeps the last value alone
         memory[at, 1] = x + decay * memory[at, 1]
         memory[at, 2] = 1 + decay * memory[at, 2]
 
 
 @kernel
 def fill_design(
-    code: Code,
+    program: Program,
     columns: Floats,
     lengths: Ints,
     starts: Ints,
@@ -135,8 +148,8 @@ def fill_design(
     """Sequence n begins with no history, at trial `starts[n]` of its session."""
     t = 0
     for n, length in enumerate(lengths):
-        memory = np.zeros((len(code.instructions), 3))
+        memory = np.zeros((len(program.instructions), 3))
         for trial in range(starts[n], starts[n] + length):
-            before_choice(code, columns, t, trial, memory, X, U, Z)
-            after_choice(code, columns, t, trial, choice[t], outcome[t], memory)
+            before_choice(program, columns, t, trial, memory, X, U, Z)
+            after_choice(program, columns, t, trial, choice[t], outcome[t], memory)
             t += 1

@@ -33,7 +33,7 @@ def without_inputs(
         return full._replace(transition_weights=full.transition_weights[..., ~dropped])
 
     data = replace(data, U=np.ascontiguousarray(data.U[:, ~dropped]))
-    smaller = Prior(*(fewer(parameters.like(part)).flat() for part in prior))
+    smaller = Prior(*(fewer(parameters.unflatten(part)).flat() for part in prior))
     return fit(data, [fewer(parameters)], smaller, Search()).parameters, data
 
 

@@ -33,7 +33,7 @@ def model_weights(model: ChoiceGLMHMM, uncertainty: Uncertainty | None = None) -
 
     With no `uncertainty` the intervals come from the model's standard errors, if it has any.
     """
-    declared = model.recipe_.program.columns["U"] if model.recipe_ else []
+    declared = model.recipe_.compiled.columns["U"] if model.recipe_ else []
     bumps = {name for name, covariate, _ in declared if covariate.bump}
     labels = {
         "estimate": ESTIMATES,

@@ -142,6 +142,8 @@ def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recordin
                     f"`spikes.source.{key}` has no effect: no table of spikes, trials, events or "
                     f"positions has a column {column!r}."
                 )
+    probe_files = next(iter(layout.probes.values())).values()
+    subject, session = tables.subject_and_session([*probe_files, *files.values()])
     return Recording(
         times=times,
         units=units,
@@ -154,6 +156,8 @@ def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recordin
         observed={name: observed[name] for name in names if name in observed},
         invalid=np.empty((0, 2)) if parts.invalid is None else parts.invalid / own_clock,
         notes=(*notes, *tables.notes),
+        subject=subject,
+        session=session,
     )
 
 

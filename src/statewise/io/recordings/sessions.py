@@ -2,22 +2,27 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
-from statewise.data.cells import as_labels, fold
+from statewise.data.cells import as_labels, fold, label
 from statewise.data.columns import comparable, matching
 from statewise.errors import InputError
+from statewise.io.nwb import open_nwb, session_ids
 from statewise.io.recordings.parts import Unset
 from statewise.io.recordings.settings import RecordingSource
 from statewise.io.tables import has_sheets, read_sheets
+from statewise.io.trials.ibl import SESSION_PATH
 from statewise.io.undecided import DECIDE
 
-SESSION_WORDS = (
-    *("session", "sess", "ses", "eid", "recording", "rec", "experiment", "exp", "day", "date"),
-    *("subject", "subj", "animal", "mouse", "rat", "monkey", "participant", "patient"),
+_VISIT_WORDS = (
+    *("session", "sess", "ses", "eid", "recording"),
+    *("rec", "experiment", "exp", "day", "date"),
 )
+_SUBJECT_WORDS = ("subject", "subj", "animal", "mouse", "rat", "monkey", "participant", "patient")
+SESSION_WORDS = (*_VISIT_WORDS, *_SUBJECT_WORDS)
 
 
 def is_named(column: str, words: tuple[str, ...]) -> bool:
@@ -75,3 +80,30 @@ class SessionTables:
                         f"{where} is of {column} {first!r}, but {file} is of {value!r}."
                     )
         return table
+
+    def subject_and_session(self, files: Iterable[Path]) -> tuple[str, str]:
+        """The recording's keys, as the reader of trials would name them, or "" if unknown.
+
+        The settings come first, then the columns of the tables that were read, and then what the
+        recording's `files` say of themselves: NWB's identifiers, or an ALF session's path.
+        """
+        columns = {column: value for column, (value, _) in self._sessions.items()}
+        own: dict[str, str] = {}
+        for file in files:
+            if file.suffix.lower() == ".nwb":
+                with open_nwb(file) as root:
+                    own = {key: label(value) for key, value in session_ids(root).items()} | own
+            elif found := SESSION_PATH.search(file.absolute().as_posix()):
+                own = {"subject_id": found[1], "session_id": found[2]} | own
+        subject = self.source.subject or _first_named(columns, _SUBJECT_WORDS)
+        session = self.source.session_name or _first_named(columns, _VISIT_WORDS)
+        return subject or own.get("subject_id", ""), session or own.get("session_id", "")
+
+
+def _first_named(named: dict[str, str], words: tuple[str, ...]) -> str:
+    """The value of the column that the earliest of `words` names: "session" before "date"."""
+    for n in range(len(words)):
+        for column, value in named.items():
+            if is_named(column, words[: n + 1]):
+                return value
+    return ""

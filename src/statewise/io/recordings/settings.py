@@ -38,6 +38,10 @@ class RecordingSource(Settings):
     """A table of the animal's path, with a time column, `x` and `y`."""
     session: Condition = Field(default_factory=dict)
     """Of tables that hold several sessions, the one to read, such as `{session: day1}`."""
+    subject: Name | None = None
+    """The animal's name in your trial tables. By default, what the recording's files say."""
+    session_name: Name | None = None
+    """The session's name in your trial tables. By default, what the recording's files say."""
     unit_column: Name | Annotated[list[Name], Field(min_length=1)] = "unit"
     """The spike table's column that says which neuron fired, or several: `[tetrode, unit]`."""
     ignore_columns: list[Name] = Field(default_factory=list)

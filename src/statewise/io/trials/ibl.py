@@ -24,7 +24,7 @@ LATE_COLUMNS = {
         "intervals_1",
     ],
 }
-_SESSION_PATH = re.compile(r"/([^/]+)/(\d{4}-\d\d-\d\d/\d{1,3})/")
+SESSION_PATH = re.compile(r"/([^/]+)/(\d{4}-\d\d-\d\d/\d{1,3})/")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -50,7 +50,7 @@ def add_ibl_columns(frame: pd.DataFrame, file: Path | None, where: str) -> pd.Da
 def _names_from_path(file: Path) -> dict[str, Any]:
     folders = [part for part in file.absolute().parent.parts if not re.fullmatch("#.*#", part)]
     if file.name.startswith("_ibl_trials."):
-        found = _SESSION_PATH.search(file.absolute().as_posix())
+        found = SESSION_PATH.search(file.absolute().as_posix())
         folder = next(part for part in reversed(folders) if part != "alf")
         names = {"subject": found[1] if found else folder, "session": found[2] if found else folder}
         task = re.fullmatch(r"task_(\d+)", folders[-1])

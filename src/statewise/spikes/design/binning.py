@@ -71,6 +71,8 @@ def bin_recording(
         positions=recording.positions,
         task_clock=recording.task_clock,
         simulated=recording.simulated,
+        subject=recording.subject,
+        session=recording.session,
     )
     return without_gaps(design, gaps) if len(gaps) else design
 

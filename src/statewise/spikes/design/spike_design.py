@@ -48,6 +48,7 @@ class SpikeDesign:
         trials: The user's table, indexed by trial number from 1.
         occurrences: The `time`, `trial` number and `amplitude` of each `kernel`'s events.
         notes: What was changed in the user's data, for the report.
+        subject, session: Those of the recording, or "".
     """
 
     spikes: Any
@@ -68,6 +69,8 @@ class SpikeDesign:
     task_clock: float = 1.0
     notes: tuple[str, ...] = ()
     simulated: bool = False
+    subject: str = ""
+    session: str = ""
 
     @property
     def n_bins(self) -> int:
@@ -218,5 +221,5 @@ class SpikeDesign:
 _TABLES = ("trials", "occurrences", "positions")
 _LABELS = (
     *("bin_width", "neurons", "kernels", "scalar_names"),
-    *("history", "task_clock", "notes", "simulated"),
+    *("history", "task_clock", "notes", "simulated", "subject", "session"),
 )

@@ -186,7 +186,7 @@ class CohortStates:
     def need_reward_input(self) -> int:
         """The column of U that reads the outcome alone; a filtered one if there is one."""
         self.need_inputs()
-        columns = self.design.recipe.program.columns["U"]
+        columns = self.design.recipe.compiled.columns["U"]
         found = [n for n, (_, _, term) in enumerate(columns) if term.reads == {"outcome"}]
         if not found:
             raise Unavailable("no transition input is made of past outcomes alone")

@@ -1,4 +1,4 @@
-"""Everything needed to build the same covariates again, on new or simulated sessions."""
+"""The recipe of a design, and its compilation to the instructions of `trial_by_trial`."""
 
 import math
 from functools import cached_property, partial, reduce
@@ -21,7 +21,7 @@ _OTHER_WAYS = {
 }
 
 
-class Source(NamedTuple):
+class DataSeries(NamedTuple):
     """A series that is read from the data, and that a simulation replays."""
 
     column: str | None  # None is the rewarded choice
@@ -36,7 +36,7 @@ class Term(NamedTuple):
     value: int  # its number in the program
     late: bool  # it depends on this trial's choice
     reads: frozenset[str]  # the columns and roles behind it
-    current: frozenset[Source] = frozenset()  # those of its sources that are read with no lag
+    current: frozenset[DataSeries] = frozenset()  # those of its sources that are read with no lag
     by_response: bool = False  # a trial with no response brings it no new value
 
 
@@ -44,6 +44,8 @@ Column = tuple[str, Covariate, Term]
 
 
 class Recipe(Settings):
+    """The declarations, and all that was learned from the data to build the same columns again."""
+
     inputs: Inputs
     tau: float | None = None
     choices: list[str]
@@ -61,22 +63,22 @@ class Recipe(Settings):
     """False only in recipes from files of format 1, whose filters step on every trial."""
 
     @cached_property
-    def program(self) -> "Program":
-        return Program(self)
+    def compiled(self) -> "CompiledRecipe":
+        return CompiledRecipe(self)
 
     def names(self, part: str) -> list[str]:
-        return [name for name, _, _ in self.program.columns[part]]
+        return [name for name, _, _ in self.compiled.columns[part]]
 
     def replaced(self, **changes: object) -> "Recipe":
         return Recipe.parse(self.plain() | changes)
 
-    def code(self) -> op.Code:
-        terms = [term for part in PARTS for _, _, term in self.program.columns[part]]
+    def program(self) -> op.Program:
+        terms = [term for part in PARTS for _, _, term in self.compiled.columns[part]]
         pairs = [pair for part in PARTS for pair in self.scaling.get(part, [])]
         centre, scale = np.array(pairs or [(0.0, 1.0)] * len(terms)).T.copy()
-        steps = sorted(self.program.steps, key=lambda step: step[0])
+        steps = sorted(self.compiled.steps, key=lambda step: step[0])
         instructions = np.array([step[1] for step in steps], np.int64)
-        return op.Code(
+        return op.Program(
             instructions,
             np.array([step[2] for step in steps], np.float64),
             sum(not step[0] for step in steps),
@@ -88,38 +90,38 @@ class Recipe(Settings):
 
     def reading(self, part: str) -> dict[str, frozenset[str]]:
         """What each column of X, U or Z reads: "column <name>", "choice", "outcome", "answer"."""
-        return {name: term.reads for name, _, term in self.program.columns[part]}
+        return {name: term.reads for name, _, term in self.compiled.columns[part]}
 
     @property
     def stimulus(self) -> list[int]:
         """The columns of X that the first choice input makes, constants apart."""
-        declared = [covariate for _, covariate, _ in self.program.columns["X"]]
+        declared = [covariate for _, covariate, _ in self.compiled.columns["X"]]
         first = next((covariate for covariate in declared if covariate.constant is None), None)
         return [n for n, covariate in enumerate(declared) if covariate == first]
 
     @property
     def current_stimulus(self) -> list[int]:
         """`stimulus`, or nothing if that is only history, as in a bandit task."""
-        return [n for n in self.stimulus if self.program.columns["X"][n][2].current]
+        return [n for n in self.stimulus if self.compiled.columns["X"][n][2].current]
 
     @property
     def past_choice(self) -> list[int]:
         """The columns of X that are the previous choice."""
-        declared = (covariate for _, covariate, _ in self.program.columns["X"])
+        declared = (covariate for _, covariate, _ in self.compiled.columns["X"])
         return [
             n for n, c in enumerate(declared) if (c.role, c.lag, c.filter) == ("choice", 1, None)
         ]
 
 
-class Program:
-    """A recipe's declarations, compiled to the interpreter's instructions."""
+class CompiledRecipe:
+    """A recipe as instructions. `_source` starts each covariate, and `_shape` finishes it."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, inputs = recipe, recipe.inputs
         self.steps: list[tuple[bool, list[int], list[float]]] = []
-        self.sources: list[Source] = []
-        self.lagged_by_response: set[Source] = set()
-        self.known_before: set[Source] = set()
+        self.sources: list[DataSeries] = []
+        self.lagged_by_response: set[DataSeries] = set()
+        self.known_before: set[DataSeries] = set()
         self.factors: dict[str, dict[str, tuple[Column, ...]]] = {part: {} for part in PARTS}
         self._terms: dict[str, list[Term]] = {}
         timing = ["bias", *(name for name in inputs.response_time_inputs if name != "bias")]
@@ -184,7 +186,7 @@ class Program:
         by_response = operation in (op.CHOICE, op.OUTCOME) or any(t.by_response for t in operands)
         return Term(suffix, values[0], late, reads, current, by_response)
 
-    def _read(self, source: Source, reads: str, late: bool = False) -> Term:
+    def _read(self, source: DataSeries, reads: str, late: bool = False) -> Term:
         if source not in self.sources:
             self.sources.append(source)
         value = len(self.steps)
@@ -237,7 +239,7 @@ class Program:
         _refuse_too_many(len(levels), name)
         return [
             self._read(
-                Source(column, level, covariate.missing), f"column {column}", bool(role)
+                DataSeries(column, level, covariate.missing), f"column {column}", bool(role)
             )._replace(suffix=f"[{level}]" if several else "")
             for level in levels
         ]
@@ -253,10 +255,10 @@ class Program:
                 term = self._emit(op.CHOICE, constants=(choices.index(choice), -float(signed)))
                 term = term._replace(reads=frozenset(["choice"]))
             else:
-                term = self._read(Source(None, choice), "answer")
+                term = self._read(DataSeries(None, choice), "answer")
                 if signed:
                     term = self._emit(
-                        op.SUBTRACT, term, self._read(Source(None, choices[0]), "answer")
+                        op.SUBTRACT, term, self._read(DataSeries(None, choices[0]), "answer")
                     )
             terms.append(term._replace(suffix="" if signed or level else f"[{choice}]"))
         return terms

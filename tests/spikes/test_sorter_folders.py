@@ -27,7 +27,18 @@ EXPORT = {"cluster_info.tsv": labelled("group", HALF)}
         ({"cluster_groups.csv": labelled("group", HALF)}, None, "012"),
         ({"cluster_groups.csv": labelled("group", HALF, ",")}, None, "012"),
         ({"curation.tsv": labelled("group", HALF)}, None, "012"),
+        ({"cluster_groups.csv": labelled("group", HALF, ";")}, None, "012"),
+        (
+            {
+                "cluster_group.tsv": labelled("group", HALF)
+                .replace("e\n", "e\t\n")
+                .replace("d\n", "d\t\n")
+            },
+            None,
+            "012",
+        ),
         (EXPORT | KILOSORT, None, "012"),
+        (EXPORT | {"cluster_group.tsv": "cluster_id\tgroup\n"}, None, "012"),
         (EXPORT | PARTLY, None, "01234"),
         (PARTLY | {"cluster_groups.csv": labelled("group", HALF)}, None, "01234"),
         (KILOSORT | {"cluster_group.tsv": "cluster_id\tgroup\n"}, ["good"], "0123"),
@@ -62,7 +73,16 @@ def test_wrong_settings_for_phy(tmp_path, source, message):
 
 def test_a_broken_label_file_is_not_skipped(tmp_path):
     with pytest.raises(InputError, match=r"cluster_group\.tsv is not a table of clusters"):
-        read_recording(phy(tmp_path, {"cluster_group.tsv": labelled("group", HALF, ";")}))
+        read_recording(phy(tmp_path, {"cluster_group.tsv": "0\tgood\n1\tnoise\n"}))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig", "cp1252"])
+def test_label_files_as_spreadsheets_save_them(tmp_path, encoding):
+    (phy(tmp_path) / "cluster_group.tsv").write_text(labelled("group", HALF), encoding)
+    (tmp_path / "cluster_notes.tsv").write_text(labelled("note", "50µV"), encoding)
+    (tmp_path / "log.csv").write_text("when,what\n1,50 µV, or so\n2,fine\n", encoding)
+    assert read_recording(tmp_path).names == tuple("012")
+    assert read_recording(tmp_path, {"units": {"note": "50µV"}}).names == ("0",)
 
 
 def test_a_draft_without_a_clock_or_trials(tmp_path):

@@ -119,6 +119,21 @@ def test_spikes_that_rounding_gave_one_time_all_count(tmp_path, decimals, copies
     np.testing.assert_array_equal(np.sort(read.times), np.sort(times))
 
 
+@pytest.mark.parametrize(
+    ("other", "values", "column"),
+    [
+        ("quality", [0.9, 0.5, 0.1], "group"),
+        ("quality", ["high", "low", "high"], "group"),
+        ("KSLabel", ["good"] * 3, "curation"),
+    ],
+)
+def test_no_other_column_hides_a_label_of_noise(tmp_path, other, values, column):
+    spikes = regular(3)
+    spikes[other] = np.take(values, spikes["unit"])
+    spikes[column] = np.take(["good", "mua", "noise"], spikes["unit"])
+    assert read_recording(folder_of(tmp_path, spikes=spikes)).names == ("0", "1")
+
+
 def test_a_tables_labels_of_quality_are_used(tmp_path):
     spikes = regular(3)
     folder_of(tmp_path, spikes=spikes.assign(group=np.array(["good", "mua", "noise"])[spikes.unit]))

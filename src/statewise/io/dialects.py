@@ -52,12 +52,14 @@ def find_separator(lines: list[str], spaces: bool) -> str:
     return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
 
 
-def has_row_names(header: Sequence[str], lines: Sequence[str], separator: str) -> bool:
-    """R's `write.table` starts each row with a name of its own, and gives those no heading."""
+def full_header(header: list[str], lines: Sequence[str], separator: str) -> list[str]:
+    """With an empty heading for a field that every row has, and that the header lacks."""
     rows = [row for row in csv.reader(lines, delimiter=separator) if row]
-    return (
-        {len(row) for row in rows} == {len(header) + 1}
-        and len({row[0] for row in rows}) == len(rows)
-        and any(row[-1].strip() for row in rows)  # or else each row just ends in a separator
-        and (separator != "," or lines[0].startswith('"'))  # or else one has a decimal comma
-    )
+    if {len(row) for row in rows} != {len(header) + 1}:
+        return header
+    # R's `write.table` starts each row with a name of its own. Phy's clusters are no such names.
+    is_named = len({row[0] for row in rows}) == len(rows) and header[0] != "cluster_id"
+    # Between commas, the extra field may come of a decimal comma instead.
+    if not any(row[-1].strip() for row in rows):  # each row ends in a separator
+        return header if is_named or separator == "," else [*header, ""]
+    return ["", *header] if is_named and (separator != "," or lines[0].startswith('"')) else header

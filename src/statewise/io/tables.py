@@ -20,7 +20,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from statewise.data.cells import clean, fold, has_name, label, tidy_text, typed
 from statewise.errors import InputError, suggest
-from statewise.io.dialects import TOP_ROWS, find_separator, has_row_names, read_utf8, top_lines
+from statewise.io.dialects import TOP_ROWS, find_separator, full_header, read_utf8, top_lines
 from statewise.io.files import (
     KINDS,
     MAX_COLUMNS,
@@ -157,8 +157,7 @@ def _read_text(file: Path, where: str, labels: Collection[str], check: HeaderChe
     check(header)
     above = csv.reader(lines, delimiter=separator)
     list(islice(above, first + 1))  # a quoted cell may span lines
-    if has_row_names(header, lines[above.line_num :], separator):
-        header = ["", *header]
+    header = full_header(header, lines[above.line_num :], separator)
     body = pa.py_buffer(data)[len("".join(lines[: above.line_num]).encode()) :]
     if not body.size:
         raise EmptyTable(f"{where} has no rows of data.")

@@ -1,6 +1,7 @@
 """Spike sorters' arrays, and the folders of Phy and Kilosort."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,10 @@ import pandas as pd
 
 from statewise.data.cells import label
 from statewise.errors import InputError
+from statewise.io.files import EmptyTable, NotATable
 from statewise.io.recordings.parts import Parts, Unset
 from statewise.io.recordings.settings import RecordingSource
+from statewise.io.tables import read_sheets
 from statewise.io.undecided import DECIDE
 from statewise.support.arrays import Array
 
@@ -61,33 +64,38 @@ def _sampling_rate(files: dict[str, Path], given: float | None) -> float:
 
 def _cluster_fields(file: Path) -> dict[str, pd.Series]:
     """The filled columns of one of Phy's tables, by cluster. Any other table has none."""
-    with file.open("rb") as stream:
-        header = stream.readline(10_000)
-    key = "cluster_id" if b"cluster_id" in header or file.stem != "cluster_info" else "id"
-    if not header.strip() or not (key.encode() in header or file.stem.startswith("cluster_group")):
-        return {}
+    key = "cluster_id"
+
+    def find_key(header: Sequence[str]) -> None:
+        nonlocal key
+        if key not in (names := set(map(label, header))) and file.stem == "cluster_info":
+            key = "id"  # as earlier versions of Phy call it
+        if key not in names:
+            raise NotATable(f"{file} has no column {key!r}.")
+
     try:
-        table = pd.read_csv(file, sep="\t" if b"\t" in header else ",", index_col=key)
-    except ValueError as error:
+        table = read_sheets(file, [], [], find_key)[0][""]
+    except NotATable as error:
+        if isinstance(error, EmptyTable) or not file.stem.startswith("cluster_group"):
+            return {}
         raise InputError(f"{file} is not a table of clusters as Phy writes it: {error}") from None
-    table = table.set_axis(table.index.map(label))
+    table = table.set_axis(pd.Index(table.pop(key).map(label)))
     table = table[~table.index.duplicated(keep="last")]
-    return {str(name).strip(): cells for name, cells in table.items() if cells.notna().any()}
+    return {str(name): cells for name, cells in table.items() if cells.notna().any()}
 
 
 def _cluster_table(files: dict[str, Path], clusters: Array) -> pd.DataFrame:
     """Every field that Phy would show. `quality` is the curator's label, or else Kilosort's."""
-    tables = [file for file in files.values() if file.suffix in (".csv", ".tsv")]
-    has_groups = any(file.stem.startswith("cluster_group") for file in tables)
+    tables = {f: _cluster_fields(f) for f in files.values() if f.suffix in (".csv", ".tsv")}
+    has_groups = any(tables[file] for file in tables if file.stem.startswith("cluster_group"))
     fields: dict[str, pd.Series] = {}
     # Later files override earlier ones, and the file that Phy saves labels to comes last.
     for file in sorted(
         tables, key=lambda f: (f.stem != "cluster_info", f.suffix, f.stem == "cluster_group")
     ):
-        found = _cluster_fields(file)
         if file.stem == "cluster_info" and has_groups:
-            found.pop("group", None)  # only an export, which Phy does not read back
-        fields |= found
+            tables[file].pop("group", None)  # only an export, which Phy does not read back
+        fields |= tables[file]
     table = pd.DataFrame(fields).reindex([label(cluster) for cluster in pd.unique(clusters)])
     if (name := next((name for name in ("group", "KSLabel") if name in table), None)) is None:
         return table

@@ -14,18 +14,36 @@ from statewise.support.arrays import Bools, Floats, Ints
 _BINNED = 0.0015  # s: times on a coarser grid are those of bins, which hold any count
 _PHY_LABELS = {"good", "mua", "noise", "unsorted"}
 _QUALITY_COLUMNS = ("quality", "unit_quality", "cluster_quality")
-# These are labels of quality only if their values say so.
-_LIKELY_COLUMNS = ("group", "label", "cluster_group", "kslabel", "ks_label", "ks2_label")
+_CURATED_COLUMNS = ("group", "cluster_group")
+_SORTER_COLUMNS = ("label", "kslabel", "ks_label", "ks2_label")
 
 
 def _quality(units: pd.DataFrame) -> pd.Series | None:
-    columns = {fold(column): units[column] for column in units.columns}
-    for name in _QUALITY_COLUMNS + _LIKELY_COLUMNS:
-        if name in columns:
-            labels = columns[name].map(comparable).replace("", "unsorted")
-            if name in _QUALITY_COLUMNS or labels.isin(_PHY_LABELS - {"unsorted"}).any():
-                return labels
-    return None
+    """Each unit's label. Words come before scores, and a curator's `noise` before all else."""
+    scores = set(map(fold, units.select_dtypes(["number", "bool"]).columns))
+    columns = {
+        fold(name): units[name].map(comparable).replace("", "unsorted")
+        for name in units.columns
+        if fold(name) in _QUALITY_COLUMNS or fold(name) not in scores
+    }
+    # Under any name but that of quality, a column holds labels only if its values say so.
+    in_phys_words = {
+        name: values
+        for name, labels in columns.items()
+        if (values := set(labels)) & {"good", "mua", "noise"}
+    }
+    curated = [name for name in _CURATED_COLUMNS if name in in_phys_words]
+    names = [
+        *(name for name in _QUALITY_COLUMNS if name in columns and name not in scores),
+        *curated,
+        *(name for name, values in in_phys_words.items() if {"noise"} < values <= _PHY_LABELS),
+        *(name for name in _SORTER_COLUMNS if name in in_phys_words),
+        *(name for name in _QUALITY_COLUMNS if name in columns),
+    ]
+    if not names:
+        return None
+    labels = columns[names[0]]
+    return labels.mask(columns[curated[0]] == "noise", "noise") if curated else labels
 
 
 def _among(values: pd.Series, wanted: Sequence[object], known: set[str], key: str) -> Bools:

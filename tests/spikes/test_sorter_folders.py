@@ -92,6 +92,17 @@ def test_a_draft_without_a_clock_or_trials(tmp_path):
     assert drafted(tmp_path)[1] >= {"source.spike_clock", "source.trials"}
 
 
+@pytest.mark.parametrize("names", ["day1/ks day2/ks", "day1/probe0 day2/probe1", "a_imec0 b_imec1"])
+def test_folders_are_probes_only_if_named_or_declared_so(tmp_path, names):
+    folders = [tmp_path / name for name in names.split()]
+    for folder in folders:
+        folder.mkdir(parents=True)
+        phy(folder)
+    with pytest.raises(InputError, match="do not show them to be probes"):
+        read_recording(folders)
+    assert len(read_recording(folders, {"simultaneous": True}).names) == 12
+
+
 def test_a_list_of_phy_folders(tmp_path):
     folders = [phy(tmp_path / "imec0", PARTLY), phy(tmp_path / "imec1")]
     recording = read_recording(folders)

@@ -49,10 +49,40 @@ def test_sessions_are_never_added(tmp_path, column, values):
         assert (rates(recording), len(recording.trials)) == ([5] * 3, 20)
 
 
-def test_sessions_with_their_own_unit_numbers_are_not_one_population(tmp_path):
-    folder_of(tmp_path, spikes=regular().eval("day = unit // 3"))
+@pytest.mark.parametrize("column", ["day", "ecephys_session_id", "sessionUUID", "run", "filename"])
+def test_sessions_with_their_own_unit_numbers_are_not_one_population(tmp_path, column):
+    folder_of(tmp_path, spikes=regular().eval(f"{column} = unit // 3"))
     with pytest.raises(InputError, match="2 sessions"):
         read_recording(tmp_path)
+    assert read_recording(tmp_path, {"session": {column: 1}}).names == tuple("345")
+
+
+@pytest.mark.parametrize("in_time_order", [False, True])
+def test_trials_whose_clock_restarts_are_not_interleaved(tmp_path, in_time_order):
+    trials = pd.concat([TRIALS, TRIALS + 0.3])
+    if in_time_order:
+        trials = trials.assign(run=np.repeat([1, 2], 20)).sort_values("start")
+    with pytest.raises(InputError, match="clock seems to restart"):
+        rates(read_recording(folder_of(tmp_path, spikes=regular(), trials=trials)))
+
+
+def test_runs_on_one_clock_may_be_sorted_by_condition(tmp_path):
+    trials = TRIALS.eval("run = start // 50").eval("side = start % 2").sort_values("side")
+    assert rates(read_recording(folder_of(tmp_path, spikes=regular(), trials=trials))) == [5] * 6
+
+
+@pytest.mark.parametrize(
+    ("column", "spikes"),
+    [
+        ("depth", stacked("depth", [100, 900])),
+        ("depth_mm", stacked("depth_mm", [1.25, 2.5])),
+        ("visit", stacked("visit", [1.1, 1.2])),
+        ("channel", regular(1).assign(channel=lambda rows: rows.index % 2)),
+    ],
+)
+def test_a_unit_that_may_be_one_neuron_or_two_is_asked_about(tmp_path, column, spikes):
+    with pytest.raises(InputError, match=f"several values in column '{column}'"):
+        read_recording(folder_of(tmp_path, spikes=spikes))
 
 
 @pytest.mark.parametrize("name", ["trials", "events", "positions"])
@@ -97,6 +127,8 @@ def test_properties_of_spikes_units_and_trials_change_nothing(tmp_path):
     spikes, rng = regular(), np.random.default_rng(0)
     spikes = spikes.eval("trial = time // 5").eval("side = trial % 2").eval("channel = unit // 2")
     spikes = spikes.assign(amplitude=rng.integers(50, 90, len(spikes)), pc=rng.random(len(spikes)))
+    spikes = spikes.eval("recording_site = unit").eval("depth = 100 * unit + 20 * pc")
+    spikes = spikes.eval("trial_in_session = trial").eval("exp_var = unit / 7")
     spikes.to_csv(folder_of(tmp_path) / "spikes.csv")
     recording = read_recording(tmp_path)
     assert (recording.names, rates(recording)) == (tuple("012345"), [5] * 6)

@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +33,7 @@ _FOLDERS = {
     "tables": {"spikes": [f"[Ss]pikes{suffix}" for suffix in KINDS]},
 }
 _OPTIONAL = ("params", "cells", "path")
+_PROBE = re.compile(r"(?i)(probe|imec|shank|tetrode|array|headstage)[\W_]?\d*[a-z]?")
 
 
 class Layout(NamedTuple):
@@ -121,6 +123,21 @@ def _probe_names(places: list[Path]) -> list[str]:
     raise InputError("`recording` lists a folder twice.")
 
 
+def _require_probes(places: list[Path]) -> None:
+    """Where the paths part, they must differ only in a probe's name, as in g0_imec0, g0_imec1."""
+    paths = [place.resolve() for place in places]
+    for folders in zip(*(path.parts for path in paths), strict=False):
+        if len(set(folders)) > 1:
+            if len({_PROBE.sub("probe", folder) for folder in folders}) == 1:
+                return
+            break
+    raise InputError(
+        f"The names of {', '.join(map(str, places))} do not show them to be probes, as probe0 and "
+        f"probe1 would. {alf_layout.ONE_SESSION} If they were recorded at once, on one clock, set "
+        "`spikes.source.simultaneous: true`."
+    )
+
+
 def _tables(folders: list[Path], source: RecordingSource) -> dict[str, Path]:
     """The tidy tables that `source` names, or else those beside the spikes."""
     tables = {}
@@ -167,6 +184,8 @@ def locate(recording: Paths, source: RecordingSource) -> Layout:
         alf_layout.require_one_session(places)
         if source.trials is None and (alf_trials := alf_layout.find_trials(places[0])):
             tables.pop("trials", None)
+    if len(paths) > 1 and not source.simultaneous:
+        _require_probes(places)
     probes = dict(zip(names, (files for _, files in found), strict=True))
     layout = Layout(kind, probes, tables, alf_trials, notes)
     read = {file.resolve() for file in layout.files}

@@ -51,6 +51,7 @@ def _refuse_idle_settings(source: RecordingSource, layout: Layout) -> None:
             kind == "tables" or bool(tables - {"trials"}),
             "a table of spikes, events or positions",
         ),
+        "simultaneous": (len(layout.probes) > 1, "a list of folders"),
         "event_column": ("events" in tables, "a table of events"),
         "intervals": (
             _is_nwb(layout.tables["trials"]) if "trials" in tables else kind == "nwb",

@@ -31,12 +31,19 @@ def is_named(column: str, words: tuple[str, ...]) -> bool:
     return bool(re.fullmatch(pattern, re.sub(r"[\W_]", "", fold(column))[:40]))
 
 
+def has_word(column: str, words: tuple[str, ...]) -> bool:
+    """Whether one of `words` is anywhere in the name, as in "ecephysSession_id"."""
+    parts = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)
+    return any(is_named(part, words) for part in parts)
+
+
 def ask_for_session(file: Path, column: str, labels: list[str], chosen: RecordingSource) -> Unset:
     listed = json.dumps(labels[:20], ensure_ascii=False)
     return Unset(
         f"{file} holds {len(labels)} sessions, told apart by column {column!r}: {listed}. A study "
         "is of one, since each has its own clock and neurons. Choose it in `spikes.source`, as "
-        f"`session: {json.dumps(chosen.session | {column: labels[0]}, ensure_ascii=False)}`.",
+        f"`session: {json.dumps(chosen.session | {column: labels[0]}, ensure_ascii=False)}`. "
+        "Only if all of them were recorded at once, list the column in `ignore_columns` instead.",
         f"session.{column}",
         f"{DECIDE}  # a study is of one session: choose from {listed}",
         labels[0],

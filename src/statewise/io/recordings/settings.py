@@ -42,6 +42,8 @@ class RecordingSource(Settings):
     """The animal's name in your trial tables. By default, what the recording's files say."""
     session_name: Name | None = None
     """The session's name in your trial tables. By default, what the recording's files say."""
+    simultaneous: bool = False
+    """The listed folders were recorded at once. Needed unless their names are those of probes."""
     unit_column: Name | Annotated[list[Name], Field(min_length=1)] = "unit"
     """The spike table's column that says which neuron fired, or several: `[tetrode, unit]`."""
     ignore_columns: list[Name] = Field(default_factory=list)

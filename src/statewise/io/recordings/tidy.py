@@ -10,7 +10,13 @@ from statewise.data.cells import as_labels, fold
 from statewise.data.columns import find_column, numbers
 from statewise.errors import InputError
 from statewise.io.recordings.parts import Parts, Unset
-from statewise.io.recordings.sessions import SessionTables, is_named
+from statewise.io.recordings.sessions import (
+    SESSION_WORDS,
+    SessionTables,
+    ask_for_session,
+    has_word,
+    is_named,
+)
 from statewise.io.undecided import DECIDE
 from statewise.support.arrays import Floats, Ints
 
@@ -30,6 +36,8 @@ _MEASURES = (
     *("spike", "peak", "amplitude", "amp", "depth", "width", "template", "x", "y", "z"),
     *("sample", "frame", "bin", "phase", "uv", "um"),
 )
+# Units that differ in one of these, as in a session's name, were not recorded together.
+_STRETCHES = ("run", "file", "block", "visit")
 
 
 def columns_called(table: pd.DataFrame, names: tuple[str, ...]) -> list[str]:
@@ -84,9 +92,32 @@ def _varies(column: pd.Series, neurons: Ints) -> bool:
 
 
 def _numbering_restarts(column: pd.Series, units: pd.Series) -> bool:
-    """Whether most values of the column have the unit number that is most widely used."""
+    """Whether most values of the column have the unit number that is most widely used.
+
+    One neuron's largest channel wanders too, so it takes several units to tell.
+    """
     pairs = pd.DataFrame({"place": column, "unit": units}).drop_duplicates()
-    return bool(pairs["unit"].value_counts().max() > 0.75 * column.nunique())
+    spread, n_places = pairs["unit"].value_counts(), column.nunique()
+    is_clear = (spread > 1).sum() > 1 or (len(spread) > 1 and n_places > 4)
+    return bool(is_clear and spread.max() > 0.75 * n_places)
+
+
+def _has_few_values(column: pd.Series, neurons: Ints) -> bool:
+    """Whether each neuron has a few values, where a measure of each spike would have many."""
+    n_pairs = len(pd.DataFrame({"value": column, "neuron": neurons}).drop_duplicates())
+    return bool(n_pairs <= min(5 * (neurons.max() + 1), len(column) / 10))
+
+
+def _names_sessions(column: pd.Series) -> bool:
+    """Of a column with a value for each unit: `session_file` does, `recording_site` does not."""
+    name = str(column.name)
+    is_measure = column.dtype.kind == "b" or (column.dtype.kind == "f" and column.is_unique)
+    return (
+        has_word(name, SESSION_WORDS + _STRETCHES)
+        and not has_word(name, UNIT_WORDS + _PLACES + _CONTACTS + _MEASURES)
+        and not is_measure
+        and column.nunique() > 1
+    )
 
 
 def _interleaves(column: pd.Series, times: Floats) -> bool:
@@ -97,7 +128,7 @@ def _interleaves(column: pd.Series, times: Floats) -> bool:
     """
     codes, values = pd.factorize(column, use_na_sentinel=False)
     is_measure = pd.api.types.is_float_dtype(column) and (column.dropna() % 1 != 0).any()
-    if is_measure or len(values) > len(column) / 10:
+    if (is_measure and len(values) > 20) or len(values) > len(column) / 10:
         return False
     changes = np.count_nonzero(np.diff(codes[np.argsort(times, kind="stable")]))
     return bool(changes > 0.4 * (len(codes) - np.bincount(codes).max()) + 2)
@@ -138,12 +169,19 @@ def read_spike_table(file: Path, tables: SessionTables) -> Parts:
             notes.append(f"The same unit with another {column!r} is another neuron.")
     constant = [column for column in others if not _varies(table[column], neurons)]
     for column in (column for column in others if column not in constant):
-        if is_named(column, _CONTACTS + UNIT_WORDS) or (
-            not is_named(column, _MEASURES) and _interleaves(table[column], times)
+        is_position = has_word(column, ("depth",)) or is_named(column, ("x", "y", "z", "um"))
+        if (
+            is_named(column, _CONTACTS + UNIT_WORDS)
+            or (is_position and _has_few_values(table[column], neurons))
+            or (not is_named(column, _MEASURES) and _interleaves(table[column], times))
         ):
             raise _unclear(file, column, keys)
     firsts = np.flatnonzero(~pd.Series(neurons).duplicated())
     unit_table = table[list(dict.fromkeys(keys + constant))].iloc[firsts].set_axis(pd.Index(names))
+    for column in constant:
+        if _names_sessions(unit_table[column]):
+            labels = [name for name in as_labels(unit_table[column])[1] if name]
+            raise ask_for_session(file, column, labels, source)
     units = pd.Categorical.from_codes(neurons, pd.Index(names))
     return Parts(times, units, unit_table=unit_table, notes=tuple(notes))  # type: ignore[arg-type]
 

@@ -1,5 +1,6 @@
 """The bins of each trial, from the trial table's times."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,31 @@ def filled(trials: pd.DataFrame, name: str, where: str, needed: Bools | bool = T
     return np.where(needed, values, 0.0)
 
 
+def _refuse_several_clocks(trials: pd.DataFrame, starts: Floats, stops: Floats, where: str) -> None:
+    """Raise if trials of different runs take up the same time, as when each is clocked from 0.
+
+    A run ends where the times go back, or where a column such as `run` changes. That alone is no
+    fault: a table may be sorted by condition, and a session's runs may share its clock.
+    """
+    runs = [np.cumsum(np.diff(starts, prepend=-np.inf) < 0)]
+    for name, column in trials.items():
+        if re.search(r"(?i)run|session", str(name)) and column.nunique() <= len(trials) / 5:
+            runs.append(pd.factorize(column)[0])
+    order = np.argsort(starts, kind="stable")
+    one, next_one, lengths = order[:-1], order[1:], stops - starts
+    overlap = stops[one] - starts[next_one] > np.minimum(lengths[one], lengths[next_one]) / 2
+    for run in runs:
+        clashes = np.flatnonzero(overlap & (run[one] != run[next_one]))
+        if len(clashes) > max(1, overlap.sum() / 2):
+            raise InputError(
+                f"{where}, rows {trials.index[one[clashes[0]]]} and "
+                f"{trials.index[next_one[clashes[0]]]} take up the same time, so the clock seems "
+                "to restart. If the table holds several runs, choose one in `spikes.source`, as "
+                "`session: {run: 1}`, or put all on the spikes' clock. If trials are listed twice, "
+                "remove the copies. If they do overlap on one clock, sort the rows by their starts."
+            )
+
+
 def trial_epochs(recording: Recording, epoch: Epoch) -> tuple[pd.DataFrame, Floats]:
     """The trials in time order, and (trial, 2): the start and stop of each, in seconds."""
     where = recording.trials_source
@@ -61,6 +87,9 @@ def trial_epochs(recording: Recording, epoch: Epoch) -> tuple[pd.DataFrame, Floa
         raise InputError(f"{where} has no trials.")
     starts = filled(recording.trials, epoch.start, where) / recording.task_clock - epoch.before
     stops = filled(recording.trials, epoch.stop, where) / recording.task_clock + epoch.after
+    # Margins may overlap freely, unless they are all that there is of a trial.
+    before, after = (0, 0) if epoch.start == epoch.stop else (epoch.before, epoch.after)
+    _refuse_several_clocks(recording.trials, starts + before, stops - after, where)
     order = np.argsort(starts, kind="stable")
     trials, starts, stops = recording.trials.iloc[order], starts[order], stops[order]
     if (backward := stops <= starts).any():

@@ -74,3 +74,12 @@ def test_alf_tables_take_their_names_from_the_path(shared, tmp_path):
         ["M2", "2020-01-01/001", 617],
     ]
     assert trials.response_time[0] == pytest.approx(70.9195 - 70.8204, abs=1e-4)
+
+
+def test_only_the_latest_revision_of_a_session_is_read(tmp_path):
+    table = subject_table().drop(columns=["session", "session_start_time"])
+    for revision, n_trials in (("", 8), ("#2025-03-03#", 6), ("#2024-01-01#", 7)):
+        (folder := tmp_path / "M1/2020-01-01/001/alf" / revision).mkdir(parents=True)
+        table.head(n_trials).to_parquet(folder / "_ibl_trials.table.pqt")
+    for source, n_trials in ((tmp_path, 6), (list(tmp_path.rglob("*.pqt")), 6), (folder, 7)):
+        assert len(read_trials(source, IBL | {"required_blocks": []}).choice) == n_trials

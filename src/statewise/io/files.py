@@ -52,6 +52,23 @@ def extension(file: Path) -> str:
     return "".join(file.suffixes[-2:] if file.suffix.lower() == ".gz" else file.suffix).lower()
 
 
+def revision_of(folder: Path) -> str:
+    """The date in the name of an ALF revision's folder, "#2024-05-06#". Any other has ""."""
+    return folder.name.strip("#") if folder.match("#*#") else ""
+
+
+def collection_of(folder: Path) -> Path:
+    """The folder itself, or the one that it revises."""
+    return folder.parent if revision_of(folder) else folder
+
+
+def _superseded(files: Iterable[Path]) -> list[Path]:
+    """The sessions' trial tables of which `files` hold a later revision."""
+    folders = {f: f.absolute().parent for f in files if f.name.startswith("_ibl_trials.table")}
+    latest = {collection_of(f): f for f in sorted(folders.values(), key=revision_of)}
+    return [file for file, folder in folders.items() if folder != latest[collection_of(folder)]]
+
+
 class Found(NamedTuple):
     """What a search for tables found.
 
@@ -100,7 +117,9 @@ def search_tables(source: TablePaths, *, ibl: bool = False) -> Found:
     tables = list(found.values())
     for file in tables:  # another entry may have named it
         skipped.pop(file, None)
-    return Found(tables, maybe_notes, _sentences(skipped))
+    if ibl:
+        skipped |= dict.fromkeys(_superseded(tables), "a later revision is read")
+    return Found([file for file in tables if file not in skipped], maybe_notes, _sentences(skipped))
 
 
 def as_found(files: Iterable[str], source: TablePaths | None, table_format: str) -> Found:

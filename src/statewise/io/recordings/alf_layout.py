@@ -5,6 +5,7 @@ from pathlib import Path
 from one.alf.path import ALFPath
 
 from statewise.errors import InputError
+from statewise.io.files import collection_of, revision_of
 
 ONE_SESSION = "A list as `recording` is for one session's probes; give each session its own study."
 _SORTERS = ("iblsorter", "pykilosort")  # the IBL's own order of preference
@@ -19,19 +20,11 @@ class SeveralTasks(InputError):
         self.tables = tables
 
 
-def _revision(folder: Path) -> str:
-    return folder.name.strip("#") if folder.match("#*#") else ""
-
-
-def _collection(folder: Path) -> Path:
-    return folder.parent if _revision(folder) else folder
-
-
 def _datasets(collection: Path, wanted: str, until: str | None) -> dict[str, Path]:
     """The latest revision, up to `until`, of each `object.attribute` that starts as `wanted`."""
     latest: dict[str, Path] = {}
-    for folder in [collection, *sorted(collection.glob("#*#/"), key=_revision)]:
-        if until is not None and _revision(folder) > until:
+    for folder in [collection, *sorted(collection.glob("#*#/"), key=revision_of)]:
+        if until is not None and revision_of(folder) > until:
             break
         for file in map(ALFPath, ALFPath(folder).iter_datasets()):
             name = f"{file.object}.{file.attribute}"
@@ -48,14 +41,14 @@ def _datasets(collection: Path, wanted: str, until: str | None) -> dict[str, Pat
 
 def sortings(folder: Path) -> list[Path]:
     """The collections with spikes that belong to a session's, a probe's or a sorter's folder."""
-    root = folder / "alf" if (folder / "alf").is_dir() else _collection(folder)
+    root = folder / "alf" if (folder / "alf").is_dir() else collection_of(folder)
     name = root.resolve().name
     below = "*/" if name == "alf" or name.startswith("probe") else "probe*/"
     found = [root, *root.glob(below), *root.glob(f"{below}*/")]
     return sorted(
         collection
         for collection in found
-        if not _revision(collection)
+        if not revision_of(collection)
         and any(any(collection.glob(f"{r}*spikes.times.*npy")) for r in ("", "#*#/"))
     )
 
@@ -67,9 +60,9 @@ def probe_name(collection: Path) -> str:
 def find_probes(path: Path, notes: list[str]) -> dict[Path, dict[str, Path]]:
     """Each probe's collection and its files. A file, or a revision's folder, means that sorting."""
     folder = path if path.is_dir() else path.parent
-    until = _revision(folder) if _revision(folder) or path.is_file() else None
+    until = revision_of(folder) if revision_of(folder) or path.is_file() else None
     by_probe: dict[str, list[Path]] = {}
-    for collection in sortings(folder) if until is None else [_collection(folder)]:
+    for collection in sortings(folder) if until is None else [collection_of(folder)]:
         by_probe.setdefault(probe_name(collection), []).append(collection)
     probes = {}
     for found in by_probe.values():
@@ -86,7 +79,7 @@ def find_probes(path: Path, notes: list[str]) -> dict[Path, dict[str, Path]]:
         for role in ("times", "clusters"):
             if role not in files:
                 raise InputError(f"{chosen} has no file like {_ROLES[role]}.npy.")
-        revisions = {role: _revision(file.parent) for role, file in files.items()}
+        revisions = {role: revision_of(file.parent) for role, file in files.items()}
         if "metrics" in files and revisions["metrics"] < revisions["clusters"]:
             notes.append(f"{files.pop('metrics')} is not read: it describes an earlier sorting.")
         if revisions["clusters"]:

@@ -133,6 +133,11 @@ def uncounted(n=60):
     return pd.DataFrame({"subject": "m1", "session": 1, **columns})
 
 
+def timed(n=60, step=0.001):
+    times = np.random.default_rng(0).lognormal(-1, 0.4, n)
+    return uncounted(n).assign(rt=(times / step).round() * step)
+
+
 @pytest.mark.parametrize(
     ("frame", "rows", "example"),
     [
@@ -143,11 +148,16 @@ def uncounted(n=60):
         (trials_of(), [0, 1, 2, 3, 3, 4, 5], (5, 6)),
         (uncounted(), [*range(60)] * 2, (2, 62)),
         (uncounted(), np.repeat(range(60), 2), (2, 3)),
+        (uncounted(), [*range(60)] * 3, (2, 62)),
+        (uncounted(), [*range(60)] * 4, (2, 62)),
+        (uncounted(), np.repeat(range(60), 3), (2, 3)),
+        (timed(), [*range(60), *range(20, 28)], (22, 62)),
     ],
 )
-@pytest.mark.parametrize("row_numbers", [False, True])
+@pytest.mark.parametrize("row_numbers", [None, "", "X", "line"])
 def test_rows_that_are_there_twice(tmp_path, frame, rows, example, row_numbers):
-    frame.iloc[rows].reset_index(drop=True).to_csv(tmp_path / "t.csv", index=row_numbers)
+    frame = frame.iloc[rows].reset_index(drop=True)
+    frame.to_csv(tmp_path / "t.csv", index=row_numbers is not None, index_label=row_numbers)
     message = "t.csv, row {} and .*t.csv, row {} are the same".format(*example)
     with pytest.raises(InputError, match=message):
         read_trials(tmp_path, TABLE)
@@ -159,6 +169,7 @@ def test_rows_that_are_there_twice(tmp_path, frame, rows, example, row_numbers):
     "frame",
     [
         uncounted(2000),
+        timed(20_000, step=1 / 60),  # counted in a screen's frames
         uncounted(40).assign(trial=[*range(20)] * 2),  # the count restarts in the second block
         uncounted(40).assign(stimulus=1, choice="L"),
         uncounted(40).assign(stimulus=[-2, -1, 0, 1, 2] * 8, choice=list("LLRRR") * 8),
@@ -167,6 +178,30 @@ def test_rows_that_are_there_twice(tmp_path, frame, rows, example, row_numbers):
 )
 def test_equal_rows_may_be_different_trials(frame):
     assert len(read_trials(frame, TABLE).choice) == len(frame)
+
+
+@pytest.mark.parametrize(
+    ("column", "sessions", "still_open"),
+    [
+        ("cohort", [1, 1], {"subject", "order"}),
+        ("cohort", [1, 2], {"subject"}),
+        ("room", [1, 1], {"order"}),
+        ("block", [1, 1], set()),
+    ],
+)
+def test_cohorts_that_reuse_names_are_not_merged(tmp_path, column, sessions, still_open):
+    frame = timed().assign(trial=[*range(30)] * 2, session=np.repeat(sessions, 30))
+    frame = frame.assign(side="L", **{column: np.repeat(["a", "b"], 30)})
+    config, _ = drafted(save(tmp_path, "t.csv", frame))
+    assert set(undecided(config["choice"]["table"])) == still_open
+
+
+def test_a_cue_is_not_clearly_the_stimulus_beside_another_signed_column(tmp_path):
+    frame = trials_of(cue=[1, -1] * 3).rename(columns={"stimulus": "orientation"})
+    config, _ = drafted(save(tmp_path, "t.csv", frame))
+    assert list(undecided(config)) == ["choice.covariates.stimulus.column"]
+    config, _ = drafted(save(tmp_path, "t.csv", frame.drop(columns="orientation")))
+    assert config["choice"]["covariates"]["stimulus"]["column"] == "cue"
 
 
 def test_a_column_that_one_file_lacks_is_not_empty_cells(tmp_path):

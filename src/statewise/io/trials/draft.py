@@ -14,11 +14,13 @@ from statewise.data.cells import MISSING, as_labels, fold
 from statewise.io.files import BIDS_NAME, IBL_NAMES, search_tables
 from statewise.io.trials.copies import refuse_copies
 from statewise.io.trials.guesses import (
+    explains_restarts,
     guess_roles,
     guess_stimulus,
     is_trial_header,
     numbers_and_words,
     splits_sessions,
+    splits_subjects,
 )
 from statewise.io.trials.roles import value_key
 from statewise.io.trials.rows import Part, read_parts, stack
@@ -213,11 +215,15 @@ class _Draft:
             self.add(2, "file_names", DECIDE, remark)
         keys = [self.found[role] for role in roles if role in self.found]
         finer = splits_sessions(self.table, keys) if len(keys) == 2 else None
+        cohort = splits_subjects(self.table, keys[0]) if "subject" in self.found else None
         for role in roles:
             self.leave_open(role)
             if role == "session" and finer:
                 both = _flow([keys[1], finer])
                 self.add(2, role, DECIDE, f"{finer} changes within a {keys[1]}: {both}, or either")
+            elif role == "subject" and cohort:
+                both = _flow([cohort, keys[0]])
+                self.add(2, role, DECIDE, f"{both} if each {cohort} reuses names, else {keys[0]}")
             elif column := self.found.get(role):
                 self.add(2, role, column, assumes=f"{column!r} names the {role}.")
             elif role in missing and n_files == 1:
@@ -234,7 +240,7 @@ class _Draft:
         if len(roles) == 2 or len(self.parts) > 1:
             session = np.asarray(sessions.ngroup(), np.int64)
             order = np.argsort(session, kind="stable")
-            refuse_copies(self.rows.take(order), session[order])
+            refuse_copies(self.rows.take(order), session[order], self.found.get("response_time"))
         self.order(sessions)
         group, subject = self.found.get("group"), self.found.get("subject")
         if group and subject and self.table.groupby(subject)[group].nunique().eq(1).all():
@@ -250,6 +256,12 @@ class _Draft:
             self.assumptions.append(f"The rows are in trial order, as {trial!r} confirms.")
         elif (sessions[trial].nunique() == sessions.size()).all():
             self.add(2, "order", trial, assumes=f"{trial!r} orders the trials; the rows do not.")
+        elif column := explains_restarts(self.table, sessions.ngroup(), trial):
+            remark = (
+                f"{trial} restarts with each {column}. If that tells animals or sessions apart, "
+                f"add it to `subject` or `session`, and put {trial}; null for the rows' order"
+            )
+            self.add(2, "order", DECIDE, remark)
         elif (steps <= 0).mean() < 0.1:
             self.comment(
                 f"No `order`: {trial} restarts within a session, so the rows' order counts.", 2

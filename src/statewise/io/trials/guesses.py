@@ -60,6 +60,11 @@ def guess_roles(table: pd.DataFrame) -> dict[str, list[str]]:
     return roles
 
 
+def guess_response_time(table: pd.DataFrame) -> str | None:
+    fits = _named(list(table.columns), _USUAL_NAMES["response_time"])
+    return fits[0][0] if fits else None
+
+
 def _rivals(table: pd.DataFrame, names: list[str], alike_count_once: bool) -> list[str]:
     """Without columns that are mostly empty beside another, as an instruction screen's keys are."""
     if len(names) == 1:
@@ -80,6 +85,25 @@ def splits_sessions(table: pd.DataFrame, keys: list[str]) -> str | None:
         if n_sessions < len(table[[*keys, fits[0]]].dropna().drop_duplicates()) <= len(table) / 2:
             return fits[0]
     return None
+
+
+def splits_subjects(table: pd.DataFrame, subject: str) -> str | None:
+    """A column such as `cohort` that has several values under one subject's name."""
+    for name, *_ in _named(list(table.columns), "(cohort|batch|litter|lab)(id)? sex genotype"):
+        if table.groupby(subject)[name].nunique().max() > 1:
+            return name
+    return None
+
+
+def explains_restarts(table: pd.DataFrame, session: pd.Series, trial: str) -> str | None:
+    """A column that changes just when the trial's number restarts, unless that is in each block."""
+    n_counts = table.groupby([session, trial]).size().groupby(level=0).max().sum()
+    found = []
+    for name in table.columns:
+        parts = table.groupby([session, name], dropna=False, sort=False)[trial]
+        if parts.ngroups == n_counts and (parts.nunique() == parts.count()).all():
+            found.append(name)
+    return None if not found or any("block" in fold(name) for name in found) else found[0]
 
 
 def numbers_and_words(column: pd.Series) -> tuple[pd.Series | None, list[str]]:
@@ -104,6 +128,9 @@ def guess_stimulus(table: pd.DataFrame, taken: Sequence[str]) -> tuple[str | Non
     best = [name for name in named if name in signed] or named
     if len(best) > 1 and best[0] in signed:
         best = [name for name in best if re.match(r"signed|stim(ulus)?$", _plain(name))]
+    rivals = [n for n in signed if n not in best and not re.match("prev|last|lag", fold(n))]
+    if rivals and best and "cue" in _plain(best[0]):  # a cue may only announce the stimulus
+        best = []
     return best[0] if len(best) == 1 else None, list(dict.fromkeys([*named, *signed]))
 
 

@@ -46,7 +46,10 @@ def read_trials(
         check_names(kept.rows, column)
     kept.take(trial_order(kept.rows, kept.session, settings))
     if not settings.order:  # with one, a row that is there twice has tied
-        refuse_copies(kept.rows, kept.session)
+        timed = (
+            kept.rows.spelling(settings.response_time.column) if settings.response_time else None
+        )
+        refuse_copies(kept.rows, kept.session, timed)
     choice = read_choice(kept.rows, settings)
     if np.isnan(choice).all():
         raise InputError("No trial has a response: every choice is empty or in `no_response`.")

@@ -58,6 +58,32 @@ def test_other_data_under_the_same_name_are_refused(either):
     assert contents(either) == before
 
 
+@pytest.mark.parametrize("change", ["other folder", "saved over", "mended later", "renamed"])
+def test_only_files_that_gave_trials_identify_the_data(project, monkeypatch, change):
+    def start(*tables):
+        study = Study.parse(STUDY | {"trials": list(tables)})
+        folder = ResultsFolder("results/tiny", study, tables, [])
+        folder.refuse_another_study()
+        folder.begin(planned=[], read=[], due=[], targets=["results/tiny/report.html"])
+
+    monkeypatch.chdir(project.folder)
+    table = simulated_table().eval("rat = rat + 10")
+    table.head(0).to_csv("aborted.csv", index=False)
+    start("trials.csv", "aborted.csv")
+    if change == "mended later":
+        table.drop(columns="port").to_csv("trials.csv", index=False)
+        start("trials.csv", "aborted.csv")
+        (project.results / "trials.nc").unlink()  # as that run would, when it fails
+    name = "b.csv" if change == "other folder" else "trials.csv"
+    if change == "renamed":
+        table.to_csv(name, index=False)
+        start(name, "aborted.csv")
+        table = table.eval("rat = rat + 10")
+    table.assign(port=table["port"].to_numpy()[::-1]).to_csv(name, index=False)
+    with pytest.raises(InputError, match="other data"):
+        start(name, "aborted.csv")
+
+
 def test_a_simulation_does_not_replace_real_results(project):
     project.configure({"name": "tiny", "spikes": {"source": {"simulate": {}}}})
     assert "results of other data" in project.run("--dry-run", succeeds=False)

@@ -9,10 +9,13 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from statewise.errors import InputError
 from statewise.pipeline.study import Study
+
+if TYPE_CHECKING:
+    from statewise.data.trials import Trials
 
 RECORD = ".statewise.json"
 OUTDATED = "outdated"
@@ -44,7 +47,7 @@ class ResultsFolder:
     def __init__(
         self, folder: str, study: Study, tables: Sequence[str], recording: Sequence[str]
     ) -> None:
-        self.folder, self.study = Path(folder), study
+        self.folder, self.study, self.tables = Path(folder), study, tables
         self.data: dict[str, set[str]] = {}
         if study.choice:
             origin = "simulated" if study.choice.simulate else "downloaded"
@@ -66,12 +69,17 @@ class ResultsFolder:
     def refuse_another_study(self) -> None:
         """Raise unless the folder has no fits, or has those of at least some of the same data."""
         record = _read_record(self.folder)
-        fits = (name for name in record["files"] if name.startswith(("pooled/", "spikes/fits/")))
-        if not any((self.folder / name).exists() for name in fits):
+        names = (name for name in record["files"] if name.startswith(("pooled/", "spikes/fits/")))
+        if not (fits := [self.folder / name for name in names if (self.folder / name).exists()]):
             return
-        both = self.data.keys() & record["data"].keys()
-        other = {kind for kind in both if self.data[kind].isdisjoint(record["data"][kind])}
-        if both and (not other or (other == {"trials"} and self._shares_a_session())):
+        same = [
+            self._same_trials(set(marks), fits)
+            if kind == "trials"
+            else not self.data[kind].isdisjoint(marks)
+            for kind, marks in record["data"].items()
+            if kind in self.data
+        ]
+        if same and all(same):
             return
         raise InputError(
             f"{self.folder} holds the results of other data, under the same name as this study. "
@@ -79,23 +87,35 @@ class ResultsFolder:
             f"`--config name=NEW`. If it is meant to replace the other, rename {self.folder} first."
         )
 
-    def _shares_a_session(self) -> bool:
-        """Whether the tables hold a stored session, as a later export under a new name would."""
+    def _same_trials(self, known: set[str], fits: list[Path]) -> bool:
+        """Whether the tables hold some of the trials whose files had the marks `known`."""
+        source, choice, marks = self.study.trials, self.study.choice, self.data["trials"]
+        if not (source and choice) or known <= marks:
+            return not known.isdisjoint(marks)
+        # Slow to import, and needed only after the files have changed.
         from statewise.io.trials.read import read_trials
         from statewise.io.trials.store import load_trials
 
-        source, choice, stored = self.study.trials, self.study.choice, self.folder / "trials.nc"
-        if not (source and choice and stored.exists()):
-            return False
-        sessions = []
-        for trials in (load_trials(stored, table=False), read_trials(source, choice.table)):
-            spans = zip(
-                trials.sessions["subject"], trials.lengths.cumsum(), trials.lengths, strict=True
-            )
-            made = ((name, (trials.choice[end - n : end] > 0).tobytes()) for name, end, n in spans)
-            # A short or one-sided run of choices could recur by chance.
-            sessions.append({one for one in made if min(map(one[1].count, (0, 1))) >= 10})
-        return bool(sessions[0] & sessions[1])
+        try:
+            trials = read_trials(source, choice.table)
+        except InputError:
+            if known.isdisjoint(map(_place, self.tables)):
+                raise
+            self.data["trials"] = known  # the run will say why it fails; judge the mended tables
+            return True
+        # Only files that gave trials count: an aborted session's may be the same in any study.
+        files = {where.partition(", sheet '")[0] for where in trials.origin["file"]}
+        places = set(map(_place, files))
+        if known & (_marks(files) - places):
+            return True
+        stored, now = self.folder / "trials.nc", _choices_made(trials)
+        before = _choices_made(load_trials(stored, table=False)) if stored.exists() else set()
+        if now & before:  # as in a later export under a new name
+            return True
+        # A correction leaves a subject's name, or else a session's choices.
+        renamed = {choices for _, choices in now} & {choices for _, choices in before}
+        subjects = _fitted_subjects(fits) & set(trials.sessions["subject"])
+        return bool(known & places and (subjects or renamed))
 
     def begin(
         self,
@@ -144,6 +164,28 @@ class ResultsFolder:
     def _inside(self, files: Iterable[str]) -> set[str]:
         inside = (path for path in map(Path, files) if path.is_relative_to(self.folder))
         return {path.relative_to(self.folder).as_posix() for path in inside}
+
+
+def _choices_made(trials: "Trials") -> set[tuple[str, bytes]]:
+    """Each session's subject and choices, but for short or one-sided runs, which could recur."""
+    spans = zip(trials.lengths.cumsum(), trials.lengths, strict=True)
+    sessions = (trials.choice[end - n : end] > 0 for end, n in spans)
+    return {
+        (subject, choices.tobytes())
+        for subject, choices in zip(trials.sessions["subject"], sessions, strict=True)
+        if 10 <= choices.sum() <= len(choices) - 10
+    }
+
+
+def _fitted_subjects(fits: list[Path]) -> set[str]:
+    """From the fits themselves, since a rerun that failed has removed the trials."""
+    from netCDF4 import Dataset
+
+    subjects: set[str] = set()
+    for fit in fits:
+        with suppress(OSError, IndexError), Dataset(fit) as opened:
+            subjects.update(opened["session_subject"][:])
+    return subjects
 
 
 def _read_record(folder: Path) -> dict[str, Any]:

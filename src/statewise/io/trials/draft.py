@@ -258,8 +258,8 @@ class _Draft:
             self.add(2, "order", trial, assumes=f"{trial!r} orders the trials; the rows do not.")
         elif column := explains_restarts(self.table, sessions.ngroup(), trial):
             remark = (
-                f"{trial} restarts with each {column}. If that tells animals or sessions apart, "
-                f"add it to `subject` or `session`, and put {trial}; null for the rows' order"
+                f"{trial} recurs for each {column}. If that tells animals or sessions apart, add "
+                f"it to `subject` or `session`, and put {trial}; otherwise null for the rows' order"
             )
             self.add(2, "order", DECIDE, remark)
         elif (steps <= 0).mean() < 0.1:

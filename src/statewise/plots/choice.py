@@ -83,7 +83,8 @@ def plot_states(
     Example:
         >>> import statewise as sw
         >>> import pandas as pd
-        >>> table = {"subject": "a", "session": [1] * 40 + [2] * 40, "choice": [0, 1, 1, 0] * 20}
+        >>> spells = [0, 0, 0, 0, 1] * 10 + [1, 1, 1, 1, 0] * 10
+        >>> table = {"subject": "a", "session": [1] * 200 + [2] * 200, "choice": spells * 4}
         >>> trials = sw.read_trials(pd.DataFrame(table), {"choices": [0, 1]})
         >>> design = sw.build_design(trials, {"choice_inputs": ["bias"]})
         >>> model = sw.ChoiceGLMHMM(n_states=2, n_starts=1).fit(design)
@@ -121,7 +122,8 @@ def plot_scores(scores: xr.Dataset, *, axes: Axes | None = None) -> Axes:
     Example:
         >>> import statewise as sw
         >>> import pandas as pd
-        >>> table = {"subject": "a", "session": [1] * 40 + [2] * 40, "choice": [0, 1, 1, 0] * 20}
+        >>> spells = [0, 0, 0, 0, 1] * 10 + [1, 1, 1, 1, 0] * 10
+        >>> table = {"subject": "a", "session": [1] * 200 + [2] * 200, "choice": spells * 4}
         >>> trials = sw.read_trials(pd.DataFrame(table), {"choices": [0, 1]})
         >>> design = sw.build_design(trials, {"choice_inputs": ["bias"]})
         >>> scores = sw.cross_validate(design, n_states=[1, 2], folds=2, n_starts=1)

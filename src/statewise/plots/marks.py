@@ -50,9 +50,9 @@ def by_state(values: xr.DataArray) -> Iterator[tuple[Array, dict[str, Any]]]:
         yield values.isel(state=k).values, {"color": colour, "label": short(name)}
 
 
-def key_line(label: str, color: Any, **style: Any) -> Artist:
+def key_line(label: str, color: Any, lw: float = 2.5, **style: Any) -> Artist:
     """An entry for a sheet's key."""
-    return Line2D([], [], color=color, label=label, **({"lw": 2.5} | style))
+    return Line2D([], [], color=color, label=label, lw=lw, **style)
 
 
 def state_key(summary: xr.Dataset) -> list[Artist]:
@@ -124,7 +124,7 @@ def search_axis(axes: Axes, values: Array, label: str) -> None:
 
 def jitter(n: int) -> Array:
     """Offsets that spread `n` points evenly over half a unit, by the golden ratio."""
-    return ((np.arange(n) * 0.618034 + 0.5) % 1 - 0.5) / 2
+    return np.asarray((np.arange(n) * 0.618034 + 0.5) % 1 - 0.5) / 2
 
 
 def zero_line(axes: Axes) -> None:

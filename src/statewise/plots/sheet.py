@@ -25,17 +25,16 @@ from statewise.plots.style import PAGE_WIDTH, paper_style, save_figure
 from statewise.store import PathLike
 
 Draw = Callable[[Axes, xr.Dataset], str | None]
-_KEY_ENTRIES = 7  # on a line of the key
 
 
 class Panel(NamedTuple):
     """One or more axes under one letter: one for each function in `draw` and dataset in `data`.
 
-    A function is called as `draw(axes, dataset)`, and may return the caption.
+    A function is called as `draw(axes, dataset)`. The first may return the panel's caption.
     """
 
     draw: Draw | Sequence[Draw]
-    caption: str = ""
+    caption: str = ""  # by default what `draw` returns
     width: float = 1.0  # of each axes, relative to the others on a row of one line
     data: Sequence[xr.Dataset] = ()  # by default the sheet's summary
     letter: str | None = None  # by default its place on the sheet, even if others are left out
@@ -91,11 +90,12 @@ def draw_sheet(sheet: Sheet) -> tuple[Figure, Section]:
         appendix=sheet.appendix,
     )
     if not rows:
-        figure = Figure((PAGE_WIDTH, 1), layout="none")
+        figure = Figure((PAGE_WIDTH, 1))
+        figure.set_layout_engine("none")
         figure.text(0.02, 0.4, "\n".join([sheet.title, *section.notes]), va="center", wrap=True)
         return figure, section
     heights = [row.height * _n_lines(row) + (0.35 if row.shared else 0) for row in rows]
-    key_lines = ceil(len(sheet.key) / _KEY_ENTRIES)
+    key_lines = _n_key_lines(sheet.key)
     figure = Figure((PAGE_WIDTH, sum(heights) + 0.2 * key_lines))
     areas = figure.subfigures(len(rows), squeeze=False, height_ratios=heights)[:, 0]
     captions = [text for row, area in zip(rows, areas, strict=True) for text in _draw(row, area)]
@@ -137,6 +137,12 @@ def _n_lines(row: Row) -> int:
     return ceil(sum(len(_cells(panel)) for panel in row.panels) / row.columns)
 
 
+def _n_key_lines(key: Sequence[Artist]) -> int:
+    """A line holds 7 entries, or 130 letters, of which each entry's mark takes 9."""
+    letters = sum(9 + len(str(entry.get_label())) for entry in key)
+    return ceil(max(len(key) / 7, letters / 130))
+
+
 def _axes(row: Row, area: SubFigure) -> list[Axes]:
     widths = [panel.width for panel in row.panels for _ in _cells(panel)]
     n_axes, n_lines = len(widths), _n_lines(row)
@@ -160,17 +166,13 @@ def _axes(row: Row, area: SubFigure) -> list[Axes]:
 
 def _draw(row: Row, area: SubFigure) -> list[str]:
     """Draw the row's panels, and return their captions."""
-    unused, captions = iter(_axes(row, area)), []
+    unused, captions = _axes(row, area), []
     for panel in row.panels:
-        for n, (draw, data) in enumerate(_cells(panel)):
-            axes = next(unused)
-            caption = draw(axes, data) or panel.caption
-            if n == 0 and panel.letter:
-                _letter(axes, panel.letter)
-            if n == 0 and caption:
-                captions.append(f"({panel.letter}) {caption}" if panel.letter else caption)
+        first_axes = unused[0]
+        returned = [draw(unused.pop(0), data) for draw, data in _cells(panel)]
+        if panel.letter:
+            place = (0, 1), (-26, 5), "axes fraction", "offset points"
+            first_axes.annotate(panel.letter, *place, size=9, weight="bold")
+        if caption := panel.caption or returned[0]:
+            captions.append(f"({panel.letter}) {caption}" if panel.letter else caption)
     return captions
-
-
-def _letter(axes: Axes, letter: str) -> None:
-    axes.annotate(letter, (0, 1), (-26, 5), "axes fraction", "offset points", size=9, weight="bold")

@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from statewise.plots.marks import categories, key_line, short
+from statewise.plots.marks import categories, key_line
 from statewise.plots.section import Table, table, with_interval
 from statewise.plots.sheet import Panel, Row, Sheet
 
@@ -68,7 +68,7 @@ def sheet(summary: xr.Dataset) -> Sheet:
     shown = [summary.isel(measure=summary["quantity"] == name) for name in names[:_MAX_PANELS]]
     sizes = shown[0]["n_subjects"].to_series()
     key = [
-        key_line(f" {short(group)} (n = {size})", _colour(n, len(sizes)))  # a leading _ hides it
+        key_line(f" {group} (n = {size})", _colour(n, len(sizes)))  # a leading _ hides it
         for n, (group, size) in enumerate(sizes.items())
     ]
     caption = (

@@ -10,6 +10,7 @@ from statewise.plots.marks import names_and_colours
 from statewise.plots.sheet import draw_sheet
 from statewise.plots.style import paper_style
 from statewise.validation.findings import findings_in
+from tests.plots.drawn import cells, drawn, shows
 from tests.summaries.studies import HISTORY, PLAIN, make_trials, summarise
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -23,7 +24,7 @@ STUDIES = {
 }
 
 
-def drawn(study, folder):
+def rendered(study, folder):
     """The study's summaries, and the section of each figure. Drawing finds bad labels."""
     trials, inputs, n_states, priors = STUDIES[study]
     summaries, record = summarise(trials, inputs, n_states, folder, priors)
@@ -36,8 +37,39 @@ def drawn(study, folder):
     return summaries, sections
 
 
+def test_each_panel_has_the_papers_letter_and_its_summarys_numbers(tmp_path):
+    paper, _ = summarise(make_trials({"a": 3, "b": 3}), HISTORY, 2, tmp_path)
+    axes = {name: drawn(sheet(paper))[0] for name, sheet in FIGURES.items()}
+    behaviour = paper.behaviour.sel(estimate="value")
+    second, session = behaviour.isel(state=1), behaviour.isel(state=1, example=0)
+    for figure, letter, values in [
+        ("figure_1", "a", [120, 121, 122] * 2),
+        ("figure_2", "a", paper.scores["bits"].sel(estimate="value")),
+        ("figure_2", "b", second["weights"]),
+        ("figure_2", "d", behaviour["observed_curve"].sel(choice="yes")),
+        ("figure_3", "b", second["transition_weights"].sel(input="recent $wins$")),
+        ("figure_3", "c", second["warm_up_effect"]),
+        ("figure_4", "a", session["example_posterior"]),
+        ("figure_5", "a", session["example_drive"]),
+        ("figure_5", "c", second["dwell"]),
+        ("figure_6", "a", behaviour["subject_weights"].isel(state=0)),
+        ("figure_7", "b", second["state_course"]),
+        ("fixed_transitions", "b", second["weights_fixed"]),
+    ]:
+        assert shows(axes[figure][letter], values), (figure, letter)
+    matrix = behaviour["transition_matrix"].values.ravel()
+    assert cells(axes["figure_3"]["e"]) == pytest.approx(matrix, abs=0.005)
+    bars = [bar.get_height() for bar in axes["figure_4"]["c"].containers[1]]
+    assert bars == pytest.approx(second["occupancy"].values)
+    assert list(axes["figure_7"]) == ["a", "b", "c", "e"]
+
+    extra, section = drawn(FIGURES["figure_7"](paper.as_appendix_to(paper.behaviour)))
+    assert list(extra) == ["b", "c"]
+    assert (section.title, section.appendix) == ("Figure 7. Engagement, with 2 states", True)
+
+
 def test_three_choices_and_awkward_names(tmp_path):
-    summaries, sections = drawn("three choices", tmp_path)
+    summaries, sections = rendered("three choices", tmp_path)
     assert [note for section in sections.values() for note in section.notes if "Left" in note] == [
         "Left out, because no two states favour different choices: b (first switches)."
     ]
@@ -52,7 +84,7 @@ def test_three_choices_and_awkward_names(tmp_path):
 
 
 def test_a_bare_table_of_one_subject_says_what_it_lacks(tmp_path):
-    summaries, sections = drawn("bare table", tmp_path)
+    summaries, sections = rendered("bare table", tmp_path)
     for figure, letter, reason in [
         ("figure_1", "b", "no biased blocks"),
         ("figure_3", "a", "no transition inputs"),
@@ -69,7 +101,7 @@ def test_a_bare_table_of_one_subject_says_what_it_lacks(tmp_path):
 
 
 def test_one_state_has_choices_but_no_dynamics(tmp_path):
-    summaries, sections = drawn("one state", tmp_path)
+    summaries, sections = rendered("one state", tmp_path)
     assert [name for name, section in sections.items() if "(a) " in section.caption] == [
         "figure_1",
         "figure_2",
@@ -80,7 +112,7 @@ def test_one_state_has_choices_but_no_dynamics(tmp_path):
 
 
 def test_neutral_states_of_subjects_with_one_session(tmp_path):
-    summaries, sections = drawn("neutral states", tmp_path)
+    summaries, sections = rendered("neutral states", tmp_path)
     names = summaries.behaviour["state"].values.tolist()
     assert "State 6" in names
     assert "no subject has a second session" in " ".join(sections["figure_6"].notes)

@@ -1,10 +1,10 @@
 import matplotlib as mpl
-import numpy as np
 import pytest
 from matplotlib import pyplot
 
 from statewise import ChoiceGLMHMM, InputError, build_design, cross_validate
 from statewise.plots.choice import plot_scores, plot_states, plot_weights
+from tests.plots.drawn import shows
 from tests.summaries.studies import HISTORY, make_trials
 
 
@@ -16,18 +16,14 @@ def fitted():
     pyplot.close("all")
 
 
-def shows(axes, values):
-    axes.figure.canvas.draw()
-    lines = (np.asarray(line.get_ydata(), float) for line in axes.lines)
-    return any(y[~np.isnan(y)].tolist() == pytest.approx(list(values)) for y in lines)
-
-
 def test_each_plot_shows_the_models_numbers(fitted):
     model, design = fitted
     assert shows(plot_weights(model), model.weights_[1])
     centred = model.transition_weights_ - model.transition_weights_.mean(axis=0)
     assert shows(plot_weights(model, transitions=True), centred[0, :1])
-    assert shows(plot_states(model, design, session=1), model.posterior(design)[120:241, 0])
+    axes = plot_states(model, design, session=1)
+    axes.figure.canvas.draw()  # the subject's name is no valid mathtext
+    assert shows(axes, model.posterior(design)[120:241, 0])
     scores = cross_validate(design, n_states=[2, 1], folds=3, n_starts=1)
     assert shows(plot_scores(scores), scores["bits"].sortby("n_states").values)
 

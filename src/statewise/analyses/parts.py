@@ -54,16 +54,3 @@ def assemble(parts: Iterable[Callable[[Given], Part]], given: Given, simulated: 
             findings += found
     merged = xr.merge(datasets, "identical", "exact", combine_attrs="no_conflicts")
     return as_summary(merged, simulated, findings, left_out=reasons)
-
-
-def notes_in(summary: xr.Dataset) -> list[str]:
-    return list(json.loads(summary.attrs.get("notes", "[]")))
-
-
-def warnings_in(summary: xr.Dataset) -> list[str]:
-    return list(json.loads(summary.attrs.get("warnings", "[]")))
-
-
-def left_out(summary: xr.Dataset) -> dict[str, str]:
-    """The reason for each missing part, by the name of its function."""
-    return dict(json.loads(summary.attrs.get("left_out", "{}")))

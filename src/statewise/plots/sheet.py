@@ -7,7 +7,6 @@ The least that a question needs::
         return Sheet("Lapses", summary, [Row([panel])])
 """
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
@@ -23,6 +22,7 @@ from matplotlib.figure import Figure, SubFigure
 from statewise.plots.section import Section, Table
 from statewise.plots.style import PAGE_WIDTH, paper_style, save_figure
 from statewise.store import PathLike
+from statewise.validation.findings import left_out, notes_in, warnings_in
 
 Draw = Callable[[Axes, xr.Dataset], str | None]
 
@@ -38,7 +38,7 @@ class Panel(NamedTuple):
     width: float = 1.0  # of each axes, relative to the others on a row of one line
     data: Sequence[xr.Dataset] = ()  # by default the sheet's summary
     letter: str | None = None  # by default its place on the sheet, even if others are left out
-    needs: str = ""  # the panel is left out if this is among the sheet's `missing` parts,
+    needs: str = ""  # the panel is left out if the summary lacks the part of this name,
     name: str = ""  # and a note then calls it by this name
 
 
@@ -62,7 +62,7 @@ class Sheet:
     footnote: str = ""  # follows the panels' captions
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
-    missing: Mapping[str, str] = field(default_factory=dict)  # why the summary lacks a part
+    missing: Mapping[str, str] = field(default_factory=dict)  # why other summaries lack a part
     appendix: bool = False
 
 
@@ -80,12 +80,11 @@ def write_sheet(
 
 def draw_sheet(sheet: Sheet) -> tuple[Figure, Section]:
     """The figure, and its section, whose caption describes just the panels that are drawn."""
-    rows, left_out = _rows_to_draw(sheet)
-    notes, warnings = (json.loads(sheet.summary.attrs.get(k, "[]")) for k in ("notes", "warnings"))
+    rows, gaps = _rows_to_draw(sheet)
     section = Section(
         title=sheet.title,
-        notes=[*left_out, *notes, *sheet.notes],
-        warnings=warnings,
+        notes=[*gaps, *notes_in(sheet.summary), *sheet.notes],
+        warnings=warnings_in(sheet.summary),
         tables=list(sheet.tables),
         appendix=sheet.appendix,
     )
@@ -110,7 +109,7 @@ def _rows_to_draw(sheet: Sheet) -> tuple[list[Row], list[str]]:
     """The rows with their panels' defaults filled in, and notes on the panels that are left out."""
     alone = sum(len(row.panels) for row in sheet.rows) == 1
     letters = iter("" if alone else ascii_lowercase)
-    rows = []
+    missing, rows = {**left_out(sheet.summary), **sheet.missing}, []
     absent: dict[str, list[str]] = {}
     for row in sheet.rows:
         kept = []
@@ -118,7 +117,7 @@ def _rows_to_draw(sheet: Sheet) -> tuple[list[Row], list[str]]:
             letter = next(letters, "")
             if panel.letter is not None:
                 letter = panel.letter
-            if reason := sheet.missing.get(panel.needs):
+            if reason := missing.get(panel.needs):
                 absent.setdefault(reason, []).append(f"{letter} ({panel.name})")
             else:
                 kept.append(panel._replace(letter=letter, data=panel.data or [sheet.summary]))

@@ -1,5 +1,6 @@
-"""A study's headline numbers. A summary carries its own, so each is computed once."""
+"""What a summary tells the report: its findings, each computed once, and its remarks."""
 
+import json
 from collections.abc import Iterable
 from math import nan
 from typing import NamedTuple
@@ -43,3 +44,16 @@ def findings_in(summary: xr.Dataset) -> list[Finding]:
 
 def finding_named(summary: xr.Dataset, name: str) -> Finding:
     return {finding.name: finding for finding in findings_in(summary)}[name]
+
+
+def notes_in(summary: xr.Dataset) -> list[str]:
+    return list(json.loads(summary.attrs.get("notes", "[]")))
+
+
+def warnings_in(summary: xr.Dataset) -> list[str]:
+    return list(json.loads(summary.attrs.get("warnings", "[]")))
+
+
+def left_out(summary: xr.Dataset) -> dict[str, str]:
+    """The reason for each missing part, by the name of its function."""
+    return dict(json.loads(summary.attrs.get("left_out", "{}")))

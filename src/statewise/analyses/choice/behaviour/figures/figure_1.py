@@ -7,7 +7,6 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from statewise.analyses.choice.behaviour.figures.paper import PaperSummaries
-from statewise.analyses.parts import left_out
 from statewise.plots import marks
 from statewise.plots.marks import GREY, labels, short
 from statewise.plots.sheet import Panel, Row, Sheet
@@ -58,4 +57,4 @@ def sheet(paper: PaperSummaries) -> Sheet:
     b = Panel(_block_structure, width=2, needs="block_structure", name="block structure")
     c = Panel(_block_lengths, needs="block_lengths", name="block lengths")
     task, rows = paper.task, [Row([a]), Row([b, c], 1.7)]
-    return Sheet("Figure 1. The task", task, rows, marks.block_key(task), missing=left_out(task))
+    return Sheet("Figure 1. The task", task, rows, marks.block_key(task))

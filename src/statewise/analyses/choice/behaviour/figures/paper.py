@@ -47,7 +47,7 @@ class PaperSummaries(NamedTuple):
         self, title: str, rows: Sequence[Row], key: Sequence[Artist] = (), footnote: str = ""
     ) -> Sheet:
         """A sheet of `behaviour`, whose key begins with the states."""
-        missing = left_out(self.task) | left_out(self.scores) | left_out(self.behaviour)
+        missing = left_out(self.task) | left_out(self.scores)
         if self.n_states == 1:
             missing["states"] = "the model has one state"
         else:

@@ -9,10 +9,7 @@ from statewise.io.recordings.settings import RecordingSource
 from statewise.spikes.design.settings import Regressors
 from statewise.spikes.fitting.settings import Fitting, FoldCount, StateCount
 from statewise.spikes.held_out_settings import HeldOut
-from statewise.support.settings import (
-    Count,
-    Settings,
-)
+from statewise.support.settings import Count, Settings
 
 Ablation = Literal[
     "staged_start",

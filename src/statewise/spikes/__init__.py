@@ -1,1 +1,1 @@
-"""The multi-neuron Poisson GLM-HMM of spike counts."""
+"""The multi-neuron GLM-HMM of spike counts."""

@@ -4,9 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from statewise.support.settings import (
-    Settings,
-)
+from statewise.support.settings import Settings
 
 
 class Simulation(Settings):

@@ -4,10 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from statewise.support.settings import (
-    Condition,
-    Settings,
-)
+from statewise.support.settings import Condition, Settings
 
 
 class HeldOut(Settings):

@@ -7,7 +7,9 @@ given the states and that no rate runs away.
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,10 @@ from scipy import sparse
 from statewise.errors import FitWarning
 from statewise.hmm.sampling import sample_states
 from statewise.hmm.transitions import Chain
+from statewise.spikes.compiled_distribution import Compiled, draw_count
+from statewise.spikes.count_distribution import CountDistribution
 from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.spikes.distributions.poisson import Poisson
 from statewise.support.arrays import Floats, Ints
 from statewise.support.jit import kernel
 
@@ -26,7 +31,14 @@ _DRAWS = 20  # of one trial, before its rate is capped and its history only inhi
 
 @kernel
 def _fire(
-    drive: Floats, states: Ints, history: Floats, limit: float, uniform: Floats, counts: Floats
+    distribution: Compiled,
+    dispersion: float,
+    drive: Floats,
+    states: Ints,
+    history: Floats,
+    limit: float,
+    uniform: Floats,
+    counts: Floats,
 ) -> bool:
     """Fill the `counts` of one trial's rows, but for its lead-in, where `states` is -1.
 
@@ -35,17 +47,10 @@ def _fire(
     """
     for t in range(len(states)):
         if states[t] >= 0:
-            rate, count = math.exp(drive[t]), 0
+            rate = math.exp(drive[t])
             if rate > limit:
                 return False
-            if uniform[t] > 1 - rate:  # or else it is under e^−rate, the chance of no spike
-                mass = math.exp(-rate)
-                left = uniform[t] - mass
-                while left > 0 and mass > 0:  # inverts the Poisson distribution
-                    count += 1
-                    mass *= rate / count
-                    left -= mass
-            counts[t] = count
+            counts[t] = draw_count(distribution, uniform[t], rate, dispersion)
         if counts[t] > 0:
             for lag in range(min(history.shape[1], len(states) - t - 1)):
                 later = np.uint64(t + 1 + lag)
@@ -54,6 +59,7 @@ def _fire(
 
 
 def _draw_trial(
+    fire: Callable[..., bool],
     drive: Floats,
     states: Ints,
     history: Floats,
@@ -61,12 +67,12 @@ def _draw_trial(
     rng: np.random.Generator,
     counts: Floats,
 ) -> int:
-    """Fill `counts` as `_fire` does. Returns how many draws ran away."""
+    """Fill `counts` with a neuron's `_fire`. Returns how many draws ran away."""
     for draw in range(_DRAWS):
-        if _fire(drive.copy(), states, history, limit, rng.random(len(counts)), counts):
+        if fire(drive.copy(), states, history, limit, rng.random(len(counts)), counts):
             return draw
     tamed = np.minimum(drive, math.log(limit)), states, np.minimum(history, 0)
-    _fire(*tamed, math.inf, rng.random(len(counts)), counts)
+    fire(*tamed, math.inf, rng.random(len(counts)), counts)
     return _DRAWS
 
 
@@ -82,7 +88,12 @@ def _in_states(design: SpikeDesign, path: Ints, n_states: int) -> Any:
 
 
 def sample_spikes(
-    design: SpikeDesign, neurons: Ints, weights: Floats, chain: Chain, rng: np.random.Generator
+    design: SpikeDesign,
+    neurons: Ints,
+    weights: Floats,
+    chain: Chain,
+    rng: np.random.Generator,
+    distribution: CountDistribution | None = None,
 ) -> tuple[SpikeDesign, Ints]:
     """`design` with new spikes for `neurons`, from raw weights, and the (bin,) states.
 
@@ -96,12 +107,15 @@ def sample_spikes(
     trials = list(map(slice, (design.first_spike_rows - len(design.basis)).tolist(), ends.tolist()))
     limit = min(MAX_RATE * design.bin_width, 700.0)  # e⁻⁷⁰⁰ still has all its digits
     bumps = design.basis if design.history else np.empty((0, 0))
-    columns, runaways = [], []
-    for neuron, own in zip(neurons, weights, strict=True):
+    distribution = distribution or Poisson()
+    dispersions = np.full(len(neurons), distribution.dispersion, float)
+    compiled, columns, runaways = Compiled(distribution), [], []
+    for neuron, own, dispersion in zip(neurons, weights, dispersions.tolist(), strict=True):
+        fire = partial(_fire, compiled, dispersion)
         counts = design.spikes[:, [neuron]].toarray()[:, 0].astype(float)
         drive, history = regressors @ own.ravel(), own[:, design.history_columns] @ bumps.T
         runaways += [
-            _draw_trial(drive[rows], states[rows], history, limit, rng, counts[rows])
+            _draw_trial(fire, drive[rows], states[rows], history, limit, rng, counts[rows])
             for rows in trials
         ]
         fired = np.flatnonzero(counts > 0)

@@ -5,13 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from statewise.spikes.example_settings import Simulation
-from statewise.support.settings import (
-    Condition,
-    Name,
-    Positive,
-    Settings,
-    Value,
-)
+from statewise.support.settings import Condition, Name, Positive, Settings, Value
 
 Format = Literal["auto", "tables", "nwb", "phy", "alf", "insula", "pfc6", "pmd1"]
 

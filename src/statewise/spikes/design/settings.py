@@ -4,12 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from statewise.support.settings import (
-    Condition,
-    Name,
-    Positive,
-    Settings,
-)
+from statewise.support.settings import Condition, Name, Positive, Settings
 
 Window = Literal["before", "after"]
 

@@ -1,8 +1,8 @@
-"""The Poisson kernel: likelihoods, rates, and the M-step's loss with its gradient and Hessian.
+"""The spike kernel: likelihoods, rates, and the M-step's loss with its gradient and Hessian.
 
-The lanes hold a *tile* of consecutive bins of one trial. A tile lists only the shared regressors
-that are not zero in it, and a neuron's history is summed from the spikes that reach it. So the
-work follows the non-zero values, and no design matrix is ever stored.
+A tile lists only the shared regressors that are not zero in it, and a neuron's history is summed
+from the spikes that reach it. So the work follows the non-zero values, and no design matrix is
+ever stored.
 """
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from statewise.hmm.simd.intrinsics import FOLDED, add_product, load_from
 from statewise.hmm.simd.lanes import Lanes, add_to, exp, fill, load, minimum, store
 from statewise.hmm.simd.spaces import Space
+from statewise.spikes.compiled_distribution import Compiled, density_derivatives, log_density
 from statewise.support.arrays import Array, Floats, Ints
 from statewise.support.jit import inline, kernel
 
@@ -41,7 +42,7 @@ def _standardise(
     """
     D = len(mean)
     for i in range(D):
-        out[0, i] = _total(sums, at + i)
+        out[0, i] = -_total(sums, at + i)  # the loss is minus the log-likelihood
     for i in range(D - 1, -1, -1):
         out[0, i] = scale[i] * (out[0, i] - mean[i] * out[0, 0])
     if order == HESSIAN:
@@ -78,8 +79,9 @@ def _filtered(
 
 
 @kernel
-def sweep(
+def visit_tiles(
     space: Space,
+    distribution: Compiled,
     # The tiles: see `Tiles`.
     repeats: Array,
     entry_bounds: Array,
@@ -97,6 +99,7 @@ def sweep(
     weights: Floats,
     mean: Floats,
     scale: Floats,
+    dispersions: Floats,
     live: Array,
     bins: Floats,
     # Scratch.
@@ -115,11 +118,11 @@ def sweep(
     """Visit the tiles for each neuron n and state k, as `orders[n, k]` says.
 
     With η = x · weights[n, k] and `bins` of shape (tile, state, lane), LOG_LIKELIHOOD adds
-    yη − e^η into `bins`. The other orders read probabilities γ from `bins`:
+    log p(y | η) into `bins`. The other orders read probabilities γ from `bins`:
 
         EXPECTED_COUNT   adds γ e^η into expected[n], of shape (tile, lane)
         EXPECTED_TOTAL   values[n, k] = Σ γ e^η
-        VALUE and above  values[n, k] = Σ γ (e^η − yη), and its derivatives[n, k]
+        VALUE and above  values[n, k] = −Σ γ log p(y | η), and its derivatives[n, k]
 
     Only derivatives need the history regressors. Otherwise each spike adds its whole effect on η
     at once, from `responses`.
@@ -144,7 +147,7 @@ def sweep(
                 for j in range(n_bumps):
                     response += weights[n, k, history_columns[j]] * filters[1 + j, lag]
                 responses[k, lag] = response
-        first, end = spike_bounds[n, 0], spike_bounds[n, 1]
+        first, end, dispersion = spike_bounds[n, 0], spike_bounds[n, 1], dispersions[n]
         _index_spikes(slots, first, end, 0, width, inside)
         _index_spikes(slots, first, end, span - 2 * width, width, reaching)
 
@@ -182,7 +185,7 @@ def sweep(
                     continue
                 eta = load(shared, 2 * k)
                 if quiet and known >> k & 1:
-                    rate = load(shared, 2 * k + 1)
+                    eta, rate = minimum(cap, eta), load(shared, 2 * k + 1)
                 else:
                     if derive:
                         for a in range(n_shared, m):
@@ -190,31 +193,35 @@ def sweep(
                     elif not quiet:
                         at = origin + k * span
                         eta = _filtered(eta, responses, at, slots, counts, oldest, newest)
-                    rate = exp(minimum(eta, cap))
+                    eta = minimum(cap, eta)
+                    rate = exp(eta)
                     if quiet:
                         store(shared, 2 * k + 1, rate)
                         known |= 1 << k
+                log_p = log_density(distribution, y, eta, rate, dispersion)
                 if order == LOG_LIKELIHOOD:
-                    add_to(bins, tile * K + k, y * eta - rate)
+                    add_to(bins, tile * K + k, log_p)
                     continue
                 posterior, at = load(bins, tile * K + k), k * stride + 1
                 if order == EXPECTED_COUNT:
                     add_to(expected, n * n_tiles + tile, posterior * rate)
                     continue
-                add_product(sums, at - 1, posterior, rate - y * eta if order >= VALUE else rate)
+                add_product(sums, at - 1, posterior, log_p if order >= VALUE else rate)
+                slope, bend = density_derivatives(distribution, y, rate, dispersion)
                 if order >= GRADIENT:
-                    residual = posterior * (rate - y)
+                    residual = posterior * slope
                     for a in range(m):
                         add_product(sums, at + columns[a], residual, load(x, a))
                 if order == HESSIAN:
-                    curvature = posterior * rate
+                    curvature = posterior * bend
                     for a in range(m):
                         weighted, row = curvature * load(x, a), at + (1 + columns[a]) * D
                         for b in range(a + 1):
                             add_product(sums, row + columns[b], weighted, load(x, b))
 
         for k in range(K):
-            values[n, k] = _total(sums, k * stride)
+            total = _total(sums, k * stride)
+            values[n, k] = -total if orders[n, k] >= VALUE else total
             if orders[n, k] >= GRADIENT:
                 _standardise(
                     sums, k * stride + 1, orders[n, k], mean[n], scale[n], derivatives[n, k]

@@ -1,4 +1,4 @@
-"""A design's chosen neurons, standardised and laid out for the Poisson kernel."""
+"""A design's chosen neurons, standardised and laid out for the spike kernel."""
 
 from functools import cached_property
 from itertools import pairwise
@@ -10,14 +10,17 @@ from scipy import sparse
 from statewise.hmm.simd.intrinsics import FOLDED
 from statewise.hmm.simd.spaces import DOUBLE, SINGLE, Space
 from statewise.hmm.simd.workspace import aligned_empty
+from statewise.spikes.compiled_distribution import Compiled
+from statewise.spikes.count_distribution import CountDistribution
 from statewise.spikes.design.spike_design import SpikeDesign, ranges
+from statewise.spikes.distributions.poisson import Poisson
 from statewise.spikes.fitting.kernel import (
     EXPECTED_COUNT,
     EXPECTED_TOTAL,
     HESSIAN,
     LOG_LIKELIHOOD,
     MAX_LOG_RATE,
-    sweep,
+    visit_tiles,
 )
 from statewise.support.arrays import Array, Bools, Floats, Ints, first_rows
 from statewise.support.parallel import thread_map
@@ -112,10 +115,10 @@ def _tile(space: Space, design: SpikeDesign, centres: Floats) -> tuple[Tiles, In
 
 
 class NeuronGLMs:
-    """The Poisson GLMs of the `neurons` (positions in `design`), on the design's scored bins.
+    """The GLMs of the `neurons` (positions in `design`), on the design's scored bins.
 
     Weights are (neuron, state, regressor) and apply to the standardised regressors. Without a
-    `scaling`, it is learned from the scored bins.
+    `scaling`, it is learned from the scored bins. Without a `distribution`, counts are Poisson.
     """
 
     def __init__(
@@ -124,10 +127,12 @@ class NeuronGLMs:
         neurons: Ints,
         scaling: Scaling | None = None,
         n_jobs: int = 1,
+        distribution: CountDistribution | None = None,
         space: Space = DOUBLE,
     ) -> None:
         self.design, self.neurons, self.n_jobs = design, neurons, n_jobs
-        self.space = space
+        self.distribution, self.space = distribution or Poisson(), space
+        self._dispersions = np.full(len(neurons), self.distribution.dispersion, float)
         self.n_regressors = len(design.regressors)
         # A scalar such as a clock time is far from 0, and would lose its digits in the sums.
         self._centres = np.zeros(self.n_regressors)
@@ -146,21 +151,22 @@ class NeuronGLMs:
         )
         self._places: dict[int, Ints] = {}
         self.totals = design.totals()[neurons]
-        self._use(self._moments() if scaling is None else scaling)
+        self.scaling = self._moments() if scaling is None else scaling
+        self._centred = Scaling(self.scaling.mean - self._centres, self.scaling.sd)
+        self._compiled = Compiled(self.distribution)
 
     @cached_property
     def rough(self) -> "NeuronGLMs":
         """The same in single precision: faster, and enough for proposing steps."""
-        return NeuronGLMs(self.design, self.neurons, self.scaling, self.n_jobs, SINGLE)
-
-    def _use(self, scaling: Scaling) -> None:
-        self.scaling = scaling
-        self._centred = Scaling(scaling.mean - self._centres, scaling.sd)
+        return NeuronGLMs(
+            self.design, self.neurons, self.scaling, self.n_jobs, self.distribution, SINGLE
+        )
 
     def _moments(self) -> Scaling:
-        """At weights of 0 every rate is 1, so the Hessian is XᵀX."""
+        """At weights of 0 every rate is 1, so the Poisson Hessian is XᵀX."""
         N, D, n = len(self.neurons), self.n_regressors, self.design.scored.sum()
         self._centred = Scaling(np.zeros((N, D)), np.ones((N, D)))
+        self._compiled = Compiled(Poisson)
         derivatives = np.empty((N, 1, 1 + D, D))
         everywhere = self.weigh(np.ones((self.design.n_bins, 1)))
         self.loss(everywhere, np.zeros((N, 1, D)), np.full((N, 1), HESSIAN), derivatives)
@@ -197,38 +203,44 @@ class NeuronGLMs:
         return Posterior(bins, _live(bins @ np.ones(self.space.width, self.space.dtype) > 0))
 
     def log_likelihoods(self, weights: Floats) -> Floats:
-        """(bin, state): Σ_neurons yη − e^η, which leaves out log y!, and 0 in unscored bins."""
+        """(bin, state): Σ_neurons log p(y | η), and 0 in unscored bins."""
         N, K, _ = weights.shape
         bins, parts = _lanes(self.space, self._n_tiles, K), []
         for tiles in self._shares(self._n_tiles):
             mine = np.zeros((self._n_tiles, K), bool)
             mine[tiles] = self._scored_tiles[tiles, None]
             parts.append((slice(0, N), Posterior(bins, _live(mine))))
-        self._sweep(parts, weights, np.full((N, K), LOG_LIKELIHOOD))
+        self._run_kernel(parts, weights, np.full((N, K), LOG_LIKELIHOOD))
         return bins.take(self._place(K))
+
+    def constant_log_likelihood(self, mean_counts: Floats) -> float:
+        """Of neurons that have the same (neuron,) mean count in every bin."""
+        weights = np.zeros((len(self.neurons), 1, self.n_regressors))
+        weights[:, 0, 0] = np.log(np.maximum(mean_counts, 1e-12))
+        return float(self.log_likelihoods(weights).sum())
 
     def expected_counts(self, probabilities: Floats, weights: Floats) -> Floats:
         """(bin, neuron): Σ_states p e^η for (bin, state) probabilities, and 0 in unscored bins."""
         N, K, _ = weights.shape
         expected = _lanes(self.space, N, self._n_tiles)
         parts = self._by_neuron(self.weigh(probabilities))
-        self._sweep(parts, weights, np.full((N, K), EXPECTED_COUNT), expected=expected)
+        self._run_kernel(parts, weights, np.full((N, K), EXPECTED_COUNT), expected=expected)
         return expected.reshape(N, -1).take(self._slots, axis=1).T
 
     def expected_totals(self, probabilities: Floats, weights: Floats) -> Floats:
         """(neuron, state): Σ_bins p e^η for (bin, state) probabilities."""
         orders = np.full(weights.shape[:2], EXPECTED_TOTAL)
-        return self._sweep(self._by_neuron(self.weigh(probabilities)), weights, orders)
+        return self._run_kernel(self._by_neuron(self.weigh(probabilities)), weights, orders)
 
     def loss(
         self, posterior: Posterior, weights: Floats, orders: Ints, derivatives: Floats | None = None
     ) -> Floats:
-        """(neuron, state): Σ_t γ (e^η − yη), and 0 where `orders` says to skip it.
+        """(neuron, state): −Σ_t γ log p(y | η), and 0 where `orders` says to skip it.
 
         As far as `orders` asks, `derivatives` (neuron, state, 1 + regressor, regressor) gets
         the gradient in its first row and the Hessian in the rest.
         """
-        return self._sweep(self._by_neuron(posterior), weights, orders, derivatives)
+        return self._run_kernel(self._by_neuron(posterior), weights, orders, derivatives)
 
     def _by_neuron(self, posterior: Posterior) -> list[tuple[slice, Posterior]]:
         return [(neurons, posterior) for neurons in self._shares(len(self.neurons), 4)]
@@ -238,7 +250,7 @@ class NeuronGLMs:
         n_shares = 1 if self.n_jobs == 1 else min(size, each * self.n_jobs)
         return [slice(a, b) for a, b in pairwise(size * i // n_shares for i in range(n_shares + 1))]
 
-    def _sweep(
+    def _run_kernel(
         self,
         parts: list[tuple[slice, Posterior]],
         weights: Floats,
@@ -250,18 +262,18 @@ class NeuronGLMs:
         (N, K, D), space = weights.shape, self.space
         raw = self._centred.raw(weights).astype(space.dtype)
         problem = orders.astype(np.int64), raw, self._centred.mean, self._centred.scale
-        per_neuron = [np.ascontiguousarray(array) for array in problem]
+        per_neuron = [np.ascontiguousarray(array) for array in (*problem, self._dispersions)]
         results = (
             np.zeros((N, K)),
             np.empty((N, K, 0, 0)) if derivatives is None else derivatives,
             _lanes(space, N, 0) if expected is None else expected,
         )
-        n_sums = 1 + D * (1 + D * bool((orders == HESSIAN).any()))
+        n_sums = 1 + D + D * D if (orders == HESSIAN).any() else 1 + D
 
         def run(part: tuple[slice, Posterior]) -> None:
             neurons, posterior = part
             arguments: tuple[Any, ...] = (
-                *(space, *self._tiles, self._bounds[neurons], *self._spikes),
+                *(space, self._compiled, *self._tiles, self._bounds[neurons], *self._spikes),
                 MAX_LOG_RATE[space.dtype.name],
                 *(array[neurons] for array in per_neuron),
                 *(posterior.live, posterior.bins),
@@ -271,7 +283,7 @@ class NeuronGLMs:
                 aligned_empty((K * n_sums, FOLDED), DOUBLE.dtype),
                 *(array[neurons] for array in results),
             )
-            sweep(*arguments)
+            visit_tiles(*arguments)
 
         thread_map(run, parts, self.n_jobs)
         return results[0]

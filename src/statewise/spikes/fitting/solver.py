@@ -1,6 +1,6 @@
-"""The M-step: a ridge Poisson regression for each neuron and state, all solved side by side.
+"""The M-step: a ridge regression of counts for each neuron and state, all solved side by side.
 
-Each minimises Σ_t γ_t (e^η − yη) + ρ‖w‖², with the intercept left out of the norm.
+Each minimises −Σ_t γ_t log p(y_t | η_t) + ρ‖w‖², with the intercept left out of the norm.
 """
 
 from collections.abc import Iterable

@@ -4,11 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from statewise.support.settings import (
-    Count,
-    Name,
-    Settings,
-)
+from statewise.support.settings import Count, Name, Settings
 
 
 class Figures(Settings):

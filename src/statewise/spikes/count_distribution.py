@@ -70,7 +70,8 @@ def distribution_name(given: object) -> str:
     return given
 
 
-def find_distribution(name: str) -> type[CountDistribution]:
+def find_distribution(given: str | type[CountDistribution]) -> type[CountDistribution]:
+    name = distribution_name(given)
     if name in _BUILT_IN:
         import_module(f"{distributions.__name__}.{name}")
-    return _DEFINED[distribution_name(name)]
+    return _DEFINED[name]

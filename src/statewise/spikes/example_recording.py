@@ -10,6 +10,7 @@ from scipy import sparse
 from statewise.data.recording import Recording
 from statewise.hmm.transitions import Chain
 from statewise.spikes.design.binning import from_counts
+from statewise.spikes.distributions.poisson import Poisson
 from statewise.spikes.example_settings import Simulation
 from statewise.spikes.simulation import sample_spikes
 from statewise.support.arrays import Floats, Ints, first_rows
@@ -52,7 +53,7 @@ def simulate_recording(
     weights[..., silent.history_columns.start] = np.linspace(-0.6, -0.3, K) / settings.rate
     transitions = np.eye(K) + _BIN / _DWELL / max(K - 1, 1) * (1 - K * np.eye(K))
     chain = Chain(np.zeros(K), np.log(transitions))
-    design, states = sample_spikes(silent, np.arange(N), weights, chain, rng)
+    design, states = sample_spikes(silent, np.arange(N), weights, chain, rng, Poisson())
 
     counts = sparse.coo_array(design.counts)
     bins, units = (np.repeat(index, counts.data.astype(int)) for index in counts.coords)

@@ -8,6 +8,7 @@ import xarray as xr
 
 from statewise.errors import InputError
 from statewise.estimator import CONVERGED, StateModel
+from statewise.spikes.count_distribution import CountDistribution, find_distribution
 from statewise.spikes.fitting.em import TRACES, Parameters
 from statewise.spikes.fitting.neuron_glms import Scaling
 from statewise.spikes.fitting.ridge import PENALTIES
@@ -35,6 +36,7 @@ class FittedSpikeModel(StateModel):
 
     neurons_: tuple[str, ...]
     regressors_: tuple[str, ...]
+    distribution_: CountDistribution
     weights_: Floats
     transitions_: Floats
     initial_: Floats
@@ -93,7 +95,7 @@ class FittedSpikeModel(StateModel):
         scalars = ("subject", "session", "bin_width", "stop_reason", "gradient_norm")
         dataset = xr.Dataset(arrays, coords, {name: getattr(self, f"{name}_") for name in scalars})
         dataset["weights"].attrs["units"] = "log count a bin, for each SD of the regressor"
-        return dataset.assign_attrs(self.dataset_attributes())
+        return dataset.assign_attrs(self.dataset_attributes(), distribution=self.distribution_.name)
 
     def _restore(self, dataset: xr.Dataset, **labels: Any) -> None:
         if labels:
@@ -106,6 +108,7 @@ class FittedSpikeModel(StateModel):
         self.bin_width_ = dataset.attrs["bin_width"]
         self.subject_ = dataset.attrs.get("subject", "")
         self.session_ = dataset.attrs.get("session", "")
+        self.distribution_ = find_distribution(dataset.attrs.get("distribution", "poisson"))()
         if "trace" in dataset:
             self._record_end(dataset.attrs["stop_reason"], dataset.attrs["gradient_norm"])
         else:

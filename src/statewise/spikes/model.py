@@ -1,8 +1,8 @@
-"""The spike GLM-HMM: one hidden state for the population, and a Poisson GLM for each neuron."""
+"""The spike GLM-HMM: one hidden state for the population, and a GLM for each neuron."""
 
 import os
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,11 @@ from statewise.spikes.arguments import (
     as_probabilities,
     find_neurons,
     require_regressors,
+)
+from statewise.spikes.count_distribution import (
+    CountDistribution,
+    distribution_name,
+    find_distribution,
 )
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitted import WEIGHT_DIMS, FittedSpikeModel
@@ -32,13 +37,14 @@ _DEFAULT = Fitting()
 
 @dataclass(repr=False, eq=False)
 class SpikeGLMHMM(FittedSpikeModel):
-    """In state k, neuron n's count in bin t is Poisson with log mean z_tn · weights_[n, k].
+    """In state k, neuron n's count in bin t has the log mean z_tn · weights_[n, k].
 
     z is the neuron's regressors, standardised on the training bins. Each trial is a sequence.
-    As in the paper, log-likelihoods leave out Σ log y!, which no parameter changes.
+    As in the paper, Poisson log-likelihoods leave out Σ log y!, which no parameter changes.
 
     Args:
         n_states: 1 gives a plain GLM.
+        distribution: Of the counts: "poisson", or a `CountDistribution` subclass or its name.
         penalty: ρ in ρ‖w‖²: "cv", a number, or one for each neuron of the design.
         n_jobs: Threads; -1 uses every core. It never changes the result.
         seed: Fixes the starts, and the folds that choose the penalties.
@@ -67,6 +73,7 @@ class SpikeGLMHMM(FittedSpikeModel):
 
     n_states: int = 3
     _: KW_ONLY
+    distribution: str | type[CountDistribution] = _DEFAULT.distribution
     penalty: str | ArrayLike = _DEFAULT.penalty
     seed: int = 0
     n_jobs: int = 1
@@ -86,6 +93,9 @@ class SpikeGLMHMM(FittedSpikeModel):
             raise InputError("penalty must not be negative.")
         self._fitting()
 
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"distribution": distribution_name(self.distribution)}
+
     def _fitting(self) -> Fitting:
         """The settings as the config's block, which has no penalty for each neuron."""
         given = {name: getattr(self, name) for name in Fitting.model_fields}
@@ -102,6 +112,7 @@ class SpikeGLMHMM(FittedSpikeModel):
         transitions: ArrayLike,
         initial: ArrayLike | None = None,
         standardised: bool = True,
+        distribution: str | type[CountDistribution] = "poisson",
     ) -> Self:
         """A model of all the neurons in `design`, with a uniform `initial` unless one is given.
 
@@ -112,14 +123,15 @@ class SpikeGLMHMM(FittedSpikeModel):
         N, K, D = len(design.neurons), given.shape[1], len(design.regressors)
         if given.shape != (N, K, D):
             raise InputError(f"weights must have shape ({N}, state, {D}), not {given.shape}.")
-        model = cls(K)
+        model = cls(K, distribution=distribution)
         model.weights_ = given.copy()
         model.transitions_ = as_probabilities(transitions, "transitions", (K, K))
         model.initial_ = as_probabilities(
             np.full(K, 1 / K) if initial is None else initial, "initial", (K,)
         )
         raw = Scaling(np.zeros((N, D)), np.ones((N, D)))
-        model._describe(NeuronGLMs(design, np.arange(N), None if standardised else raw))
+        counts = find_distribution(distribution)()
+        model._describe(NeuronGLMs(design, np.arange(N), None if standardised else raw, 1, counts))
         model._record_status()
         return model
 
@@ -134,10 +146,11 @@ class SpikeGLMHMM(FittedSpikeModel):
         self.check_settings()
         fitting = self._fitting()
         if start is None:
-            neurons = active_neurons(design, fitting.min_rate)
-            population = NeuronGLMs(design, neurons, n_jobs=self._n_threads)
+            neurons, scaling = active_neurons(design, fitting.min_rate), None
         else:
-            population = start.population(design, self._n_threads)
+            neurons, scaling = start.positions_in(design), Scaling(start.mean_, start.sd_)
+        counts = find_distribution(self.distribution)()
+        population = NeuronGLMs(design, neurons, scaling, self._n_threads, counts)
         penalty = self._penalty(population, start, fitting)
         given = None if start is None else len(start.initial_)
         if start is not None and given == self.n_states:
@@ -155,9 +168,7 @@ class SpikeGLMHMM(FittedSpikeModel):
 
     def null_log_likelihood(self, design: SpikeDesign) -> float:
         """The same for neurons that always fire at their mean rates in the training bins."""
-        rates = np.maximum(self.mean_count_, 1e-12)
-        spikes = design.totals()[self.positions_in(design)]
-        return float(spikes @ np.log(rates) - design.scored.sum() * rates.sum())
+        return self.population(design).constant_log_likelihood(self.mean_count_)
 
     def predict(self, design: SpikeDesign) -> Floats:
         """(bin, neuron): expected counts, from earlier spikes only."""
@@ -170,17 +181,18 @@ class SpikeGLMHMM(FittedSpikeModel):
     def simulate(self, design: SpikeDesign, seed: int = 0) -> tuple[SpikeDesign, Ints]:
         """New spikes of the model's neurons for the design's events, and the (bin,) states."""
         neurons, rng = self.positions_in(design), seeded(seed, "spike simulation")
-        return sample_spikes(design, neurons, self.raw_weights_, self.parameters_.chain, rng)
+        chain = self.parameters_.chain
+        return sample_spikes(design, neurons, self.raw_weights_, chain, rng, self.distribution_)
 
     def positions_in(self, design: SpikeDesign) -> Ints:
         """Where the model's neurons are in `design`, which must have the model's regressors."""
         require_regressors(design, self.regressors_, self.basis_, self.bin_width_)
         return find_neurons(design, self.neurons_)
 
-    def population(self, design: SpikeDesign, n_jobs: int | None = None) -> NeuronGLMs:
+    def population(self, design: SpikeDesign) -> NeuronGLMs:
         """The model's neurons in `design`, standardised as they were in training."""
-        neurons = self.positions_in(design)
-        return NeuronGLMs(design, neurons, Scaling(self.mean_, self.sd_), n_jobs or self._n_threads)
+        neurons, scaling = self.positions_in(design), Scaling(self.mean_, self.sd_)
+        return NeuronGLMs(design, neurons, scaling, self._n_threads, self.distribution_)
 
     @property
     def _n_threads(self) -> int:
@@ -210,8 +222,8 @@ class SpikeGLMHMM(FittedSpikeModel):
         design = population.design
         self.neurons_ = tuple(design.neurons[neuron] for neuron in population.neurons)
         self.regressors_, self.basis_ = design.regressors, design.basis
-        self.bin_width_ = design.bin_width
         self.subject_, self.session_ = design.subject, design.session
+        self.bin_width_, self.distribution_ = design.bin_width, population.distribution
         self.mean_, self.sd_ = population.scaling
         self.mean_count_ = population.totals / design.scored.sum()
 

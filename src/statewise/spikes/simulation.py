@@ -21,7 +21,6 @@ from statewise.hmm.transitions import Chain
 from statewise.spikes.compiled_distribution import Compiled, draw_count
 from statewise.spikes.count_distribution import CountDistribution
 from statewise.spikes.design.spike_design import SpikeDesign
-from statewise.spikes.distributions.poisson import Poisson
 from statewise.support.arrays import Floats, Ints
 from statewise.support.jit import kernel
 
@@ -93,7 +92,7 @@ def sample_spikes(
     weights: Floats,
     chain: Chain,
     rng: np.random.Generator,
-    distribution: CountDistribution | None = None,
+    distribution: CountDistribution,
 ) -> tuple[SpikeDesign, Ints]:
     """`design` with new spikes for `neurons`, from raw weights, and the (bin,) states.
 
@@ -107,7 +106,6 @@ def sample_spikes(
     trials = list(map(slice, (design.first_spike_rows - len(design.basis)).tolist(), ends.tolist()))
     limit = min(MAX_RATE * design.bin_width, 700.0)  # e⁻⁷⁰⁰ still has all its digits
     bumps = design.basis if design.history else np.empty((0, 0))
-    distribution = distribution or Poisson()
     dispersions = np.full(len(neurons), distribution.dispersion, float)
     compiled, columns, runaways = Compiled(distribution), [], []
     for neuron, own, dispersion in zip(neurons, weights, dispersions.tolist(), strict=True):

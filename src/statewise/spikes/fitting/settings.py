@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from statewise.spikes.count_distribution import distribution_name
 from statewise.support.settings import (
     Count,
     NonNegative,
@@ -18,6 +19,9 @@ FoldCount = Annotated[int, Field(ge=2, le=32)]
 class Fitting(Settings):
     """How each model is fitted. `SpikeGLMHMM` takes the same keywords."""
 
+    distribution: Annotated[str, BeforeValidator(distribution_name)] = "poisson"
+    """The distribution of a bin's count. In Python it may also be
+    [one of your own](development.md#adding-a-count-distribution)."""
     min_rate: NonNegative = 0.2
     """Neurons that fire less than this in the training bins, in Hz, are left out."""
     penalty: Literal["cv"] | NonNegative = "cv"

@@ -25,7 +25,7 @@ WEIGHTS = np.array([[[-1, 0.5], [1, -0.4]], [[0.8, 0], [-1, 0.6]], [[-0.5, -0.5]
 
 @pytest.fixture(scope="module")
 def example():
-    exec(EXAMPLE, names := {"__name__": "example"})
+    exec(EXAMPLE, names := {"__name__": "__main__"})
     return names
 
 

@@ -44,8 +44,9 @@ def _contents(value: Any) -> Any:
     values = [named[name] for name in sorted(named)]
     modules = [module for module in values if inspect.ismodule(module)]
     values += [vars(module).get(name) for module in modules for name in code.co_names]
-    constants = code.co_consts, value.__defaults__
-    return code.co_code, code.co_names, constants, sorted(named), [_contents(v) for v in values]
+    own = code.co_code, code.co_names, code.co_consts, value.__defaults__, sorted(named)
+    # The module counts because Numba imports it to load the compiled code.
+    return value.__module__, own, [_contents(one) for one in values]
 
 
 def _method(name: str) -> Any:

@@ -13,7 +13,7 @@ _HOMES = {
     "bin_recording": "statewise.spikes.design.binning",
     "from_counts": "statewise.spikes.design.binning",
     "build_design": "statewise.choice.covariates.build",
-    "cross_validate": "statewise.choice.cohort.pooled_fits",
+    "cross_validate": "statewise.analyses.cross_validation",
     "fit_subjects": "statewise.choice.cohort.subject_fits",
     "Folds": "statewise.choice.cohort.folds",
     "fit_pooled": "statewise.choice.cohort.pooled_fits",

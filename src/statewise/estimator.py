@@ -12,9 +12,9 @@ import json
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from inspect import signature
+from dataclasses import Field, fields
 from math import nan
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -40,7 +40,16 @@ class Estimator(ABC):
         warnings_: Reasons to distrust the fit, which `fit` also raises as `FitWarning`.
     """
 
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+
     # Settings
+
+    def __new__(cls, *_: Any, **settings: Any) -> Self:
+        """Offer the nearest name for a misspelt setting, which Python's own error does not."""
+        for name in settings:
+            if name not in (known := [field.name for field in fields(cls)]):
+                raise InputError(f"There is no setting {name!r}. {suggest(name, known)}")
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         self.check_settings()
@@ -63,7 +72,7 @@ class Estimator(ABC):
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings by name. `deep` is for scikit-learn, and changes nothing."""
-        return {name: getattr(self, name) for name in signature(type(self)).parameters}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def set_params(self, **changes: Any) -> Self:
         """Change settings for the next `fit`. If one is refused, none changes."""
@@ -73,11 +82,7 @@ class Estimator(ABC):
 
     def unfitted_copy(self, **changes: Any) -> Self:
         """A new model with these settings, but for `changes`."""
-        own = self.get_params()
-        for name in changes:
-            if name not in own:
-                raise InputError(f"There is no setting {name!r}. {suggest(name, own)}")
-        return type(self)(**own | changes)
+        return type(self)(**self.get_params() | changes)
 
     def settings(self) -> dict[str, Any]:
         """Those that bear on the result, which `n_jobs` does not, as JSON-ready values."""
@@ -168,11 +173,11 @@ class Estimator(ABC):
 
     def __repr__(self) -> str:
         """The first setting and those that are not at their defaults, and how the fit ended."""
-        defaults = signature(type(self)).parameters
+        defaults: dict[str, Any] = {field.name: field.default for field in fields(self)}
         shown = [
             f"{name}={value!r}"
             for n, (name, value) in enumerate(self.get_params().items())
-            if n == 0 or not np.array_equal(value, defaults[name].default)
+            if n == 0 or not np.array_equal(value, defaults[name])
         ]
         call = f"{type(self).__name__}({', '.join(shown)})"
         if not self.has_parameters:

@@ -35,7 +35,7 @@ def test_no_held_out_spike_reaches_the_fit(recording, shuffle):
         training, _ = bin_recording(version, CUE).split(np.arange(10) == 3)
         assert np.flatnonzero(~training.scored).tolist() == list(range(240, 292))
         training = training.shuffled(np.random.default_rng(1)) if shuffle else training
-        fits.append(fit_fold(training, [2], Fitting(), 0)[2].to_dataset())
+        fits.append(fit_fold(training, [2], SpikeGLMHMM(n_starts=1))[2].to_dataset())
     assert fits[0].equals(fits[1])
 
 

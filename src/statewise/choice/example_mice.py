@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from statewise.choice.covariates.build import build_design
+from statewise.choice.covariates.design import Design
 from statewise.choice.example_settings import CohortSettings
 from statewise.choice.inference.parameters import Parameters, from_arrays
 from statewise.choice.simulation import simulate
@@ -98,4 +99,11 @@ def simulate_cohort(settings: CohortSettings, seed: int = 0) -> Trials:
     roles = {"choice": ["choice"], "outcome": ["feedbackType"], "response_time": ["reaction_time"]}
     return replace(
         task, table=table, choice=choice, outcome=outcome, response_time=times, role_columns=roles
+    )
+
+
+def example_design() -> Design:
+    """A small design to try things on: two simulated mice, with three sessions each."""
+    return build_design(
+        simulate_cohort(CohortSettings(subjects=2, sessions=3, trials=200)), _INPUTS
     )

@@ -101,6 +101,8 @@ class ChoiceGLMHMM(FittedChoiceModel):
         for name in ("prior_sd", "weight_prior_sd", "transition_prior_sd"):
             if name == "prior_sd" or getattr(self, name) is not None:
                 self._require_number(name, 1e-6, 1e6)
+        if self.pairwise not in (True, False):
+            raise InputError(f"pairwise must be True or False, not {self.pairwise!r}.")
         if self.method not in (methods := ("quasi-newton", "em")):
             raise InputError(f"method {self.method!r} is unknown. {suggest(self.method, methods)}")
 
@@ -117,9 +119,15 @@ class ChoiceGLMHMM(FittedChoiceModel):
         response_time_weights: ArrayLike | None = None,
         response_time_spread: ArrayLike | None = None,
     ) -> Self:
-        """A model with these parameters, in the shapes of the attributes of the same names.
+        """A model with these parameters. The states keep their order.
 
-        The states keep their order. `baseline` and `initial` are uniform by default.
+        Args:
+            weights: (state, covariate) for two choices, else (state, choice − 1, covariate).
+            baseline: (origin, destination) logits, uniform by default.
+            transition_weights: (destination, input), or (origin, destination, input).
+            initial: (state,) probabilities, uniform by default.
+            response_time_weights: (state, covariate), for the mean of the log response time.
+            response_time_spread: (state,), its standard deviation.
         """
         parameters = from_arrays(
             weights,

@@ -11,26 +11,29 @@ import xarray as xr
 from statewise.data.columns import matching
 from statewise.errors import FitWarning, InputError
 from statewise.spikes.design.spike_design import SpikeDesign
-from statewise.spikes.fitting.em import CONVERGED
-from statewise.spikes.fitting.ridge import assign_folds
 from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.held_out_settings import HeldOut
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.support.arrays import Bools
 from statewise.support.parallel import seeded
+from statewise.validation.folds import deal_in_runs
+from statewise.validation.selection import fewest_states
 
 
 def fit_fold(
-    training: SpikeDesign, state_counts: Iterable[int], fitting: Fitting, seed: int
+    training: SpikeDesign, state_counts: Iterable[int], model: SpikeGLMHMM
 ) -> dict[int, SpikeGLMHMM]:
-    """The one-state model and one start for each of `state_counts`."""
-    settings: dict[str, Any] = fitting.plain() | {"n_starts": 1, "seed": seed}
+    """With `model`'s settings: the one-state model, and from it each of `state_counts`."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FitWarning)  # `score` records what the report needs
-        models = {1: SpikeGLMHMM(1, **settings).fit(training)}
+        models = {1: model.unfitted_copy(n_states=1).fit(training)}
         for n_states in sorted(set(state_counts) - {1}):
-            models[n_states] = SpikeGLMHMM(n_states, **settings).fit(training, start=models[1])
+            models[n_states] = model.unfitted_copy(n_states=n_states).fit(training, start=models[1])
     return models
+
+
+def _with_one_start(fitting: Fitting, seed: int) -> SpikeGLMHMM:
+    return SpikeGLMHMM(**fitting.plain()).set_params(n_starts=1, seed=seed)
 
 
 def score(model: SpikeGLMHMM, test: SpikeDesign) -> dict[str, Any]:
@@ -40,7 +43,7 @@ def score(model: SpikeGLMHMM, test: SpikeDesign) -> dict[str, Any]:
         "seconds": test.scored.sum() * test.bin_width,
         "spikes": test.totals()[model.positions_in(test)].sum(),
         "iterations": len(model.trace_) - 1,
-        "converged": model.stop_reason_ == CONVERGED,
+        "converged": model.converged_,
         "largest_fall": np.max(-np.diff(model.trace_[:, 1]), initial=0),
         "nonfinite_share": np.mean(~np.isfinite(model.weights_)),
     }
@@ -63,15 +66,45 @@ def cross_validate(
     share: slice = slice(None),
 ) -> xr.Dataset:
     """`score` by (fold, n_states), for folds of whole trials, or for a `share` of those folds."""
+    return _score_folds(design, state_counts, _with_one_start(fitting, seed), n_folds, share)
+
+
+def _score_folds(
+    design: SpikeDesign,
+    state_counts: Sequence[int],
+    model: SpikeGLMHMM,
+    n_folds: int,
+    share: slice = slice(None),
+) -> xr.Dataset:
     n_trials, rows = len(design.lengths), []
+    if n_folds < 2:
+        raise InputError(f"`folds` is {n_folds}, but must be at least 2.")
     if n_trials < n_folds:
         raise InputError(f"{n_folds} folds need as many trials, but there are {n_trials}.")
-    folds = assign_folds(n_trials, n_folds, seeded(seed, "spike folds"))
+    folds = deal_in_runs(n_trials, n_folds, seeded(model.seed, "spike folds"))
     for fold in range(n_folds)[share]:
         training, test = design.split(folds == fold)
-        models = fit_fold(training, state_counts, fitting, _fold_seed(seed, "fold", fold))
+        reseeded = model.unfitted_copy(seed=_fold_seed(model.seed, "fold", fold))
+        models = fit_fold(training, state_counts, reseeded)
         rows += [{"fold": fold + 1, "n_states": k, **score(m, test)} for k, m in models.items()]
     return _as_dataset(rows, ["fold", "n_states"])
+
+
+def compare_state_counts(
+    design: SpikeDesign, n_states: list[int], folds: int, **settings: Any
+) -> xr.Dataset:
+    """`statewise.cross_validate` for spikes. The folds are the samples, as trials are alike."""
+    model = SpikeGLMHMM(n_starts=1).set_params(**settings)
+    scores = _score_folds(design, n_states, model, folds).sel(n_states=n_states)
+    if count := int((~scores["converged"]).sum()):
+        warnings.warn(f"{count} of the folds' fits did not converge.", FitWarning, stacklevel=3)
+    gain, spikes = scores["bits"], scores["spikes"].isel(n_states=0, drop=True)
+    units = {"units": "bits a spike"}
+    return scores.assign(
+        bits=(gain.sum("fold") / spikes.sum()).assign_attrs(units),
+        fold_bits=(gain / spikes).assign_attrs(units),
+        preferred=fewest_states(np.array(n_states), gain.values, spikes.values),
+    ).assign_attrs(simulated=int(design.simulated))
 
 
 def held_out_trials(design: SpikeDesign, held_out: HeldOut) -> Bools:
@@ -99,8 +132,9 @@ def leave_one_out(
     for trial in design.trials.index[share]:
         training, test = design.split(np.asarray(design.trials.index == trial))
         fold_seed = _fold_seed(seed, "trial", trial)
-        real = fit_fold(training, [n_states], fitting, fold_seed)
-        shuffled = fit_fold(training.shuffled(seeded(fold_seed)), [n_states], fitting, fold_seed)
+        model = _with_one_start(fitting, fold_seed)
+        real = fit_fold(training, [n_states], model)
+        shuffled = fit_fold(training.shuffled(seeded(fold_seed)), [n_states], model)
         models = {"real": real[n_states], "shuffled": shuffled[n_states], "one_state": real[1]}
         rows += [{"trial": trial, "model": name, **score(m, test)} for name, m in models.items()]
     return _as_dataset(rows, ["trial", "model"])

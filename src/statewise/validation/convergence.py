@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
+from statewise.estimator import CONVERGED
 from statewise.support.arrays import Array
 
 COHORT, SUBJECTS = "Cohort", "Each subject"
@@ -33,7 +34,7 @@ class Stage(NamedTuple):
     @classmethod
     def of_ends(cls, scope: str, model: str, stop: Array, norm: Array, rank: Array) -> "Stage":
         """`stop` and the gradient's `norm` are (fit,); the `rank` of optima is (fit, start)."""
-        at_best, failed = (rank == 0).sum(axis=1), (stop != "converged").sum()
+        at_best, failed = (rank == 0).sum(axis=1), (stop != CONVERGED).sum()
         counts = rank.shape[1], np.median(at_best), (at_best == 1).sum()
         return cls(scope, model, len(stop), failed, norm.max(), *counts)
 

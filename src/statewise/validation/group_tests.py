@@ -1,38 +1,48 @@
 """Tests between groups on many measures at once, with the subjects as the samples."""
 
+import warnings
+from itertools import combinations
+
 import numpy as np
 import xarray as xr
-from scipy.special import stdtr, stdtrit
-from scipy.stats import permutation_test
+from scipy.stats import permutation_test, ttest_ind
 
 from statewise.support.arrays import Array, Floats, Ints
+from statewise.validation.intervals import t_interval
 
 LEVEL = 0.05
 _MAX_SPLITS = 4_999  # beyond this many ways to split the subjects, as many are drawn at random
 _TIE = 1 - 1e-9  # statistics that differ only by rounding are equal
 
 
-def _welch(samples: list[Floats]) -> tuple[Floats, Floats, Floats, Floats]:
-    """From each group's (…, subject, measure), which must have a subject.
+def _abs_t(samples: list[Floats]) -> Floats:
+    """(pair, …, measure): Welch's |t| from each group's (…, subject, measure), or NaN for no test.
 
-    Returns:
-        (group, …, measure): the mean, and its variance, which is NaN for a lone subject.
-        (pair, …, measure): the second mean less the first, and its standard error.
+    SciPy's test would also work out a p-value for each of the thousands of splits.
     """
     mean = np.array([one.mean(axis=-2) for one in samples])
     variance = np.array([one.var(axis=-2) / (one.shape[-2] - 1 or np.nan) for one in samples])
     a, b = np.triu_indices(len(samples), 1)
     total = variance[a] + variance[b]
     total[total < 1e-24] = np.nan  # no subject differs from its group: there is nothing to test
-    return mean, variance, mean[b] - mean[a], np.sqrt(total)
+    return np.asarray(np.abs(mean[b] - mean[a]) / np.sqrt(total))
+
+
+def _welch(first: Floats, second: Floats) -> Floats:
+    """(2, measure): the p-value, and the margin of the difference's 95% interval."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # of the cases that `_abs_t` makes NaN
+        test = ttest_ind(second, first, equal_var=False)
+    low, high = test.confidence_interval(1 - LEVEL)
+    return np.where(np.isnan(_abs_t([first, second])), np.nan, [test.pvalue, (high - low) / 2])
 
 
 def _largest_by_chance(values: Floats, members: list[Ints], rng: np.random.Generator) -> Floats:
     """The largest |t| of any pair and measure, for the true split of `members` and for others."""
 
     def largest(*split: Ints, axis: int) -> Floats:
-        *_, difference, error = _welch([values[rows] for rows in split])
-        return np.asarray(np.nan_to_num(np.abs(difference) / error).max(axis=(0, -1)))
+        t = _abs_t([values[rows] for rows in split])
+        return np.asarray(np.nan_to_num(t).max(axis=(0, -1)))
 
     found = permutation_test(
         members, largest, vectorized=True, n_resamples=_MAX_SPLITS, batch=250, rng=rng
@@ -53,12 +63,12 @@ def differences(values: Floats, groups: Array, rng: np.random.Generator) -> xr.D
     """
     names, sizes = np.unique(groups, return_counts=True)
     members = [np.flatnonzero(groups == name) for name in names]
-    mean, variance, difference, error = _welch([values[rows] for rows in members])
+    samples = [values[rows] for rows in members]
+    mean, _, high = np.stack([t_interval(one) for one in samples], axis=1)
     a, b = np.triu_indices(len(names), 1)
-    freedom = np.where(sizes > 1, sizes - 1, np.nan)[:, None]
-    shares = variance**2 / freedom
-    pair_freedom, t = error**4 / (shares[a] + shares[b]), np.abs(difference) / error
-    p = 2 * stdtr(pair_freedom, -t)
+    p, margin = np.empty((2, len(a), values.shape[1]))
+    for pair, (first, second) in enumerate(combinations(samples, 2)):
+        p[pair], margin[pair] = _welch(first, second)
 
     tested = [rows for rows in members if len(rows) > 1]
     null = np.sort(_largest_by_chance(values, tested, rng)) if len(tested) > 1 else np.zeros(1)
@@ -66,16 +76,16 @@ def differences(values: Floats, groups: Array, rng: np.random.Generator) -> xr.D
     def as_large(statistic: Floats) -> Floats:
         return 1 - np.searchsorted(null, _TIE * statistic) / len(null)
 
-    by_group, by_pair, quantile = ("group", "measure"), ("pair", "measure"), 1 - LEVEL / 2
+    by_group, by_pair = ("group", "measure"), ("pair", "measure")
     return xr.Dataset(
         {
             "n_subjects": ("group", sizes),
             "mean": (by_group, mean),
-            "margin": (by_group, stdtrit(freedom, quantile) * np.sqrt(variance)),
-            "difference": (by_pair, difference),
-            "difference_margin": (by_pair, stdtrit(pair_freedom, quantile) * error),
+            "margin": (by_group, high - mean),
+            "difference": (by_pair, mean[b] - mean[a]),
+            "difference_margin": (by_pair, margin),
             "p": (by_pair, p),
-            "p_corrected": (by_pair, np.maximum(as_large(t), p)),
+            "p_corrected": (by_pair, np.maximum(as_large(_abs_t(samples)), p)),
             "least_p": as_large(null[-1]),
         },
         {"group": names, "first": ("pair", names[a]), "second": ("pair", names[b])},

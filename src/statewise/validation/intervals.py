@@ -107,6 +107,15 @@ def share_interval(hits: Array, counts: Array) -> Floats:
     return np.clip(mean_interval(hits, counts), 0, 1)
 
 
+def t_interval(values: Floats) -> Floats:
+    """(estimate, …): the mean of (sample, …) `values` with Student's interval, for no skew."""
+    n, mean = len(values), values.mean(axis=0)
+    half = np.nan
+    if n > 1:
+        half = special.stdtrit(n - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(n)
+    return np.array([mean, mean - half, mean + half])
+
+
 def binomial_interval(hits: ArrayLike, count: ArrayLike) -> Floats:
     """(estimate, …): the share of independent samples that are hits (Clopper and Pearson)."""
     hits, count = np.asarray(hits), np.asarray(count)

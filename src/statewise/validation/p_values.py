@@ -1,8 +1,14 @@
-"""Corrections for multiple tests."""
+"""Paired tests, and the correction for making several."""
 
 import numpy as np
+from scipy import stats
 
 from statewise.support.arrays import Floats
+
+
+def signed_rank_p(differences: Floats) -> float:
+    """Two-sided Wilcoxon signed-rank test of (pair,) `differences`."""
+    return float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
 
 
 def holm(p: Floats) -> Floats:

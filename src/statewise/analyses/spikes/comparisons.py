@@ -4,14 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
-from scipy import stats
 
 from statewise.support.arrays import Floats
-
-
-def signed_rank_p(differences: Floats) -> float:
-    """Two-sided Wilcoxon signed-rank test."""
-    return float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
 
 
 def weight_correlation(weights: Floats) -> Floats:

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from statewise.choice.cohort.scores import ALL
 from statewise.choice.covariates.design import Design
 from statewise.choice.storage import session_labels
 from statewise.errors import InputError
 from statewise.support.arrays import Floats, Ints
-from statewise.support.parallel import seeded
+from statewise.validation.folds import ALL, deal_by_subject
 
 _BLOCK_TRIALS = 400  # about an ordinary session: longer ones give each fold several blocks
 _FEWEST_TRIALS = 10  # a fold
@@ -21,6 +20,23 @@ class Folds:
 
     With fewer sessions than folds, every session is cut into contiguous blocks, which go to the
     folds in turn. `of_session`, `train` and `test` then count the blocks of `cut(design)`.
+
+    Args:
+        design: From `build_design`.
+        n_folds: At least 2.
+        seed: Fixes which session goes to which fold.
+
+    Attributes:
+        labels: "all", for the fit to every session, and then "1", "2", ….
+        of_session: (session,) the fold, from 1, that holds each session out.
+
+    Example:
+        >>> import statewise as sw
+        >>> from statewise.choice.example_mice import example_design
+        >>> design = example_design()
+        >>> folds = sw.Folds(design, n_folds=2)
+        >>> folds.labels, len(folds.train("1")), len(folds.test("1"))
+        (['all', '1', '2'], 3, 3)
     """
 
     def __init__(self, design: Design, n_folds: int = 5, seed: int = 0) -> None:
@@ -29,23 +45,17 @@ class Folds:
             raise InputError(f"`folds` is {n_folds}, but must be at least 2.")
         self.blocks_per_session = np.ones(n_sessions, np.int64)
         if n_sessions >= n_folds:
-            order = np.concatenate(
-                [
-                    seeded(seed, "folds", subject).permutation(design.sessions_of(subject))
-                    for subject in sorted(design.subjects)
-                ]
-            )
+            fold = deal_by_subject(design.subject, n_folds, seed)
         elif n_trials >= _FEWEST_TRIALS * n_folds:
             rounds = np.maximum(design.data.lengths // (_BLOCK_TRIALS * n_folds), 1)
             self.blocks_per_session = np.minimum(rounds * n_folds, design.data.lengths)
-            order = np.arange(self.blocks_per_session.sum())
+            fold = np.arange(self.blocks_per_session.sum()) % n_folds
         else:
             raise InputError(
                 f"`folds` is {n_folds}, which needs {n_folds} sessions or "
                 f"{_FEWEST_TRIALS * n_folds} trials, but there are {n_sessions} and {n_trials}."
             )
-        self.of_session = np.empty(len(order), np.int64)
-        self.of_session[order] = np.arange(len(order)) % n_folds + 1
+        self.of_session = fold + 1
         self.labels = [ALL, *(str(fold + 1) for fold in range(n_folds))]
 
     def cut(self, design: Design) -> Design:

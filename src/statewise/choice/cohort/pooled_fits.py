@@ -1,19 +1,20 @@
 """Fits to the whole cohort: on all sessions, and on each fold's training sessions."""
 
 import warnings
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from statewise.choice.cohort.folds import Folds, with_scores
-from statewise.choice.cohort.scores import ALL, heldout_bits, preferred_states, score_grid
+from statewise.choice.cohort.scores import heldout_bits, preferred_states, score_grid
 from statewise.choice.cohort.stored_warnings import fit_warnings
-from statewise.choice.covariates.design import Design, require_design
+from statewise.choice.covariates.design import Design
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.storage import models_dataset
-from statewise.errors import FitWarning, InputError
+from statewise.errors import FitWarning
 from statewise.support.parallel import thread_map
+from statewise.validation.folds import ALL
 
 
 def fit_pooled(
@@ -27,8 +28,26 @@ def fit_pooled(
     """Fit `model`'s settings to each fold, and score the sessions that the fold leaves out.
 
     Args:
+        model: Gives the settings, and is left as it is.
+        design: From `build_design`.
+        folds: The `Folds` of `design`.
         simpler: The result of this function for a model that this one extends, such as fixed
             transitions. Its fit to the same fold is the first start; the others are fresh.
+        progress: The name of a progress bar, if one is wanted.
+
+    Returns:
+        The parameters and status of each fit along `fold`, of which `ChoiceGLMHMM.from_dataset`
+        takes one; and `heldout` and `coin` (session,), log-likelihoods in nats.
+
+    Example:
+        >>> import statewise as sw
+        >>> from statewise.choice.example_mice import example_design
+        >>> design = example_design()
+        >>> fits = sw.fit_pooled(sw.ChoiceGLMHMM(1), design, sw.Folds(design, 2))
+        >>> fits["weights"].dims
+        ('fold', 'state', 'choice', 'covariate')
+        >>> bool(fits["heldout"].sum() > fits["coin"].sum())
+        True
     """
     design.data.choices_made()
     heldout = np.full(len(folds.of_session), np.nan)
@@ -48,27 +67,16 @@ def fit_pooled(
     return with_scores(models_dataset(models, {"fold": folds.labels}), heldout, design, folds)
 
 
-def cross_validate(
-    design: Design, n_states: Sequence[int] = (1, 2, 3, 4), folds: int = 5, **settings: object
+def compare_state_counts(
+    design: Design, n_states: list[int], folds: int, **settings: Any
 ) -> xr.Dataset:
-    """Compare numbers of states on held-out sessions. `settings` go to `ChoiceGLMHMM`.
-
-    With fewer sessions than `folds`, contiguous blocks take the sessions' place: see `Folds`.
-
-    Returns:
-        `bits` (n_states,), the held-out score in bits a trial over a coin; `fold_bits`, the same
-        for each fold; `heldout` (n_states, session) in nats; and the `preferred` number.
-    """
-    require_design(design)
-    n_states = sorted(set(np.atleast_1d(n_states).tolist()))
-    if not n_states:
-        raise InputError("n_states must list at least one number of states.")
-    models = {(K,): ChoiceGLMHMM(K, **settings) for K in n_states}  # type: ignore[arg-type]
+    """`statewise.cross_validate` for choices."""
+    models = {(K,): ChoiceGLMHMM(K, **settings) for K in n_states}
     split = Folds(design, folds, next(iter(models.values())).seed)
     fits = {key: fit_pooled(model, design, split) for key, model in models.items()}
     for (K,), one in fits.items():
         for message in fit_warnings(one):
-            warnings.warn(f"With {K} states: {message}", FitWarning, stacklevel=2)
+            warnings.warn(f"With {K} states: {message}", FitWarning, stacklevel=3)
     scores = score_grid(fits, {"n_states": n_states})
     return scores.assign(
         bits=heldout_bits(scores),

@@ -8,9 +8,9 @@ import numpy as np
 import xarray as xr
 
 from statewise.validation.findings import Finding
+from statewise.validation.folds import ALL
 from statewise.validation.intervals import ESTIMATES, Samples, mean_interval
-
-ALL = "all"  # the label of the fit to every session; fold "1" leaves out the sessions of fold 1
+from statewise.validation.selection import fewest_states
 
 
 def bits(gain: xr.DataArray, scores: xr.Dataset, by: str | None = None) -> xr.DataArray:
@@ -79,10 +79,7 @@ def score_grid(
 
 
 def preferred_states(heldout: xr.DataArray, scores: xr.Dataset) -> int:
-    """The fewest states over which the best model's gain has a 95% interval that reaches 0.
-
-    `heldout` is (n_states, session). The highest score alone would often add a state to noise.
-    """
-    best = heldout.isel(n_states=heldout.sum("session").argmax("n_states"), drop=True)
-    beaten = bits_interval(best - heldout, scores).sel(estimate="low") > 0
-    return int(heldout["n_states"][~beaten.values].min())
+    """`fewest_states` for `heldout` (n_states, session), with the subjects as the samples."""
+    samples = samples_of(scores)
+    sums = samples.sums(heldout.transpose("session", "n_states"))
+    return fewest_states(heldout["n_states"].values, sums, samples.sums(scores["n_responses"]))

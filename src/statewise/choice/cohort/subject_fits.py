@@ -9,16 +9,16 @@ import xarray as xr
 from statewise.choice.cohort.folds import Folds, with_scores
 from statewise.choice.cohort.own_states import OwnStates, judged, own_states
 from statewise.choice.cohort.partial_pooling import learn_subject_priors
-from statewise.choice.cohort.scores import ALL
 from statewise.choice.covariates.design import Design, require_design
 from statewise.choice.inference.parameters import Prior
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.storage import models_dataset
 from statewise.errors import FitWarning
 from statewise.support.parallel import thread_map
+from statewise.validation.folds import ALL
 
 
-def _population(pooled: ChoiceGLMHMM, design: Design) -> dict[str, Prior]:
+def _subject_priors(pooled: ChoiceGLMHMM, design: Design) -> dict[str, Prior]:
     subjects = {name: design.sessions_of(name) for name in design.subjects}
     data = {name: design.data.subset(sessions) for name, sessions in subjects.items()}
     groups = {name: design.group[sessions[0]] for name, sessions in subjects.items()}
@@ -29,14 +29,14 @@ def _fit_subject(
     model: ChoiceGLMHMM,
     pooled: ChoiceGLMHMM,
     design: Design,
-    population: dict[str, Prior] | None,
+    priors: dict[str, Prior] | None,
     *keys: object,
 ) -> ChoiceGLMHMM:
     subject, fitted = design.subjects[0], model.unfitted_copy(n_jobs=1)
-    if population is None:
+    if priors is None:
         fitted.fit_quietly(design, around=pooled.parameters_, keys=(subject, *keys))
         return fitted.align(pooled, design.data.X)
-    prior = population[subject]
+    prior = priors[subject]
     centre = pooled.parameters_.unflatten(prior.mean)
     fitted.fit_quietly(design, around=centre, prior=prior, keys=(subject, *keys))
     return fitted.reorder(np.arange(model.n_states), pooled.state_names_)
@@ -47,16 +47,30 @@ def fit_subjects(
 ) -> dict[str, ChoiceGLMHMM]:
     """A model for each subject, with the states of `pooled`, which was fitted to `design`.
 
-    With `partial_pooling` each subject's prior is centred on its group's mean. `settings`
-    replace those of `pooled`.
+    Args:
+        pooled: The cohort's model, from which each fit starts.
+        design: From `build_design`.
+        partial_pooling: Centre each subject's prior on its group's mean, and not on 0.
+        **settings: Replace those of `pooled`.
+
+    Returns:
+        The fitted models, by subject.
+
+    Example:
+        >>> import statewise as sw
+        >>> from statewise.choice.example_mice import example_design
+        >>> design = example_design()
+        >>> models = sw.fit_subjects(sw.ChoiceGLMHMM(1).fit(design), design)
+        >>> list(models), models["simulated-1"].weights_.shape
+        (['simulated-1', 'simulated-2'], (1, 3))
     """
     require_design(design)
     model, names = pooled.unfitted_copy(**settings), design.subjects
     design = design.as_made_by(pooled.recipe_) if pooled.recipe_ else design
-    population = _population(pooled, design) if partial_pooling and len(names) > 1 else None
+    priors = _subject_priors(pooled, design) if partial_pooling and len(names) > 1 else None
 
     def fit_one(name: str) -> ChoiceGLMHMM:
-        return _fit_subject(model, pooled, design.subset(design.sessions_of(name)), population)
+        return _fit_subject(model, pooled, design.subset(design.sessions_of(name)), priors)
 
     models = dict(zip(names, thread_map(fit_one, names, model.n_jobs), strict=True))
     for name, fitted in models.items():
@@ -77,9 +91,28 @@ def cross_validate_subjects(
 ) -> xr.Dataset:
     """Fit `model`'s settings to each subject and fold, and score the sessions left out.
 
-    The number of states is that of `pooled_fits`. A fold's starts and population come only from
-    `pooled_fits` of that fold, and its training sessions. With `judge`, the result
-    also says whether each subject's states are `well_matched` to the cohort's: see `own_states`.
+    A fold's starts and priors come only from its pooled fit and its training sessions.
+
+    Args:
+        model: Gives the settings, but for the number of states, which is that of `pooled_fits`.
+        design, folds: As they were given to `fit_pooled`.
+        pooled_fits: What `fit_pooled` returned.
+        partial_pooling: Centre each subject's prior on its group's mean, and not on 0.
+        judge: Also say whether a subject's states are `well_matched` to the cohort's.
+        progress: The name of a progress bar, if one is wanted.
+
+    Returns:
+        As `fit_pooled` does, with the fits along (subject, fold).
+
+    Example:
+        >>> import statewise as sw
+        >>> from statewise.choice.example_mice import example_design
+        >>> design = example_design()
+        >>> model, folds = sw.ChoiceGLMHMM(1), sw.Folds(design, 2)
+        >>> pooled = sw.fit_pooled(model, design, folds)
+        >>> fits = sw.cross_validate_subjects(model, design, folds, pooled, partial_pooling=True)
+        >>> fits["log_likelihood"].dims
+        ('subject', 'fold')
     """
     names, heldout = design.subjects, np.full(len(folds.of_session), np.nan)
     pooled = {fold: ChoiceGLMHMM.from_dataset(pooled_fits, fold=fold) for fold in folds.labels}
@@ -89,10 +122,12 @@ def cross_validate_subjects(
     def learn(fold: str) -> dict[str, Prior] | None:
         training = folds.training(design, fold) if partial_pooling else None
         return (
-            _population(pooled[fold], training) if training and len(training.subjects) > 1 else None
+            _subject_priors(pooled[fold], training)
+            if training and len(training.subjects) > 1
+            else None
         )
 
-    populations = dict(
+    priors_by_fold = dict(
         zip(folds.labels, thread_map(learn, folds.labels, model.n_jobs), strict=True)
     )
 
@@ -105,7 +140,7 @@ def cross_validate_subjects(
         )
         if not len(train) or (fold != ALL and not len(test)):
             return None
-        fitted = _fit_subject(model, pooled[fold], given.subset(train), populations[fold], fold)
+        fitted = _fit_subject(model, pooled[fold], given.subset(train), priors_by_fold[fold], fold)
         if len(test):
             heldout[test] = fitted.session_log_likelihoods(given.subset(test))
         return fitted
@@ -121,5 +156,5 @@ def cross_validate_subjects(
 
     if judge:
         fits.update(judged(thread_map(judge_one, names, model.n_jobs)))
-    fits.attrs["pooling"] = "none" if populations[ALL] is None else "partial"
+    fits.attrs["pooling"] = "none" if priors_by_fold[ALL] is None else "partial"
     return with_scores(fits, heldout, design, folds)

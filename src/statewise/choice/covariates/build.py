@@ -29,9 +29,25 @@ def build_design(
     """Compute the declared covariates, and learn their scaling from all of `trials`.
 
     Args:
+        trials: From `read_trials`.
         inputs: `covariates`, `choice_inputs` and so on, as in a study's `choice` block.
         tau: The span of covariates with `filter: tau`.
         response_time: Whether the model is to explain the response times too.
+
+    Returns:
+        The design, which a model's methods take. Its `data` has the arrays X (trial, covariate),
+        U (trial, input), y (trial,) and `lengths` (session,).
+
+    Example:
+        >>> import statewise as sw
+        >>> from statewise.choice.example_mice import CohortSettings, simulate_cohort
+        >>> trials = simulate_cohort(CohortSettings(subjects=1, sessions=1))
+        >>> inputs = {
+        ...     "covariates": {"last": {"role": "choice", "lag": 1}},
+        ...     "choice_inputs": ["last", "bias"],
+        ... }
+        >>> sw.build_design(trials, inputs).recipe.names("X")
+        ['last', 'bias']
     """
     declared = Inputs.parse(inputs, "the covariates").only_inputs(response_time=response_time)
     if tau is not None and not tau >= 1:

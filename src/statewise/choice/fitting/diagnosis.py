@@ -7,6 +7,7 @@ import numpy as np
 from statewise.choice.fitting.search import Fit
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.emissions import choice_probabilities
+from statewise.estimator import CONVERGED
 from statewise.support.arrays import Floats
 
 _FEW_TRIALS = 5
@@ -53,24 +54,23 @@ def diagnose(
 ) -> Iterator[str]:
     """`names` are those of the columns of X and U; `glm` is the one-state fit, if there is one."""
     best, K = fit.parameters, len(occupancy)
-    if fit.best.stop != "converged":
+    if fit.best.stop != CONVERGED:
         yield (
             f"The fit did not converge ({fit.best.stop}; gradient norm "
             f"{fit.best.gradient_norm:.3g} after {fit.best.passes} passes)."
         )
     X, y = data.answered_X, data.y[data.responded]
+    U = data.U if K > 1 else data.U[:0]  # one state has no transitions
     if not len(y):
         yield "There are no responses, so the fit is only the prior."
-    elif unsuited := _badly_scaled(X, names[0]) + _badly_scaled(
-        data.U[: len(data.U) * (K > 1)], names[1]
-    ):
+    elif unsuited := _badly_scaled(X, names[0]) + _badly_scaled(U, names[1]):
         yield (
             f"The inputs {', '.join(unsuited)} are tiny or far from 0, so the prior holds their "
             "weights back. Centre and scale them."
         )
     for part, columns in (
         ("choice", _redundant(X, names[0], False)),
-        ("transition", _redundant(data.U, names[1], True) if K > 1 else []),
+        ("transition", _redundant(U, names[1], True)),
     ):
         if columns:
             yield (

@@ -84,7 +84,8 @@ def from_arrays(
 ) -> Parameters:
     """Checked copies of parameters in the shapes that users meet: see `ChoiceGLMHMM`."""
     several = as_floats(weights, "weights").ndim == 3
-    W = as_finite(weights, "weights", ("state", *["choice"] * several, "covariate"))
+    axes = ("state", "choice", "covariate") if several else ("state", "covariate")
+    W = as_finite(weights, "weights", axes)
     if not W.size:
         raise InputError(f"weights must not be empty, but have shape {W.shape}.")
     K = len(W)
@@ -96,7 +97,7 @@ def from_arrays(
         return array.copy()
 
     pairwise = transition_weights is not None and np.ndim(transition_weights) == 3
-    origins = ["state"] * (1 + pairwise)
+    origins = ["state", "state"] if pairwise else ["state"]
     V = by_state(transition_weights, "transition_weights", np.zeros((K, 0)), *origins, "input")
     pi = by_state(initial, "initial", np.full(K, 1 / K), "state")
     if (pi < 0).any() or abs(pi.sum() - 1) > 1e-6:

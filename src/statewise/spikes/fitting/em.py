@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from statewise.estimator import CONVERGED
 from statewise.hmm.inference import Expectations, Inference
 from statewise.hmm.transitions import Chain
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs
@@ -11,7 +12,7 @@ from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.fitting.solver import TrustRegion, plain_newton, ridge_terms
 from statewise.support.arrays import Floats, Ints, first_rows
 
-CONVERGED, OUT_OF_ITERATIONS, NON_FINITE = "converged", "iteration limit", "non-finite weights"
+OUT_OF_ITERATIONS, NON_FINITE = "iteration limit", "non-finite weights"
 FAILED_STEP = "a step lowered the objective, and was undone"
 TRACES = ("log_likelihood", "penalised_log_likelihood", "squared_change", "nonfinite_share")
 

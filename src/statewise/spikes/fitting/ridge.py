@@ -6,7 +6,8 @@ from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitting.kernel import VALUE
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs
 from statewise.spikes.fitting.solver import TrustRegion
-from statewise.support.arrays import Bools, Floats, Ints
+from statewise.support.arrays import Bools, Floats
+from statewise.validation.folds import deal_in_runs
 
 # Values of ρ, for standardised regressors and the summed loss. The first leaves a constant rate
 # for all practical purposes, and the last is all but unpenalised.
@@ -15,16 +16,10 @@ _PATIENCE = 2  # a neuron's search ends after this many values that are clearly 
 _CLEARLY = 0.5  # nats
 
 
-def assign_folds(n_trials: int, n_folds: int, rng: np.random.Generator) -> Ints:
-    """(trial,): folds of equal size. Each run of `n_folds` trials has one trial in each."""
-    runs = np.tile(np.arange(n_folds), (-(-n_trials // n_folds), 1))
-    return rng.permuted(runs, axis=1).ravel()[:n_trials]
-
-
 def _held_out_bins(design: SpikeDesign, n_folds: int, rng: np.random.Generator) -> Bools:
     """(bin, fold): whole trials, or consecutive stretches if the trials are too few."""
     if len(design.lengths) >= n_folds:
-        fold = assign_folds(len(design.lengths), n_folds, rng)[design.trial_of_bin]
+        fold = deal_in_runs(len(design.lengths), n_folds, rng)[design.trial_of_bin]
     else:
         fold = np.arange(design.n_bins) * n_folds // design.n_bins
     return np.equal.outer(fold, np.arange(n_folds))

@@ -10,7 +10,7 @@ from statewise.analyses.choice.checks.statistics import LAGS, RUN_LENGTHS, Behav
 from statewise.analyses.choice.stored_fits import pooled_model, replay_note
 from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.folds import Folds
-from statewise.choice.cohort.scores import ALL, bits, bits_interval, gain_finding
+from statewise.choice.cohort.scores import bits, bits_interval, gain_finding
 from statewise.choice.covariates.design import Design
 from statewise.choice.inference.likelihood import inference
 from statewise.choice.inference.parameters import Parameters
@@ -22,6 +22,7 @@ from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded, thread_map
 from statewise.validation.convergence import with_stages
 from statewise.validation.findings import Finding
+from statewise.validation.folds import ALL
 
 _N_SIMULATIONS = 20
 _CALIBRATION_BINS = 10

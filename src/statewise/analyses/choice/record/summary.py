@@ -8,9 +8,9 @@ import numpy as np
 import xarray as xr
 
 from statewise.choice.cohort.folds import count_sessions
-from statewise.choice.cohort.scores import ALL
 from statewise.choice.cohort.stored_warnings import each_warning
 from statewise.validation.convergence import Stage, columns, stages_in, with_stages
+from statewise.validation.folds import ALL
 
 _OPTIMUM = {"model": str, "rank": int, "starts": int, "log_likelihood": float, "stop": str}
 _WARNING = dict.fromkeys(("scope", "model", "place", "text"), str)

@@ -9,7 +9,6 @@ from scipy import stats
 from scipy.ndimage import gaussian_filter1d
 
 from statewise.analyses.parts import as_summary
-from statewise.analyses.spikes.comparisons import signed_rank_p
 from statewise.analyses.spikes.states.settings import Figures
 from statewise.data.cells import as_labels, fold
 from statewise.data.columns import find_column, numbers
@@ -18,7 +17,7 @@ from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.support.arrays import Bools, Floats, Ints
 from statewise.validation.findings import Finding
-from statewise.validation.p_values import holm
+from statewise.validation.p_values import holm, signed_rank_p
 
 _WHERE = "spikes.figures: the trial table"
 _MAX_GROUPS = 8

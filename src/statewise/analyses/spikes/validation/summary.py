@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
-from scipy import stats
 
 from statewise.analyses.parts import as_summary
 from statewise.analyses.spikes.comparisons import (
     between_states,
     gather_scores,
-    signed_rank_p,
     unconverged,
     weight_correlation,
 )
@@ -19,6 +17,8 @@ from statewise.spikes.fitting.em import TRACES
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.support.arrays import Floats
 from statewise.validation.findings import Finding
+from statewise.validation.intervals import t_interval
+from statewise.validation.p_values import signed_rank_p
 
 _HELD_OUT = {
     "real": ("heldout", "the model"),
@@ -28,9 +28,8 @@ _HELD_OUT = {
 
 
 def _mean(name: str, meaning: str, values: Floats) -> Finding:
-    half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
     meaning += " (mean over held-out trials, with a 95% t interval)"
-    return Finding(name, meaning, values.mean(), values.mean() - half, values.mean() + half)
+    return Finding(name, meaning, *t_interval(values).tolist())
 
 
 def summarise(

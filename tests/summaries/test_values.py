@@ -16,9 +16,8 @@ from statewise.analyses.choice.behaviour.fixed_comparison import with_fixed_tran
 from statewise.analyses.choice.behaviour.summary import describe
 from statewise.analyses.choice.behaviour.task import summarise_task
 from statewise.analyses.choice.stimulus import stimulus_levels
-from statewise.analyses.parts import left_out
 from statewise.data.trials import Trials
-from statewise.validation.findings import findings_in
+from statewise.validation.findings import findings_in, left_out
 
 # The models here are given, not fitted, so they have no standard errors.
 pytestmark = pytest.mark.filterwarnings("ignore:The parameters are not at an optimum")

@@ -124,7 +124,7 @@ def search_axis(axes: Axes, values: Array, label: str) -> None:
 
 def jitter(n: int) -> Array:
     """Offsets that spread `n` points evenly over half a unit, by the golden ratio."""
-    return np.asarray((np.arange(n) * 0.618034 + 0.5) % 1 - 0.5) / 2
+    return np.asarray(((np.arange(n) * 0.618034 + 0.5) % 1 - 0.5) / 2)
 
 
 def zero_line(axes: Axes) -> None:

@@ -7,10 +7,10 @@ import numpy as np
 import xarray as xr
 
 from statewise.analyses.choice.recovery.synthetic_fits import TRUTHS
-from statewise.analyses.parts import as_summary, notes_in
+from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.scores import gain_finding, heldout_bits
 from statewise.validation.convergence import stages_in, with_stages
-from statewise.validation.findings import Finding
+from statewise.validation.findings import Finding, notes_in
 
 
 def summarise(synthetic: Sequence[xr.Dataset]) -> xr.Dataset:

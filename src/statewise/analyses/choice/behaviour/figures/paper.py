@@ -6,10 +6,10 @@ from typing import NamedTuple
 import xarray as xr
 from matplotlib.artist import Artist
 
-from statewise.analyses.parts import left_out
 from statewise.plots import marks
 from statewise.plots.sheet import Row, Sheet
 from statewise.plots.style import state_colours
+from statewise.validation.findings import left_out
 
 OWN_FITS = "States come from each subject's own fit."
 

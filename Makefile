@@ -18,6 +18,8 @@ test: install
 lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check --exclude '*.md'
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 	for study in config ibl insula; do \
 		$(BIN)/snakemake --lint --configfile config/$$study.yaml || exit; done

@@ -4,22 +4,25 @@ min_version("9.27")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/targets.smk"
 
 
 if STUDY.choice:
 
+    include: "workflow/rules/choice_names.smk"
     include: "workflow/rules/trials.smk"
     include: "workflow/rules/choice_fits.smk"
-    include: "workflow/rules/choice_figures.smk"
-    include: "workflow/rules/choice_questions.smk"
-    include: "workflow/rules/choice_record.smk"
+    include: "workflow/rules/choice_summaries.smk"
 
 
 if STUDY.spikes:
 
-    include: "workflow/rules/spikes.smk"
+    include: "workflow/rules/spike_names.smk"
+    include: "workflow/rules/recording.smk"
+    include: "workflow/rules/spike_fits.smk"
 
 
+include: "workflow/rules/questions.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/results.smk"
 
@@ -27,4 +30,4 @@ include: "workflow/rules/results.smk"
 rule all:
     default_target: True
     input:
-        TARGETS,
+        targets(),

@@ -97,7 +97,7 @@ print(imported - began, time.perf_counter() - began)
 
 _SCALING = """
 import time
-from statewise.pipeline.jobs import peak_gigabytes
+from statewise.pipeline.job_log import peak_gigabytes
 from benchmarks.cases import fit_from_start, simulated
 fit_from_start(simulated(3, 500, 4, 4, 6, 2))
 case = simulated({sessions}, 800, 4, 4, 6, 2); began = time.perf_counter()

@@ -15,9 +15,9 @@ from statewise.store import load_dataset, save_dataset
 JOB = """
 import resource, sys, numpy, xarray
 from statewise.store import save_dataset
-from statewise.pipeline.jobs import job
+from statewise.pipeline.job_log import logged
 
-with job("job.log"):
+with logged("job.log"):
     resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)
     save_dataset(xarray.Dataset({"x": ("n", numpy.ones(100_000))}), "result.nc")
     open("/dev/full", "wb", buffering=0).write(b"x")

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import yaml
+from statewise.analyses.choice.question_figures import FIGURES, write_figure
 
 import statewise as sw
-from statewise.analyses.choice.question_figures import FIGURES, write_figure
 from statewise.pipeline.cli import snakemake_command
 from statewise.plots.section import Section
 from statewise.plots.sheet import draw_sheet

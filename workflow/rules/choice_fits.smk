@@ -1,14 +1,6 @@
 """From trials to designs, to cross-validated fits of the cohort and of each subject."""
 
 
-include: "choice_names.smk"
-
-
-TARGETS += [f"{OUT}/model.nc"]
-SUMMARIES += [SELECTION, f"{OUT}/summaries/subject_scores.nc"]
-SUMMARIES += [f"{OUT}/summaries/prior_search.nc"] * bool(CHOICE.prior_sds)
-
-
 rule compile_choice_kernels:
     output:
         COMPILED,
@@ -18,9 +10,9 @@ rule compile_choice_kernels:
     conda:
         ENVIRONMENT
     params:
-        code=code("compile_choice_kernels.py"),
+        code=code("choice_fits/compile_kernels.py"),
     script:
-        "../scripts/compile_choice_kernels.py"
+        "../scripts/choice_fits/compile_kernels.py"
 
 
 rule build_design:
@@ -34,11 +26,11 @@ rule build_design:
     conda:
         ENVIRONMENT
     params:
-        code=code("build_design.py"),
+        code=code("choice_fits/build_design.py"),
         inputs=declared_inputs,
         folds=CHOICE.folds,
     script:
-        "../scripts/build_design.py"
+        "../scripts/choice_fits/build_design.py"
 
 
 rule fit_pooled:
@@ -55,27 +47,10 @@ rule fit_pooled:
     conda:
         ENVIRONMENT
     params:
-        code=code("fit_pooled.py"),
+        code=code("choice_fits/fit_pooled.py"),
         settings=fit_settings(CHOICE.pooled_starts),
     script:
-        "../scripts/fit_pooled.py"
-
-
-rule select_model:
-    input:
-        fixed=[pooled_file(k, "fixed") for k in STATE_GRID],
-        driven=[pooled_file(k, transitions) for k in STATE_GRID for transitions in DRIVEN_GRID],
-    output:
-        SELECTION,
-    log:
-        f"{OUT}/logs/select_model.log",
-    conda:
-        ENVIRONMENT
-    params:
-        code=code("select_model.py"),
-        settings={"state_counts": STATE_GRID, "taus": CHOICE.tau_grid, "n_states": K, "tau": CHOICE.tau},
-    script:
-        "../scripts/select_model.py"
+        "../scripts/choice_fits/fit_pooled.py"
 
 
 rule fit_subjects:
@@ -94,34 +69,20 @@ rule fit_subjects:
     conda:
         ENVIRONMENT
     params:
-        code=code("fit_subjects.py"),
+        code=code("choice_fits/fit_subjects.py"),
         settings=fit_settings(CHOICE.subject_starts) | {"pooling": CHOICE.pooling},
     script:
-        "../scripts/fit_subjects.py"
+        "../scripts/choice_fits/fit_subjects.py"
 
 
-# Each alias is a copy of the candidate that the selection chose. Candidates are keyed by (K, τ),
-# where None suits any.
-ALIASES = {}
-if TRANSITIONS == "tau-auto":
-    TAUS = dict(zip(CHOICE.tau_grid, TAU_GRID))
-    ALIASES["copy_preferred_tau"] = {design_file(): {(None, tau): design_file(label) for tau, label in TAUS.items()}} | {
-        pooled_file(k): {(None, tau): pooled_file(k, label) for tau, label in TAUS.items()} for k in STATE_GRID[1:]
-    }
-if K == "auto":
-    ALIASES["copy_preferred_states"] = {
-        file("auto", transitions): {(k, None): file(k, transitions) for k in STATE_GRID}
-        for file, transitions in [(pooled_file, TRANSITIONS), (pooled_file, "fixed"), (subjects_file, TRANSITIONS)]
-    }
-
-for name, aliases in ALIASES.items():
+for name, aliases in preferred_copies().items():
 
     rule:
         name:
             name
         input:
             selection=SELECTION,
-            candidates=sorted({file for candidates in aliases.values() for file in candidates.values()}),
+            candidates=sorted({file for candidates in aliases.values() for _, _, file in candidates}),
         output:
             list(aliases),
         log:
@@ -130,10 +91,10 @@ for name, aliases in ALIASES.items():
         conda:
             ENVIRONMENT
         params:
-            code=code("copy_preferred.py"),
-            candidates=[[[*key, file] for key, file in candidates.items()] for candidates in aliases.values()],
+            code=code("choice_fits/copy_preferred.py"),
+            candidates=list(aliases.values()),
         script:
-            "../scripts/copy_preferred.py"
+            "../scripts/choice_fits/copy_preferred.py"
 
 
 if K == "auto" and TRANSITIONS != "fixed":
@@ -150,28 +111,12 @@ if K == "auto" and TRANSITIONS != "fixed":
         priority: 30
 
 
-rule score_subjects:
-    input:
-        fits=[subjects_file(k) for k in STATE_GRID],
-        reported=subjects_file(),
-    output:
-        f"{OUT}/summaries/subject_scores.nc",
-    log:
-        f"{OUT}/logs/score_subjects.log",
-    conda:
-        ENVIRONMENT
-    params:
-        code=code("score_subjects.py"),
-    script:
-        "../scripts/score_subjects.py"
-
-
 rule search_priors:
     input:
         design=design_file(),
         pooled=pooled_file(),
     output:
-        f"{OUT}/summaries/prior_search.nc",
+        summary_file("prior_search"),
     log:
         f"{OUT}/logs/search_priors.log",
     threads: FIT_THREADS
@@ -179,10 +124,10 @@ rule search_priors:
     conda:
         ENVIRONMENT
     params:
-        code=code("search_priors.py"),
+        code=code("choice_fits/search_priors.py"),
         settings=fit_settings(1) | {"prior_sds": CHOICE.prior_sds},
     script:
-        "../scripts/search_priors.py"
+        "../scripts/choice_fits/search_priors.py"
 
 
 rule decode_states:
@@ -199,6 +144,28 @@ rule decode_states:
     conda:
         ENVIRONMENT
     params:
-        code=code("decode_states.py"),
+        code=code("choice_fits/decode_states.py"),
     script:
-        "../scripts/decode_states.py"
+        "../scripts/choice_fits/decode_states.py"
+
+
+rule fit_synthetic:
+    input:
+        design=design_file(),
+        pooled=lambda wildcards: pooled_file(K, SYNTHETIC_SETS[wildcards.truth]),
+        subjects=lambda wildcards: subjects_file(K, SYNTHETIC_SETS[wildcards.truth]),
+    output:
+        f"{OUT}/synthetic/{{truth}}.nc",
+    log:
+        f"{OUT}/logs/synthetic_{{truth}}.log",
+    wildcard_constraints:
+        truth="|".join(SYNTHETIC_SETS),
+    threads: FIT_THREADS
+    priority: 28
+    conda:
+        ENVIRONMENT
+    params:
+        code=code("choice_fits/fit_synthetic.py"),
+        settings={"n_starts": CHOICE.recovery_starts},
+    script:
+        "../scripts/choice_fits/fit_synthetic.py"

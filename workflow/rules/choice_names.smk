@@ -16,10 +16,16 @@ if len(DRIVEN_GRID) == 1:
 else:
     TRANSITIONS = "tau-auto" if CHOICE.tau == "auto" else f"tau-{CHOICE.tau:.12g}"
 
-SELECTION = f"{OUT}/summaries/selection.nc"
+SELECTION = summary_file("selection")
 COMPILED = f"{OUT}/designs/kernels_compiled"
-CORES = workflow.resource_settings.cores or 1
-FIT_THREADS = max(1, CORES // 4)  # jobs scale better than threads
+PRIOR_SEARCH = [summary_file("prior_search")] if CHOICE.prior_sds else []
+SCORES = [SELECTION, summary_file("subject_scores"), *PRIOR_SEARCH]
+
+HAS_INPUTS = TRANSITIONS != "fixed" and K != 1
+SYNTHETIC_SETS = {"driven": TRANSITIONS, "fixed": "fixed"} if HAS_INPUTS else {"fixed": "fixed"}
+
+# The figures for each K in `also_show` end in `_K5` and so on, as does the summary behind them.
+ALSO_SHOWN = {f"_K{k}": k for k in sorted(CHOICE.also_show) if k != K}
 
 
 wildcard_constraints:
@@ -38,6 +44,67 @@ def pooled_file(n_states=K, transitions=TRANSITIONS):
 
 def subjects_file(n_states=K, transitions=TRANSITIONS):
     return pooled_file(n_states, transitions).replace(f"{OUT}/pooled/", f"{OUT}/subjects/")
+
+
+def fixed_fits():
+    """The fits with fixed transitions that the reported ones are compared with."""
+    return [pooled_file(K, "fixed"), subjects_file(K, "fixed")] if HAS_INPUTS else []
+
+
+def behaviour_fits():
+    """For each summary of behaviour: the fits that it describes, and those that it compares."""
+    reported = [pooled_file(), subjects_file(), f"{OUT}/states.nc"]
+    fits = {"behaviour": [reported, fixed_fits()]}
+    for ending, k in ALSO_SHOWN.items():
+        fits[f"behaviour{ending}"] = [[pooled_file(k), subjects_file(k)], []]
+    return fits
+
+
+def behaviour_figures():
+    """For each job that draws the paper's figures: their names, and the ending of their files."""
+    compared = ["fixed_transitions"] if HAS_INPUTS else []
+    jobs = {
+        "draw_choice_models": (["figure_1", "figure_2", "figure_3", "figure_4"], ""),
+        "draw_choice_states": (["figure_5", "figure_6", "figure_7", *compared], ""),
+    }
+    for ending in ALSO_SHOWN:
+        jobs[f"draw_choice{ending}"] = [f"figure_{n}" for n in range(2, 8)], ending
+    return jobs
+
+
+def preferred_copies():
+    """For each rule that makes files named `auto`: each file's candidates, as [K, τ, file].
+
+    The one that the selection chose is copied. None suits any K or τ.
+    """
+    copies = {}
+    if TRANSITIONS == "tau-auto":
+        taus = list(zip(CHOICE.tau_grid, TAU_GRID))
+        files = {design_file(): [[None, tau, design_file(label)] for tau, label in taus]}
+        for k in STATE_GRID[1:]:
+            files[pooled_file(k)] = [[None, tau, pooled_file(k, label)] for tau, label in taus]
+        copies["copy_preferred_tau"] = files
+    if K == "auto":
+        kinds = (pooled_file, TRANSITIONS), (pooled_file, "fixed"), (subjects_file, TRANSITIONS)
+        copies["copy_preferred_states"] = {
+            file("auto", label): [[k, None, file(k, label)] for k in STATE_GRID]
+            for file, label in kinds
+        }
+    return copies
+
+
+def choice_results():
+    """The files of what a question may need. analyses/choice/readers.py reads them."""
+    return {
+        "trials": f"{OUT}/trials.nc",
+        "block": f"{OUT}/trials.nc",
+        "design": design_file(),
+        "pooled": pooled_file(),
+        "subjects": subjects_file(),
+        "states": f"{OUT}/states.nc",
+        "pooled_grid": [pooled_file(k) for k in STATE_GRID],
+        "synthetic": [f"{OUT}/synthetic/{truth}.nc" for truth in SYNTHETIC_SETS],
+    }
 
 
 def fit_settings(n_starts):

@@ -12,7 +12,7 @@ if (ROOT / "src").is_dir():  # a checkout runs its own library, also in a rule's
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")  # NFS and Lustre refuse the locks
 
 from statewise.errors import InputError
-from statewise.support.code_hash import code_hash
+from statewise.support.code_hash import code_hash, module_files
 from statewise.pipeline.study import Study
 
 # Snakemake merges --configfile over this one, so it is read only when there is no other.
@@ -30,15 +30,19 @@ OUT = f"results/{STUDY.name}"
 ENVIRONMENT = str(ROOT / "envs/statewise.yaml")
 os.environ.update(STATEWISE_PINS=str(ROOT / "envs/requirements.txt"))  # which that file installs
 
-# Each stage adds to these lists.
-TARGETS = []  # what `rule all` asks for
-SUMMARIES = []  # datasets that carry findings, in the order of findings.csv
-SECTIONS = []  # the report's sections, in order
+CORES = workflow.resource_settings.cores or 1
+FIT_THREADS = max(1, CORES // 4)  # jobs scale better than threads
 
 
-def code(script):
-    """A rule's `code` parameter: it changes with the script or any library file it imports."""
-    return code_hash(ROOT / "workflow/scripts" / script)
+def code(script, *modules):
+    """A rule's `code` parameter: it changes with the script, `modules` or anything they import."""
+    files = [file for module in modules for file in module_files(module)]
+    return code_hash(ROOT / "workflow/scripts" / script, *files)
+
+
+def verbatim(value):
+    """A parameter that holds users' text. From a function, braces are not taken for wildcards."""
+    return lambda wildcards: value
 
 
 def stamp(file):
@@ -49,9 +53,20 @@ def stamp(file):
     return hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
 
+def summary_file(name):
+    return f"{OUT}/summaries/{name}.nc"
+
+
+def section_file(name):
+    return f"{OUT}/sections/{name}.json"
+
+
+def picture_file(name):
+    return f"{OUT}/figures/{name}.png"
+
+
 def figure_files(name, category):
     """The outputs of a rule that draws one figure and describes it for the report."""
-    png = report(
-        f"{OUT}/figures/{name}.png", caption=str(ROOT / "workflow/report/figure.rst"), category=category
-    )
-    return [png, f"{OUT}/figures/{name}.pdf", f"{OUT}/sections/{name}.json"]
+    caption = str(ROOT / "workflow/report/figure.rst")
+    png = report(picture_file(name), caption=caption, category=category)
+    return [png, f"{OUT}/figures/{name}.pdf", section_file(name)]

@@ -3,8 +3,6 @@
 from importlib.resources import files as package_files
 
 UNSHOWN = {"spikes": {"source": {"download": {"url"}}}}  # an address may hold a token
-PICTURES = [file for file in TARGETS if file.endswith(".png")]
-TARGETS += [f"{OUT}/findings.csv", f"{OUT}/report.html"]
 
 
 report: "../report/workflow.rst"
@@ -12,7 +10,7 @@ report: "../report/workflow.rst"
 
 rule write_findings:
     input:
-        SUMMARIES,
+        summaries=summaries(),
     output:
         report(f"{OUT}/findings.csv", category="Findings"),
     log:
@@ -20,17 +18,17 @@ rule write_findings:
     conda:
         ENVIRONMENT
     params:
-        code=code("write_findings.py"),
-        published=lambda wildcards: STUDY.published,
+        code=code("report/findings.py"),
+        published=verbatim(STUDY.published),
     script:
-        "../scripts/write_findings.py"
+        "../scripts/report/findings.py"
 
 
 rule write_report:
     input:
-        summaries=SUMMARIES,
-        sections=SECTIONS,
-        pictures=PICTURES,
+        summaries=summaries(),
+        sections=sections(),
+        pictures=[picture_file(name) for name in figure_names()],
     output:
         report(f"{OUT}/report.html", category="Findings"),
     log:
@@ -38,8 +36,8 @@ rule write_report:
     conda:
         ENVIRONMENT
     params:
-        code=code("write_report.py"),
+        code=code("report/page.py"),
         template=code_hash(package_files("statewise.report") / "page.html"),
-        study=lambda wildcards: STUDY.model_dump(mode="json", exclude_none=True, exclude=UNSHOWN),
+        study=verbatim(STUDY.model_dump(mode="json", exclude_none=True, exclude=UNSHOWN)),
     script:
-        "../scripts/write_report.py"
+        "../scripts/report/page.py"

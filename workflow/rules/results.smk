@@ -4,7 +4,7 @@ import time
 
 from snakemake.persistence.file import FilePersistence
 
-from statewise.pipeline.jobs import REFUSAL
+from statewise.pipeline.job_log import REFUSAL
 from statewise.pipeline.results_folder import OUTDATED, ResultsFolder
 
 BEGAN = time.time()
@@ -32,7 +32,7 @@ onstart:
         planned=[file for job in workflow.dag.jobs for file in (*job.output, *job.log)],
         read=[file for job in workflow.dag.jobs for file in job.input],
         due=[file for job in workflow.dag.needrun_jobs() for file in job.output if not workflow.touch],
-        targets=TARGETS,
+        targets=targets(),
     )
 
 

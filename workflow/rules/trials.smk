@@ -2,9 +2,6 @@
 
 from statewise.io.files import find_tables
 
-TARGETS += [f"{OUT}/trials.csv", f"{OUT}/trials.parquet"]
-
-# Users' text reaches `params` through functions, where braces are not taken for wildcards.
 TABLE = STUDY.choice.table.plain()
 SOURCE = {}  # the inputs that hold the user's rows; simulated trials have none
 TABLES = []  # the user's files
@@ -31,9 +28,9 @@ elif STUDY.choice.download:
         conda:
             ENVIRONMENT
         params:
-            download=lambda wildcards: STUDY.choice.download.plain(),
+            download=verbatim(STUDY.choice.download.plain()),
         script:
-            "../scripts/download_ibl.py"
+            "../scripts/trials/download_ibl.py"
 
 elif not STUDY.choice.simulate:
     sys.exit("The study has no trials: set `trials`, `choice.download` or `choice.simulate`.")
@@ -51,12 +48,12 @@ if SOURCE:
         conda:
             ENVIRONMENT
         params:
-            code=code("read_trials.py"),
-            table=lambda wildcards: TABLE,
-            source=lambda wildcards: STUDY.trials,
+            code=code("trials/read.py"),
+            table=verbatim(TABLE),
+            source=verbatim(STUDY.trials),
             files=lambda wildcards: [(file, stamp(file)) for file in TABLES],
         script:
-            "../scripts/read_trials.py"
+            "../scripts/trials/read.py"
 
 else:
 
@@ -68,11 +65,11 @@ else:
         conda:
             ENVIRONMENT
         params:
-            code=code("simulate_trials.py"),
+            code=code("trials/simulate.py"),
             cohort=STUDY.choice.simulate.plain(),
             seed=STUDY.seed,
         script:
-            "../scripts/simulate_trials.py"
+            "../scripts/trials/simulate.py"
 
 
 rule export_trials:
@@ -88,9 +85,9 @@ rule export_trials:
     conda:
         ENVIRONMENT
     params:
-        code=code("export_trials.py"),
-        table=lambda wildcards: TABLE if SOURCE else None,
-        source=lambda wildcards: STUDY.trials,
+        code=code("trials/export.py"),
+        table=verbatim(TABLE if SOURCE else None),
+        source=verbatim(STUDY.trials),
         files=lambda wildcards: [(file, stamp(file)) for file in TABLES],
     script:
-        "../scripts/export_trials.py"
+        "../scripts/trials/export.py"

@@ -1,0 +1,84 @@
+"""The questions that a study can ask, in the order of their findings and of the report.
+
+The Snakefile imports this list at every start, so it only names the questions' code.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+
+class Question(NamedTuple):
+    """A folder of analyses/, with `summarise` in its summary.py and `sheet` in its figure.py.
+
+    Attributes:
+        folder: Such as "choice/checks". Its first part is the study's block for that model.
+        needs: The stored results that `summarise` takes, as keywords: see the model's readers.py.
+            With "n_jobs" among them, its job has threads, and it is told how many.
+        when: From the study's block, whether to ask it.
+        settings: From the same, more keywords for `summarise`, as plain values.
+        rule: The name of the rule that summarises it, by default `summarise_<name>`. Questions
+            that give the same name share a job, which saves a second or two for each.
+    """
+
+    folder: str
+    needs: Sequence[str]
+    when: Callable[[Any], object] = lambda block: True
+    settings: Callable[[Any], dict[str, Any]] = lambda block: {}
+    rule: str = ""
+
+    @property
+    def model(self) -> str:
+        return self.folder.partition("/")[0]
+
+    @property
+    def name(self) -> str:
+        """The stem of its summary's, its figure's and its section's files."""
+        return self.folder.removeprefix("choice/").replace("spikes/", "spike_")
+
+    @property
+    def package(self) -> str:
+        return f"{__package__}.{self.folder.replace('/', '.')}"
+
+
+QUESTIONS = [
+    Question(
+        "choice/checks",
+        needs=["design", "pooled", "pooled_grid", "block", "n_jobs"],
+        when=lambda choice: choice.checks,
+        rule="check_states",
+    ),
+    Question(
+        "choice/groups",
+        needs=["design", "pooled"],
+        when=lambda choice: choice.table.group,
+        rule="compare_groups",
+    ),
+    Question(
+        "choice/pairwise",
+        needs=["design", "pooled", "n_jobs"],
+        when=lambda choice: choice.pairwise,
+        rule="compare_pairwise",
+    ),
+    Question(
+        "choice/response_time",
+        needs=["trials", "pooled", "n_jobs"],
+        when=lambda choice: choice.response_time,
+        settings=lambda choice: {"inputs": choice.only_inputs().plain()},
+        rule="compare_response_time",
+    ),
+    Question("choice/recovery", needs=["synthetic"], when=lambda choice: choice.recovery),
+    Question("spikes/validation", needs=["design", "model", "held_out"], rule="spike_summaries"),
+    Question("spikes/selection", needs=["design", "models", "folds"], rule="spike_summaries"),
+    Question(
+        "spikes/states",
+        needs=["design", "model"],
+        settings=lambda spikes: {"figures": spikes.figures.plain()},
+        rule="spike_summaries",
+    ),
+    Question(
+        "spikes/ablations",
+        needs=["design", "ablations"],
+        when=lambda spikes: spikes.ablations,
+        rule="spike_summaries",
+    ),
+]

@@ -1,0 +1,103 @@
+"""From the choice fits to their scores, the paper's figures, and the record of how they went."""
+
+
+rule select_model:
+    input:
+        fixed=[pooled_file(k, "fixed") for k in STATE_GRID],
+        **{f"driven_{k}": [pooled_file(k, label) for label in DRIVEN_GRID] for k in STATE_GRID},
+    output:
+        SELECTION,
+    log:
+        f"{OUT}/logs/select_model.log",
+    conda:
+        ENVIRONMENT
+    params:
+        code=code("choice_summaries/select_model.py"),
+        settings={"state_counts": STATE_GRID, "taus": CHOICE.tau_grid, "n_states": K, "tau": CHOICE.tau},
+    script:
+        "../scripts/choice_summaries/select_model.py"
+
+
+rule score_subjects:
+    input:
+        fits=[subjects_file(k) for k in STATE_GRID],
+        reported=subjects_file(),
+    output:
+        summary_file("subject_scores"),
+    log:
+        f"{OUT}/logs/score_subjects.log",
+    conda:
+        ENVIRONMENT
+    params:
+        code=code("choice_summaries/score_subjects.py"),
+    script:
+        "../scripts/choice_summaries/score_subjects.py"
+
+
+rule summarise_choices:
+    input:
+        trials=f"{OUT}/trials.nc",
+        design=design_file(),
+        scores=SCORES,
+        fits=[file for own, fixed in behaviour_fits().values() for file in own + fixed],
+    output:
+        task=summary_file("task"),
+        scores=summary_file("scores"),
+        **{name: summary_file(name) for name in behaviour_fits()},
+    log:
+        f"{OUT}/logs/summarise_choices.log",
+    priority: 15
+    conda:
+        ENVIRONMENT
+    params:
+        code=code("choice_summaries/behaviour.py"),
+        fits=behaviour_fits(),
+    script:
+        "../scripts/choice_summaries/behaviour.py"
+
+
+for name, (figures, ending) in behaviour_figures().items():
+    category = f"Choices, with {ALSO_SHOWN[ending]} states" if ending else "Choices"
+    drawn = [file for figure in figures for file in figure_files(figure + ending, category)]
+
+    rule:
+        name:
+            name
+        input:
+            task=summary_file("task"),
+            scores=summary_file("scores"),
+            behaviour=summary_file(f"behaviour{ending}"),
+            reported=summary_file("behaviour"),
+        output:
+            figures=drawn,
+        log:
+            f"{OUT}/logs/{name}.log",
+        priority: len(figures)  # the longest first, since these jobs end the run
+        conda:
+            ENVIRONMENT
+        params:
+            code=code("choice_summaries/draw.py"),
+            figures=figures,
+            recovery=CHOICE.recovery,
+        script:
+            "../scripts/choice_summaries/draw.py"
+
+
+rule record_fits:
+    input:
+        task=summary_file("task"),
+        pooled=[pooled_file(k, label) for k in STATE_GRID for label in ["fixed", *DRIVEN_GRID]],
+        subjects=[subjects_file(), *fixed_fits()[1:], *map(subjects_file, STATE_GRID)],
+        others=PRIOR_SEARCH + [summary_file(question.name) for question in asked("choice")],
+    output:
+        record=summary_file("fits"),
+        exclusions=section_file("exclusions"),
+        fits=section_file("fits"),
+    log:
+        f"{OUT}/logs/record_fits.log",
+    conda:
+        ENVIRONMENT
+    params:
+        code=code("choice_summaries/record_fits.py"),
+    script:
+        "../scripts/choice_summaries/record_fits.py"

@@ -1,0 +1,124 @@
+"""From the spike design to fits to all the data, held-out scores and ablations."""
+
+
+rule spike_kernels:
+    """Compile once, before the jobs fan out."""
+    output:
+        touch(SPIKE_KERNELS),
+    params:
+        code=code("spike_fits/compile_kernels.py"),
+    log:
+        f"{OUT}/logs/spike_kernels.log",
+    priority: 50
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/spike_fits/compile_kernels.py"
+
+
+rule spike_glm:
+    """The neurons, their penalties and the one-state model, which the fits to all data start from."""
+    input:
+        design=SPIKE_DESIGN,
+        kernels=SPIKE_KERNELS,
+    output:
+        spike_fit_file(1),
+    params:
+        code=code("spike_fits/fit.py"),
+        settings={"n_states": 1, **SPIKE_FITTING},
+    log:
+        f"{OUT}/logs/spike_glm.log",
+    priority: 45
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/spike_fits/fit.py"
+
+
+rule spike_fit:
+    input:
+        design=SPIKE_DESIGN,
+        start=spike_fit_file(1),
+    output:
+        spike_fit_file("{spike_states}"),
+    params:
+        code=code("spike_fits/fit.py"),
+        settings=lambda wildcards: {"n_states": int(wildcards.spike_states), **SPIKE_FITTING},
+    log:
+        f"{OUT}/logs/spike_fit_{{spike_states}}.log",
+    priority: 30
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/spike_fits/fit.py"
+
+
+rule spike_held_out:
+    """Leave one trial out: the reported model, its shuffle and the one-state GLM."""
+    input:
+        design=SPIKE_DESIGN,
+        kernels=SPIKE_KERNELS,
+    output:
+        f"{SPIKE_FITS}/held_out/{{spike_job}}_of_{{spike_jobs}}.nc",
+    params:
+        code=code("spike_fits/held_out.py"),
+        settings=lambda _: {
+            "n_states": SPIKES.n_states,
+            "held_out": SPIKES.held_out.plain(),
+            "fitting": SPIKES.fitting.plain(),
+            "seed": STUDY.seed,
+        },
+    log:
+        f"{OUT}/logs/spike_held_out_{{spike_job}}_of_{{spike_jobs}}.log",
+    priority: 40
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/spike_fits/held_out.py"
+
+
+rule spike_folds:
+    """Cross-validate the state counts."""
+    input:
+        design=SPIKE_DESIGN,
+        kernels=SPIKE_KERNELS,
+    output:
+        f"{SPIKE_FITS}/folds/{{spike_job}}_of_{{spike_jobs}}.nc",
+    params:
+        code=code("spike_fits/folds.py"),
+        settings={
+            "state_counts": SPIKES.state_counts,
+            "folds": SPIKES.folds,
+            "fitting": SPIKES.fitting.plain(),
+            "seed": STUDY.seed,
+        },
+    log:
+        f"{OUT}/logs/spike_folds_{{spike_job}}_of_{{spike_jobs}}.log",
+    priority: 20
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/spike_fits/folds.py"
+
+
+rule spike_ablations:
+    input:
+        design=SPIKE_DESIGN,
+        glm=spike_fit_file(1),
+    output:
+        f"{SPIKE_FITS}/ablations/{{spike_job}}_of_{{spike_jobs}}.nc",
+    params:
+        code=code("spike_fits/ablations.py"),
+        settings=lambda wildcards: {
+            "variants": SPIKE_VARIANTS[int(wildcards.spike_job) - 1 :: int(wildcards.spike_jobs)],
+            "n_states": SPIKES.n_states,
+            "fitting": SPIKES.fitting.plain() | {"max_iterations": SPIKES.ablation_iterations},
+            "seed": STUDY.seed,
+        },
+    log:
+        f"{OUT}/logs/spike_ablations_{{spike_job}}_of_{{spike_jobs}}.log",
+    priority: 42  # a variant that struggles can be the longest job, so it must not come last
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/spike_fits/ablations.py"

@@ -1,0 +1,58 @@
+"""What the study asks and makes, in the order of findings.csv and of the report."""
+
+from statewise.analyses.questions import QUESTIONS
+from statewise.errors import suggest
+
+
+def asked(model=None):
+    """The questions that the study switches on, about one model or about any."""
+    blocks = {"choice": STUDY.choice, "spikes": STUDY.spikes}
+    possible = [one for one in QUESTIONS if blocks[one.model] and model in (None, one.model)]
+    return [one for one in possible if one.when(blocks[one.model])]
+
+
+def questions_by_rule():
+    rules = {}
+    for question in asked():
+        rules.setdefault(question.rule or f"summarise_{question.name}", []).append(question)
+    return rules
+
+
+def needed_files(questions):
+    """The files of each stored result that some questions about one model need."""
+    stored = choice_results() if questions[0].model == "choice" else spike_results()
+    needs = [need for question in questions for need in question.needs if need != "n_jobs"]
+    for need in set(needs) - set(stored):
+        sys.exit(f"In analyses/questions.py: no result is called {need!r}. {suggest(need, stored)}")
+    return {need: stored[need] for need in needs}
+
+
+def summaries():
+    """The datasets that carry findings."""
+    of_choices = [*SCORES, summary_file("behaviour")] if STUDY.choice else []
+    return of_choices + [summary_file(question.name) for question in asked()]
+
+
+def figure_names():
+    names = []
+    if STUDY.choice:
+        for figures, ending in behaviour_figures().values():
+            names += [figure + ending for figure in figures]
+    return names + [question.name for question in asked()]
+
+
+def sections():
+    """The report moves its appendices to the end, so the record of the fits is their first."""
+    record = ["exclusions", "fits"] if STUDY.choice else []
+    return [section_file(name) for name in record + figure_names()]
+
+
+def targets():
+    """What a run of the whole study makes."""
+    files = ["findings.csv", "report.html"]
+    files += [f"figures/{name}.{kind}" for name in figure_names() for kind in ("png", "pdf")]
+    if STUDY.choice:
+        files += ["model.nc", "trials.csv", "trials.parquet"]
+    if STUDY.spikes:
+        files += ["spikes/figures_checked"]
+    return [f"{OUT}/{file}" for file in files]

@@ -1,0 +1,8 @@
+from statewise.analyses.spikes.states.settings import Figures
+from statewise.analyses.spikes.states.summary import align_trials
+from statewise.pipeline.job import running
+from statewise.spikes.design.spike_design import SpikeDesign
+
+with running(snakemake) as job:
+    design = SpikeDesign.from_dataset(job.load("design"))
+    align_trials(design, Figures.parse(job.params.figures))

@@ -1,5 +1,0 @@
-from statewise.io.fetch import fetch
-from statewise.pipeline.jobs import job
-
-with job(snakemake.log[0]):
-    fetch(snakemake.params.url, snakemake.output[0], f"sha256:{snakemake.params.sha256}")

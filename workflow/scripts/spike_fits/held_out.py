@@ -1,0 +1,17 @@
+from statewise.pipeline.job import running
+from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.spikes.fitting.settings import Fitting
+from statewise.spikes.held_out_settings import HeldOut
+from statewise.spikes.validation import held_out_trials, leave_one_out
+
+with running(snakemake) as job:
+    settings = job.settings
+    design = SpikeDesign.from_dataset(job.load("design"))
+    scores = leave_one_out(
+        design.take(held_out_trials(design, HeldOut.parse(settings["held_out"]))),
+        settings["n_states"],
+        Fitting.parse(settings["fitting"]),
+        settings["seed"],
+        share=job.share,
+    )
+    job.save(scores)

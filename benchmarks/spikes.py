@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 import yaml
 from scipy import sparse
-from statewise.pipeline.job_log import peak_gigabytes
 
 from benchmarks.spikes_numpy import numpy_iteration
 from benchmarks.timing import DATA, ROOT, duration, fastest, one_core, print_table
 from statewise import SpikeGLMHMM, bin_recording, from_counts, load, read_recording
+from statewise.pipeline.job_log import peak_gigabytes
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.example_recording import simulate_recording
 from statewise.spikes.fitting.em import Parameters, infer

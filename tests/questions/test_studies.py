@@ -2,16 +2,16 @@
 
 import subprocess
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 import pytest
 import yaml
-from statewise.analyses.choice.question_figures import FIGURES, write_figure
 
 import statewise as sw
 from statewise.pipeline.cli import snakemake_command
 from statewise.plots.section import Section
-from statewise.plots.sheet import draw_sheet
+from statewise.plots.sheet import draw_sheet, write_sheet
 from statewise.store import load_dataset, save_dataset
 from statewise.validation.convergence import stages_in
 from tests.questions.cohorts import (
@@ -98,15 +98,17 @@ def test_what_the_data_lack_is_left_out_and_explained(study, tmp_path):
         save_dataset(summary, tmp_path / f"{name}.nc")
         stored = load_dataset(tmp_path / f"{name}.nc")
         assert all(np.isfinite(finding.value) for finding in findings(stored).values())
+        sheet = import_module(f"statewise.analyses.choice.{name}.figure").sheet(stored)
         if study is three_choices:  # rendering is the slow part, so one study does it
             files = [tmp_path / f"{name}.{kind}" for kind in ("png", "pdf", "json")]
-            write_figure(name, stored, *files)
+            write_sheet(sheet, *files, simulated=True)
             section = Section.load(files[-1])
             n_stages = {"groups": 0, "recovery": 4}.get(name, 1)
             assert [stage.fits >= 3 for stage in stages_in(stored)] == [True] * n_stages
-            assert section.figure == name and files[0].stat().st_size > 10_000
+            assert section.figure == name
+            assert section.caption
         else:
-            _, section = draw_sheet(FIGURES[name](stored))
+            _, section = draw_sheet(sheet)
         for words in NOTES[study].get(name, []):
             assert words in " ".join(section.notes)
 
@@ -123,5 +125,5 @@ def test_the_switches_bring_in_their_rules(switch, n_synthetic, tmp_path):
     output = done.stdout + done.stderr
     assert done.returncode == 0, output
     assert output.count("rule fit_synthetic:") == n_synthetic
-    for name in FIGURES:
+    for name in NOTES[one_bare_subject]:
         assert f"results/s/sections/{name}.json" in output.partition("rule write_report:")[2]

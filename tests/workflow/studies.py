@@ -62,6 +62,9 @@ def tiny(**choice):
     return study | {"choice": {key: value for key, value in merged.items() if value is not None}}
 
 
+FINISHED = tiny(pairwise=True)  # the study of the `finished` fixture
+
+
 def with_every_stage(**choice):
     analyses = dict.fromkeys(("recovery", "checks", "pairwise", "response_time"), True)
     table = TINY["choice"]["table"] | {"group": "strain", "response_time": "rt"}
@@ -120,12 +123,18 @@ class Project:
     def configure(self, study):
         (self.folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
 
-    def edit(self, file):
+    def library(self):
+        """The project's own copy of the library, which it uses from now on."""
         if not (self.folder / "src").exists():
             shutil.copytree(ROOT / "src", self.folder / "src")
-        assert (self.folder / file).is_file()
-        with (self.folder / file).open("a") as opened:
-            opened.write("\n")
+        return self.folder / "src/statewise"
+
+    def edit(self, *patterns, adding="EDITED = True"):
+        for pattern in patterns:
+            files = list(self.library().glob(pattern))
+            assert files, pattern
+            for file in files:
+                file.write_text(f"{file.read_text('utf-8')}\n{adding}\n", "utf-8")
 
     def start(self, *options, **popen):
         command = [sys.executable, "-m", "snakemake", *options, "--configfile", "study.yaml"]

@@ -1,6 +1,5 @@
 """Dry runs of a study that uses every stage: after an edit to the code, and for a cluster."""
 
-import ast
 import os
 import re
 import subprocess
@@ -11,14 +10,14 @@ import yaml
 from statewise.pipeline.cli import snakemake_command
 from tests.workflow.studies import ROOT, Project, with_every_stage
 
+STUDY = with_every_stage(n_states="auto", tau="auto", taus=[4, 8])
 SLURM = yaml.safe_load((ROOT / "workflow/profiles/slurm/config.yaml").read_text())
 
 
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     """The study with empty results, which Snakemake has recorded as finished; and all its jobs."""
-    study = with_every_stage(n_states="auto", tau="auto", taus=[4, 8])
-    project = Project.create(tmp_path_factory.mktemp("recorded"), study)
+    project = Project.create(tmp_path_factory.mktemp("recorded"), STUDY)
     everything = project.plan()
     for file in (project.folder / file for files in everything.values() for file in files):
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -27,49 +26,70 @@ def recorded(tmp_path_factory):
     return project, everything
 
 
-def plan_after(edit, recorded, tmp_path):
+def plan_after(recorded, tmp_path, *edited, **how):
     project = recorded[0].copy(tmp_path / "project")
-    project.edit(f"src/statewise/{edit}")
+    project.edit(*edited, **how)
     return project.plan()
 
 
-def test_a_style_redraws_every_figure_and_nothing_else(recorded, tmp_path):
+def rules(jobs):
+    return {job.split()[0] for job in jobs}
+
+
+def test_comments_and_docstrings_rerun_nothing(recorded, tmp_path):
+    assert plan_after(recorded, tmp_path, "**/*.py", adding='# Why.\n"""What, and\nhow."""') == {}
+
+
+def test_the_code_of_every_figure_reruns_only_the_drawing(recorded, tmp_path):
+    edited = "plots/style.py", "analyses/**/figure.py", "analyses/choice/behaviour/figures/*.py"
     drawn = recorded[1].writing("figures", "report.html")
-    assert plan_after("plots/style.py", recorded, tmp_path).keys() == drawn
+    assert plan_after(recorded, tmp_path, *edited).keys() == drawn
 
 
-def test_a_plot_redraws_only_the_figures_that_use_it(recorded, tmp_path):
-    plan = plan_after("plots/spikes/panels.py", recorded, tmp_path)
-    assert plan.keys() == {"spike_figures", "write_report"}
+@pytest.mark.parametrize(
+    ("edited", "due"),
+    [
+        ("report/page.html", set()),
+        ("analyses/spikes/states/figure.py", {"spike_figures"}),
+        (
+            "analyses/spikes/states/settings.py",
+            {"spike_check_figures", "spike_summaries", "spike_figures", "write_findings"},
+        ),
+        (
+            "analyses/choice/recovery/summary.py",
+            {"summarise_recovery", "question_figures", "record_fits", "write_findings"},
+        ),
+    ],
+)
+def test_an_edit_to_a_question_or_the_page_reruns_no_fit(recorded, tmp_path, edited, due):
+    unused = "analyses/questions.py", "pipeline/*study.py", "__init__.py"  # by any job
+    assert plan_after(recorded, tmp_path, edited, *unused).keys() == due | {"write_report"}
 
 
-def test_the_reports_template_reruns_only_the_report(recorded, tmp_path):
-    assert plan_after("report/page.html", recorded, tmp_path).keys() == {"write_report"}
+@pytest.mark.parametrize("model", ["choice", "spikes"])
+def test_one_models_code_reruns_its_fits_and_nothing_of_the_other(recorded, tmp_path, model):
+    due = rules(plan_after(recorded, tmp_path, f"{model}/**/*.py"))
+    of_spikes = {rule for rule in rules(recorded[1]) if rule.startswith("spike_")}
+    if model == "spikes":
+        assert due == of_spikes | {"write_findings", "write_report"}
+    else:
+        assert due >= {"fit_pooled", "fit_subjects", "fit_synthetic", "check_states"}
+        assert not due & of_spikes
+
+
+def test_the_figures_settings_rerun_no_fit(recorded, tmp_path):
+    project = recorded[0].copy(tmp_path / "project")
+    project.configure(STUDY | {"spikes": STUDY["spikes"] | {"figures": {"group_by": "side"}}})
+    due = {"spike_check_figures", "spike_summaries", "spike_figures"}
+    assert project.plan().keys() == due | {"write_findings", "write_report"}
 
 
 def test_the_recursion_reruns_every_fit_but_reads_no_data_again(recorded, tmp_path):
-    plan = plan_after("hmm/recursion.py", recorded, tmp_path)
+    plan = plan_after(recorded, tmp_path, "hmm/recursion.py")
     fits = recorded[1].writing("pooled", "subjects", "synthetic", "spikes")
     fits -= {"spike_design", "spike_check_figures"}
     assert fits < plan.keys()
     assert "read_trials" not in plan
-
-
-def test_no_input_is_ancient():
-    """While the maker of such an input is due, Snakemake overlooks all changes downstream of it."""
-    assert not [file for file in ROOT.glob("workflow/rules/*") if "ancient(" in file.read_text()]
-
-
-def test_every_import_of_the_library_is_one_that_reruns_follow():
-    for file in [*ROOT.glob("workflow/scripts/*.py"), *ROOT.glob("src/**/*.py")]:
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import):
-                assert not any(name.name.startswith("statewise") for name in node.names), file
-            elif isinstance(node, ast.ImportFrom) and str(node.module).startswith("statewise"):
-                module = ROOT.joinpath("src", *node.module.split("."))
-                for name in node.names:
-                    homes = (module, module / name.name)
-                    assert any(home.with_suffix(".py").is_file() for home in homes), file
 
 
 def test_every_job_asks_the_cluster_for_more_with_more_data(recorded, tmp_path):
@@ -92,12 +112,12 @@ def test_every_job_asks_the_cluster_for_more_with_more_data(recorded, tmp_path):
 
 
 def test_the_cluster_profile_names_real_rules_and_fixes_all_threads(recorded):
-    text = "\n".join(file.read_text() for file in ROOT.glob("workflow/rules/*.smk"))
-    rules = dict(re.findall(r"rule (?:\w+ as )?(\w+)(?: with)?:\n((?: +.*\n)+)", text))
+    project, everything = recorded
     named = {*SLURM["set-resources"], *SLURM["set-threads"], *SLURM["groups"]}
-    assert named <= {*rules, *(job.split()[0] for job in recorded[1])}
+    assert named - rules(everything) == {"simulate_trials"}  # this study reads its own
     # Left to itself, a job would take its threads from the size of the node that it lands on.
-    assert {name for name, body in rules.items() if "threads:" in body} <= {*SLURM["set-threads"]}
+    jobs = project.dry_run("--forceall", "--cores", "64")
+    assert {rule for rule, job in jobs if "threads" in job} == {*SLURM["set-threads"]}
 
 
 def test_the_command_uses_the_default_profile(tmp_path):

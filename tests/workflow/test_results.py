@@ -10,19 +10,9 @@ from statewise.errors import InputError
 from statewise.pipeline.cli import snakemake_command
 from statewise.pipeline.results_folder import RECORD, ResultsFolder
 from statewise.pipeline.study import Study
-from tests.workflow.studies import TINY, Project, simulated_table, tiny
+from tests.workflow.studies import FINISHED, TINY, simulated_table
 
-STUDY = tiny(state_counts=[2, 3], also_show=[3], pairwise=True)
 OWN = ["notes.txt", "figures/poster.png", "summaries/mine.nc"]
-
-
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    project = Project.create(tmp_path_factory.mktemp("finished"), STUDY)
-    project.run("--cores", "2")
-    for name in OWN:
-        (project.results / name).write_text("the user's own")
-    return project
 
 
 @pytest.fixture(params=["with its record", "older than records"])
@@ -33,8 +23,10 @@ def either(request, project):
 
 
 @pytest.fixture
-def project(finished, tmp_path):
-    return finished.copy(tmp_path / "project")
+def project(project):
+    for name in OWN:
+        (project.results / name).write_text("the user's own")
+    return project
 
 
 def contents(project):
@@ -50,7 +42,7 @@ def statewise_run(project, *options):
 def test_other_data_under_the_same_name_are_refused(either):
     other = simulated_table()
     other.assign(port=other["port"].to_numpy()[::-1]).to_csv(either.folder / "b.csv", index=False)
-    either.configure(STUDY | {"trials": "b.csv"})
+    either.configure(FINISHED | {"trials": "b.csv"})
     before = contents(either)
     assert "--config name=NEW" in either.run("--cores", "1", succeeds=False)
     assert "results of other data" in statewise_run(either).stderr
@@ -61,7 +53,7 @@ def test_other_data_under_the_same_name_are_refused(either):
 @pytest.mark.parametrize("change", ["other folder", "saved over", "mended later", "renamed"])
 def test_only_files_that_gave_trials_identify_the_data(project, monkeypatch, change):
     def start(*tables):
-        study = Study.parse(STUDY | {"trials": list(tables)})
+        study = Study.parse(FINISHED | {"trials": list(tables)})
         folder = ResultsFolder("results/tiny", study, tables, [])
         folder.refuse_another_study()
         folder.begin(planned=[], read=[], due=[], targets=["results/tiny/report.html"])
@@ -124,7 +116,7 @@ def test_the_same_study_just_reruns(project, change):
     else:
         pd.concat([table, later]).to_parquet(data / "all.parquet")
         source = "data"
-    project.configure(STUDY | {"trials": source})
+    project.configure(FINISHED | {"trials": source})
     assert "read_trials" in project.plan()
 
 
@@ -137,7 +129,7 @@ def test_what_is_removed_from_the_study_leaves_its_results(either):
     either.run("--cores", "2")
     after = contents(either)
     moved = {name.removeprefix("outdated/") for name in after if name.startswith("outdated/")}
-    assert {"figures/pairwise.pdf", "summaries/pairwise.nc", "pooled/K3_fixed.nc"} < moved
+    assert {"figures/pairwise.pdf", "summaries/pairwise.nc", "sections/pairwise.json"} < moved
     assert all(after[f"outdated/{name}"] == before[name] for name in moved)
     planned = {file for files in either.plan("--forceall").values() for file in files}
     shown = {name for name in after if not name.startswith(("outdated/", "logs/", "."))}
@@ -148,7 +140,7 @@ def test_what_is_removed_from_the_study_leaves_its_results(either):
 def test_a_failed_rerun_leaves_nothing_that_looks_current(project):
     before = contents(project)
     table = TINY["choice"]["table"] | {"choice": "prot"}
-    project.configure(STUDY | {"choice": STUDY["choice"] | {"table": table}})
+    project.configure(FINISHED | {"choice": FINISHED["choice"] | {"table": table}})
     assert "earlier run is in results/tiny/outdated" in statewise_run(project).stderr
     after = contents(project)
     for name in ("report.html", "findings.csv", "trials.csv", "model.nc", "figures/figure_2.png"):

@@ -10,22 +10,9 @@ import pytest
 
 from statewise import load
 from statewise.pipeline.cli import snakemake_command
-from tests.workflow.studies import Project, assert_same_numbers, simulated_table, tiny
+from tests.workflow.studies import FINISHED, Project, assert_same_numbers, simulated_table, tiny
 
 NUMBERS = [f"results/tiny/{file}" for file in ("findings.csv", "trials.csv", "summaries/fits.nc")]
-
-
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    """The tiny study after an unbroken run on two cores. Tests change only copies of it."""
-    project = Project.create(tmp_path_factory.mktemp("finished"))
-    project.run("--cores", "2", "--set-threads", "fit_pooled=2", "fit_subjects=2")
-    return project
-
-
-@pytest.fixture
-def project(finished, tmp_path):
-    return finished.copy(tmp_path / "project")
 
 
 def test_nothing_reruns_if_nothing_changed(project):
@@ -44,7 +31,7 @@ def test_nothing_reruns_if_nothing_changed(project):
     ],
 )
 def test_a_new_point_of_the_grid_runs_only_its_fits_and_what_summarises_them(project, change, new):
-    project.configure(tiny(**change))
+    project.configure(tiny(pairwise=True, **change))
     plan = project.plan()
     assert plan.keys() - plan.writing("summaries", "figures", "findings.csv", "report.html") == new
     assert {"select_model", "write_findings", "write_report"} < plan.keys()
@@ -58,7 +45,7 @@ def test_a_changed_table_reruns_all_that_depends_on_it_even_if_it_is_older(proje
 
 
 def test_a_killed_run_on_one_core_ends_in_the_same_numbers(finished, tmp_path):
-    project, command = Project.create(tmp_path), [*NUMBERS, "--cores", "1"]
+    project, command = Project.create(tmp_path, FINISHED), [*NUMBERS, "--cores", "1"]
     process = project.start(*command, start_new_session=True, stderr=subprocess.DEVNULL)
     while not (project.results / "logs/pooled_K2_tau-4.log").exists():
         assert process.poll() is None
@@ -77,10 +64,10 @@ def test_a_killed_run_on_one_core_ends_in_the_same_numbers(finished, tmp_path):
 
 
 def test_the_defaults_report_the_model_that_cross_validation_prefers(project):
-    project.configure(tiny(n_states=None, tau=None, taus=[4, 8]))
+    project.configure(tiny(n_states=None, tau=None, taus=[4, 8], also_show=[1]))
     project.run("--cores", "2")
     findings = pd.read_csv(project.results / "findings.csv", index_col="finding")["value"]
     assert load(project.results / "model.nc").n_states == 2
     best = project.results / f"pooled/K2_tau-{findings['best_tau']:g}.nc"
     assert (project.results / "pooled/Kauto_tau-auto.nc").read_bytes() == best.read_bytes()
-    assert "<img" in (project.results / "report.html").read_text()
+    assert "with 1 state" in (project.results / "report.html").read_text()

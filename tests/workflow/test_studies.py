@@ -7,27 +7,22 @@ import yaml
 from tests.workflow.studies import TINY, Project, simulated_table, tiny, with_every_stage
 
 
-def test_three_choices_with_fixed_transitions(tmp_path):
+def test_three_choices_with_fixed_transitions_in_a_folder_with_other_files(tmp_path):
     ports = ["left", "centre", "right"]
     table = {"subject": "rat", "session": "day", "choice": "port", "choices": ports}
     covariates = {"stimulus": {"column": "tone"}}
     study = tiny(table=table, covariates=covariates, transition_inputs=None, checks=None)
-    project = Project.create(tmp_path, study, simulated_table(ports))
+    project = Project.create(tmp_path, study | {"trials": "."}, simulated_table(ports))
+    (tmp_path / "notes.txt").write_text("Rat 2 was slow.\nSo it goes, on Mondays.\n")
+    (tmp_path / "aborted.csv").write_text("rat,day,tone,port\n")
     project.run("--cores", "2")
     trials = pd.read_csv(project.results / "trials.csv")
     predicted = trials[[f"p_choice_{port}" for port in ports]]
     assert predicted.sum(axis=1).to_numpy() == pytest.approx(1, abs=1e-3)
     assert predicted["p_choice_left"].corr(trials["tone"]) < -0.3
-    assert "<img" in (project.results / "report.html").read_text()
-
-
-def test_a_folder_with_notes_an_aborted_session_and_the_results(tmp_path):
-    project = Project.create(tmp_path, tiny() | {"trials": "."}, simulated_table())
-    (tmp_path / "notes.txt").write_text("Rat 2 was slow.\nSo it goes, on Mondays.\n")
-    (tmp_path / "aborted.csv").write_text("rat,day,tone,port\n")
-    project.run("--cores", "1")
-    assert len(pd.read_csv(project.results / "trials.csv")) == 1280
+    assert len(trials) == 1280
     report = (project.results / "report.html").read_text()
+    assert "<img" in report
     assert "aborted.csv has no rows" in report
     assert "notes.txt" in report
     assert not project.plan()

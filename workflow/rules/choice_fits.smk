@@ -1,4 +1,4 @@
-"""From trials to designs, to cross-validated fits of the cohort and of each subject."""
+# From trials to designs, to cross-validated fits of the cohort and of each subject.
 
 
 rule compile_choice_kernels:
@@ -36,16 +36,18 @@ rule build_design:
 rule fit_pooled:
     input:
         design=design_file("{transitions}"),
-        fixed=lambda wildcards: [] if wildcards.transitions == "fixed" else pooled_file(wildcards.n_states, "fixed"),
+        fixed=lambda wildcards: (
+            [] if wildcards.transitions == "fixed" else pooled_file(wildcards.n_states, "fixed")
+        ),
         compiled=COMPILED,
     output:
         pooled_file("{n_states}", "{transitions}"),
     log:
         f"{OUT}/logs/pooled_K{{n_states}}_{{transitions}}.log",
-    threads: FIT_THREADS
-    priority: lambda wildcards: 60 * (wildcards.transitions in ("fixed", TRANSITIONS)) + min(int(wildcards.n_states), 9)
+    priority: lambda wildcards: by_size(wildcards, 60 if wildcards.transitions in ("fixed", TRANSITIONS) else 0)
     conda:
         ENVIRONMENT
+    threads: FIT_THREADS
     params:
         code=code("choice_fits/fit_pooled.py"),
         settings=fit_settings(CHOICE.pooled_starts),
@@ -63,11 +65,11 @@ rule fit_subjects:
         f"{OUT}/logs/subjects_K{{n_states}}_{{transitions}}.log",
     wildcard_constraints:
         transitions=r"fixed|driven|tau-[\d.e+]+|tau-auto",
-    # The most states take about as long as all the others together, and would finish last.
-    threads: lambda wildcards: max(1, CORES // 2) if wildcards.n_states == str(max(STATE_GRID)) else FIT_THREADS
-    priority: lambda wildcards: 30 + min(int(wildcards.n_states), 9)
+    priority: lambda wildcards: by_size(wildcards, 30)
     conda:
         ENVIRONMENT
+    # The most states take about as long as all the others together, and would finish last.
+    threads: lambda wildcards: max(1, CORES // 2) if wildcards.n_states == str(max(STATE_GRID)) else FIT_THREADS
     params:
         code=code("choice_fits/fit_subjects.py"),
         settings=fit_settings(CHOICE.subject_starts) | {"pooling": CHOICE.pooling},
@@ -82,7 +84,9 @@ for name, aliases in preferred_copies().items():
             name
         input:
             selection=SELECTION,
-            candidates=sorted({file for candidates in aliases.values() for _, _, file in candidates}),
+            candidates=sorted(
+                {file for candidates in aliases.values() for _, _, file in candidates}
+            ),
         output:
             list(aliases),
         log:
@@ -107,8 +111,8 @@ if K == "auto" and TRANSITIONS != "fixed":
             subjects_file("auto", "fixed"),
         log:
             f"{OUT}/logs/subjects_Kauto_fixed.log",
-        threads: FIT_THREADS
         priority: 30
+        threads: FIT_THREADS
 
 
 rule search_priors:
@@ -119,10 +123,10 @@ rule search_priors:
         summary_file("prior_search"),
     log:
         f"{OUT}/logs/search_priors.log",
-    threads: FIT_THREADS
     priority: 20
     conda:
         ENVIRONMENT
+    threads: FIT_THREADS
     params:
         code=code("choice_fits/search_priors.py"),
         settings=fit_settings(1) | {"prior_sds": CHOICE.prior_sds},
@@ -160,10 +164,10 @@ rule fit_synthetic:
         f"{OUT}/logs/synthetic_{{truth}}.log",
     wildcard_constraints:
         truth="|".join(SYNTHETIC_SETS),
-    threads: FIT_THREADS
     priority: 28
     conda:
         ENVIRONMENT
+    threads: FIT_THREADS
     params:
         code=code("choice_fits/fit_synthetic.py"),
         settings={"n_starts": CHOICE.recovery_starts},

@@ -1,8 +1,7 @@
-"""The choice study's grid, and the names of its files.
-
-A fit's file is named after its K and its transitions: `fixed`, `tau-4`, or `driven` where no
-covariate uses τ. A fit depends on no other point of the grid, so adding one reruns no other.
-"""
+# The choice study's grid, and the names of its files.
+#
+# A fit's file is named after its K and its transitions: `fixed`, `tau-4`, or `driven` where no
+# covariate uses τ. A fit depends on no other point of the grid, so adding one reruns no other.
 
 CHOICE = STUDY.choice
 STATE_GRID = CHOICE.state_grid
@@ -109,8 +108,19 @@ def choice_results():
 
 def fit_settings(n_starts):
     """`ChoiceGLMHMM`'s arguments but for K, with the number of folds."""
-    return {"model": CHOICE.model_options(n_starts, STUDY.seed), "folds": CHOICE.folds, "seed": STUDY.seed}
+    return {
+        "model": CHOICE.model_options(n_starts, STUDY.seed),
+        "folds": CHOICE.folds,
+        "seed": STUDY.seed,
+    }
+
+
+def by_size(wildcards, least):
+    """A fit's priority: those with more states take longer, so they start first."""
+    return least + min(int(wildcards.n_states), 9)
 
 
 def declared_inputs(wildcards):
-    return CHOICE.only_inputs(transitions=wildcards.transitions != "fixed", response_time=False).plain()
+    return CHOICE.only_inputs(
+        transitions=wildcards.transitions != "fixed", response_time=False
+    ).plain()

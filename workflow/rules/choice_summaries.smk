@@ -1,10 +1,10 @@
-"""From the choice fits to their scores, the paper's figures, and the record of how they went."""
+# From the choice fits to their scores, the paper's figures, and the record of how they went.
 
 
 rule select_model:
     input:
-        fixed=[pooled_file(k, "fixed") for k in STATE_GRID],
         **{f"driven_{k}": [pooled_file(k, label) for label in DRIVEN_GRID] for k in STATE_GRID},
+        fixed=[pooled_file(k, "fixed") for k in STATE_GRID],
     output:
         SELECTION,
     log:
@@ -13,7 +13,12 @@ rule select_model:
         ENVIRONMENT
     params:
         code=code("choice_summaries/select_model.py"),
-        settings={"state_counts": STATE_GRID, "taus": CHOICE.tau_grid, "n_states": K, "tau": CHOICE.tau},
+        settings={
+            "state_counts": STATE_GRID,
+            "taus": CHOICE.tau_grid,
+            "n_states": K,
+            "tau": CHOICE.tau,
+        },
     script:
         "../scripts/choice_summaries/select_model.py"
 
@@ -41,9 +46,9 @@ rule summarise_choices:
         scores=SCORES,
         fits=[file for own, fixed in behaviour_fits().values() for file in own + fixed],
     output:
+        **{name: summary_file(name) for name in behaviour_fits()},
         task=summary_file("task"),
         scores=summary_file("scores"),
-        **{name: summary_file(name) for name in behaviour_fits()},
     log:
         f"{OUT}/logs/summarise_choices.log",
     priority: 15

@@ -1,4 +1,4 @@
-"""The checked study, and what every stage shares."""
+# The checked study, and what every stage shares.
 
 import hashlib
 import os
@@ -8,7 +8,9 @@ from pathlib import Path
 ROOT = Path(workflow.basedir)
 if (ROOT / "src").is_dir():  # a checkout runs its own library, also in a rule's conda environment
     sys.path.insert(0, str(ROOT / "src"))
-    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")])))
+    os.environ.update(
+        PYTHONPATH=os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")]))
+    )
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")  # NFS and Lustre refuse the locks
 
 from statewise.errors import InputError

@@ -1,4 +1,4 @@
-"""The pair of rules that runs every question in analyses/questions.py: summarise, then draw."""
+# The pair of rules that runs every question in analyses/questions.py: summarise, then draw.
 
 for name, questions in questions_by_rule().items():
     block = getattr(STUDY, questions[0].model)
@@ -14,10 +14,10 @@ for name, questions in questions_by_rule().items():
             **{question.name: summary_file(question.name) for question in questions},
         log:
             f"{OUT}/logs/{name}.log",
-        threads: FIT_THREADS if any("n_jobs" in question.needs for question in questions) else 1
         priority: 15
         conda:
             ENVIRONMENT
+        threads: FIT_THREADS if any("n_jobs" in question.needs for question in questions) else 1
         params:
             code=code("questions/summarise.py", readers, *(call[0] for call in calls.values())),
             readers=readers,

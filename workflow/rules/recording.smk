@@ -1,4 +1,4 @@
-"""From the study's recording, which may be downloaded or simulated, to the spike design."""
+# From the study's recording, which may be downloaded or simulated, to the spike design.
 
 from statewise.io.recordings.layout import locate
 from statewise.io.recordings.size import megabytes_read
@@ -10,52 +10,64 @@ if SPIKE_RECORDING is not None:
     except InputError as error:
         sys.exit(str(error))
 elif SPIKES.source.download is not None:
-    SPIKE_RECORDING = f"{OUT}/download/recording{Path(SPIKES.source.download.url.split('?')[0]).suffix}"
+    SPIKE_RECORDING = (
+        f"{OUT}/download/recording{Path(SPIKES.source.download.url.split('?')[0]).suffix}"
+    )
     SPIKE_TABLES = (SPIKES.source.trials, SPIKES.source.events, SPIKES.source.positions)
     SPIKE_FILES = [SPIKE_RECORDING, *filter(None, SPIKE_TABLES)]
 
     rule spike_download:
         output:
             SPIKE_RECORDING,
-        params:
-            **SPIKES.source.download.plain(),
         log:
             f"{OUT}/logs/spike_download.log",
+        localrule: True
         conda:
             ENVIRONMENT
-        localrule: True
+        params:
+            **SPIKES.source.download.plain(),
         script:
             "../scripts/recording/download.py"
 
 elif SPIKES.source.simulate is None:
-    sys.exit("The spike study needs a recording: set `recording` in its config, or add --config recording=PATH.")
+    sys.exit(
+        "The spike study needs a recording: set `recording` in its config, or add --config recording=PATH."
+    )
 
 if SPIKE_RECORDING is None and (idle := set(SPIKES.source.changed()) - {"simulate"}):
-    sys.exit(f"`spikes.source.{min(idle)}` has no effect on a simulated recording. Remove it, or set `recording`.")
+    sys.exit(
+        f"`spikes.source.{min(idle)}` has no effect on a simulated recording. Remove it, or set `recording`."
+    )
 
 
 rule spike_design:
     input:
-        [file for file in SPIKE_FILES if not {"{", "}"} & set(file)],  # no input's name can hold a brace
+        # No input's name can hold a brace.
+        [file for file in SPIKE_FILES if not {"{", "}"} & set(file)],
     output:
         SPIKE_DESIGN,
-    params:
-        code=code("recording/build_design.py"),
-        recording=verbatim(SPIKE_RECORDING),
-        files=verbatim(SPIKE_FILES),
-        stamps=lambda _: [stamp(file) for file in SPIKE_FILES if not file.startswith(f"{OUT}/download/") and Path(file).exists()],
-        source=verbatim(SPIKES.source.plain() | {"download": None}),  # an address may hold a token
-        design=verbatim(SPIKES.design.plain()),
-        seed=None if SPIKE_RECORDING else STUDY.seed,
-    resources:
-        # By the spikes, which a cluster's profile cannot see. Only the checksum reads a whole file.
-        mem_mb=lambda _, attempt: attempt * int(4000 + 15 * megabytes_read(SPIKE_FILES)),
-        runtime=lambda _, input, attempt: 3 ** (attempt - 1) * int(15 + megabytes_read(SPIKE_FILES) / 20 + input.size_mb / 3000),
     log:
         f"{OUT}/logs/spike_design.log",
     priority: 50
     conda:
         ENVIRONMENT
+    resources:
+        # By the spikes, which a cluster's profile cannot see. Only the checksum reads a whole file.
+        mem_mb=lambda _, attempt: attempt * int(4000 + 15 * megabytes_read(SPIKE_FILES)),
+        runtime=lambda _, input, attempt: 3 ** (attempt - 1)
+        * int(15 + megabytes_read(SPIKE_FILES) / 20 + input.size_mb / 3000),
+    params:
+        code=code("recording/build_design.py"),
+        recording=verbatim(SPIKE_RECORDING),
+        files=verbatim(SPIKE_FILES),
+        stamps=lambda _: [
+            stamp(file)
+            for file in SPIKE_FILES
+            if not file.startswith(f"{OUT}/download/") and Path(file).exists()
+        ],
+        source=verbatim(SPIKES.source.plain() | {"download": None}),  # an address may hold a token
+        design=verbatim(SPIKES.design.plain()),
+        seed=None if SPIKE_RECORDING else STUDY.seed,
     script:
         "../scripts/recording/build_design.py"
 
@@ -66,13 +78,13 @@ rule spike_check_figures:
         design=SPIKE_DESIGN,
     output:
         touch(f"{SPIKE_FITS}/figures_checked"),
-    params:
-        code=code("recording/check_figures.py"),
-        figures=verbatim(SPIKES.figures.plain()),
     log:
         f"{OUT}/logs/spike_check_figures.log",
     priority: 50
     conda:
         ENVIRONMENT
+    params:
+        code=code("recording/check_figures.py"),
+        figures=verbatim(SPIKES.figures.plain()),
     script:
         "../scripts/recording/check_figures.py"

@@ -1,4 +1,4 @@
-"""From every stage's summaries and sections to findings.csv and report.html."""
+# From every stage's summaries and sections to findings.csv and report.html.
 
 from importlib.resources import files as package_files
 

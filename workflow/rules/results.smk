@@ -1,4 +1,4 @@
-"""What guards the results folder: before a run, as it starts, and as it ends."""
+# What guards the results folder: before a run, as it starts, and as it ends.
 
 import time
 
@@ -10,7 +10,9 @@ from statewise.pipeline.results_folder import OUTDATED, ResultsFolder
 BEGAN = time.time()
 
 if workflow.is_main_process:  # a cluster's jobs read this file too
-    RESULTS = ResultsFolder(OUT, STUDY, TABLES if STUDY.choice else [], SPIKE_FILES if STUDY.spikes else [])
+    RESULTS = ResultsFolder(
+        OUT, STUDY, TABLES if STUDY.choice else [], SPIKE_FILES if STUDY.spikes else []
+    )
     try:
         RESULTS.refuse_another_study()
     except InputError as error:
@@ -31,7 +33,12 @@ onstart:
     RESULTS.begin(
         planned=[file for job in workflow.dag.jobs for file in (*job.output, *job.log)],
         read=[file for job in workflow.dag.jobs for file in job.input],
-        due=[file for job in workflow.dag.needrun_jobs() for file in job.output if not workflow.touch],
+        due=[
+            file
+            for job in workflow.dag.needrun_jobs()
+            for file in job.output
+            if not workflow.touch
+        ],
         targets=targets(),
     )
 
@@ -42,7 +49,9 @@ onsuccess:
 
 onerror:
     # Snakemake's own account of the failure has pushed the cause off the screen.
-    logs = (file for file in Path(OUT, "logs").glob("*.log") if file.stat().st_mtime > BEGAN - 1)
+    logs = (
+        file for file in Path(OUT, "logs").glob("*.log") if file.stat().st_mtime > BEGAN - 1
+    )
     for cause in {file.read_text("utf-8").partition(REFUSAL)[2] for file in logs} - {""}:
         print(REFUSAL + cause, file=sys.stderr)
     if Path(OUT, OUTDATED, "report.html").exists():

@@ -1,17 +1,17 @@
-"""From the spike design to fits to all the data, held-out scores and ablations."""
+# From the spike design to fits to all the data, held-out scores and ablations.
 
 
 rule spike_kernels:
     """Compile once, before the jobs fan out."""
     output:
         touch(SPIKE_KERNELS),
-    params:
-        code=code("spike_fits/compile_kernels.py"),
     log:
         f"{OUT}/logs/spike_kernels.log",
     priority: 50
     conda:
         ENVIRONMENT
+    params:
+        code=code("spike_fits/compile_kernels.py"),
     script:
         "../scripts/spike_fits/compile_kernels.py"
 
@@ -23,14 +23,14 @@ rule spike_glm:
         kernels=SPIKE_KERNELS,
     output:
         spike_fit_file(1),
-    params:
-        code=code("spike_fits/fit.py"),
-        settings={"n_states": 1, **SPIKE_FITTING},
     log:
         f"{OUT}/logs/spike_glm.log",
     priority: 45
     conda:
         ENVIRONMENT
+    params:
+        code=code("spike_fits/fit.py"),
+        settings={"n_states": 1, **SPIKE_FITTING},
     script:
         "../scripts/spike_fits/fit.py"
 
@@ -41,14 +41,14 @@ rule spike_fit:
         start=spike_fit_file(1),
     output:
         spike_fit_file("{spike_states}"),
-    params:
-        code=code("spike_fits/fit.py"),
-        settings=lambda wildcards: {"n_states": int(wildcards.spike_states), **SPIKE_FITTING},
     log:
         f"{OUT}/logs/spike_fit_{{spike_states}}.log",
     priority: 30
     conda:
         ENVIRONMENT
+    params:
+        code=code("spike_fits/fit.py"),
+        settings=lambda wildcards: {"n_states": int(wildcards.spike_states), **SPIKE_FITTING},
     script:
         "../scripts/spike_fits/fit.py"
 
@@ -60,6 +60,11 @@ rule spike_held_out:
         kernels=SPIKE_KERNELS,
     output:
         f"{SPIKE_FITS}/held_out/{{spike_job}}_of_{{spike_jobs}}.nc",
+    log:
+        f"{OUT}/logs/spike_held_out_{{spike_job}}_of_{{spike_jobs}}.log",
+    priority: 40
+    conda:
+        ENVIRONMENT
     params:
         code=code("spike_fits/held_out.py"),
         settings=lambda _: {
@@ -68,11 +73,6 @@ rule spike_held_out:
             "fitting": SPIKES.fitting.plain(),
             "seed": STUDY.seed,
         },
-    log:
-        f"{OUT}/logs/spike_held_out_{{spike_job}}_of_{{spike_jobs}}.log",
-    priority: 40
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/spike_fits/held_out.py"
 
@@ -84,6 +84,11 @@ rule spike_folds:
         kernels=SPIKE_KERNELS,
     output:
         f"{SPIKE_FITS}/folds/{{spike_job}}_of_{{spike_jobs}}.nc",
+    log:
+        f"{OUT}/logs/spike_folds_{{spike_job}}_of_{{spike_jobs}}.log",
+    priority: 20
+    conda:
+        ENVIRONMENT
     params:
         code=code("spike_fits/folds.py"),
         settings={
@@ -92,11 +97,6 @@ rule spike_folds:
             "fitting": SPIKES.fitting.plain(),
             "seed": STUDY.seed,
         },
-    log:
-        f"{OUT}/logs/spike_folds_{{spike_job}}_of_{{spike_jobs}}.log",
-    priority: 20
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/spike_fits/folds.py"
 
@@ -107,6 +107,11 @@ rule spike_ablations:
         glm=spike_fit_file(1),
     output:
         f"{SPIKE_FITS}/ablations/{{spike_job}}_of_{{spike_jobs}}.nc",
+    log:
+        f"{OUT}/logs/spike_ablations_{{spike_job}}_of_{{spike_jobs}}.log",
+    priority: 42  # a variant that struggles can be the longest job, so it must not come last
+    conda:
+        ENVIRONMENT
     params:
         code=code("spike_fits/ablations.py"),
         settings=lambda wildcards: {
@@ -115,10 +120,5 @@ rule spike_ablations:
             "fitting": SPIKES.fitting.plain() | {"max_iterations": SPIKES.ablation_iterations},
             "seed": STUDY.seed,
         },
-    log:
-        f"{OUT}/logs/spike_ablations_{{spike_job}}_of_{{spike_jobs}}.log",
-    priority: 42  # a variant that struggles can be the longest job, so it must not come last
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/spike_fits/ablations.py"

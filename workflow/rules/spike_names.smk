@@ -1,4 +1,4 @@
-"""The names of the spike study's files, and how its stages are split into jobs."""
+# The names of the spike study's files, and how its stages are split into jobs.
 
 SPIKES = STUDY.spikes
 SPIKE_FITS = f"{OUT}/spikes"

@@ -1,4 +1,4 @@
-"""What the study asks and makes, in the order of findings.csv and of the report."""
+# What the study asks and makes, in the order of findings.csv and of the report.
 
 from statewise.analyses.questions import QUESTIONS
 from statewise.errors import suggest

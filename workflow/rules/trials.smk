@@ -1,4 +1,4 @@
-"""From the study's source of trials to trials.nc, and from the fitted states back to its rows."""
+# From the study's source of trials to trials.nc, and from the fitted states back to its rows.
 
 from statewise.io.files import find_tables
 
@@ -12,7 +12,8 @@ if STUDY.trials is not None:
     except InputError as error:
         sys.exit(f"In `trials`: {error}")
     TABLES = [str(file) for file in files]
-    SOURCE["tables"] = [file for file in TABLES if "{" not in file]  # no input's name can hold a brace
+    # No input's name can hold a brace.
+    SOURCE["tables"] = [file for file in TABLES if "{" not in file]
 
 elif STUDY.choice.download:
     SOURCE["manifest"] = f"{OUT}/download/manifest.csv"

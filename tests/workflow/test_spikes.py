@@ -9,6 +9,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import yaml
+from matplotlib.image import imread
 
 from statewise.plots.section import Section
 from statewise.spikes.design.spike_design import SpikeDesign
@@ -54,7 +55,8 @@ def test_the_study_runs_from_its_download_to_its_figures(tmp_path, pytestconfig)
     assert found["heldout_bits_per_s"] > found["shuffled_bits_per_s"]
     for name in ("validation", "selection", "states", "ablations"):
         section = Section.load(results / f"sections/spike_{name}.json")
-        assert (results / f"figures/{section.figure}.png").stat().st_size > 20_000
+        assert section.caption
+        assert imread(results / f"figures/{section.figure}.png")[..., :3].std() > 0.05
 
 
 def snakemake(root, folder, recording, *options):

@@ -81,6 +81,7 @@ def test_label_files_as_spreadsheets_save_them(tmp_path, encoding):
     (phy(tmp_path) / "cluster_group.tsv").write_text(labelled("group", HALF), encoding)
     (tmp_path / "cluster_notes.tsv").write_text(labelled("note", "50µV"), encoding)
     (tmp_path / "log.csv").write_text("when,what\n1,50 µV, or so\n2,fine\n", encoding)
+    (tmp_path / "waveforms.csv").write_text("0," * 3000)
     assert read_recording(tmp_path).names == tuple("012")
     assert read_recording(tmp_path, {"units": {"note": "50µV"}}).names == ("0",)
 

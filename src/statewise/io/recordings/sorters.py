@@ -9,7 +9,7 @@ import pandas as pd
 
 from statewise.data.cells import label
 from statewise.errors import InputError
-from statewise.io.files import EmptyTable, NotATable
+from statewise.io.files import EmptyTable
 from statewise.io.recordings.parts import Parts, Unset
 from statewise.io.recordings.settings import RecordingSource
 from statewise.io.tables import read_sheets
@@ -64,22 +64,21 @@ def _sampling_rate(files: dict[str, Path], given: float | None) -> float:
 
 def _cluster_fields(file: Path) -> dict[str, pd.Series]:
     """The filled columns of one of Phy's tables, by cluster. Any other table has none."""
-    key = "cluster_id"
+    keys = ["cluster_id", "id"] if file.stem == "cluster_info" else ["cluster_id"]  # older Phy's
+    found: list[str] = []
 
     def find_key(header: Sequence[str]) -> None:
-        nonlocal key
-        if key not in (names := set(map(label, header))) and file.stem == "cluster_info":
-            key = "id"  # as earlier versions of Phy call it
-        if key not in names:
-            raise NotATable(f"{file} has no column {key!r}.")
+        found.extend(key for key in keys if key in map(label, header))
+        if not found:
+            raise InputError(f"{file} has no column 'cluster_id'.")
 
     try:
         table = read_sheets(file, [], [], find_key)[0][""]
-    except NotATable as error:
-        if isinstance(error, EmptyTable) or not file.stem.startswith("cluster_group"):
+    except InputError as error:
+        if isinstance(error, EmptyTable) or not (found or file.stem.startswith("cluster_group")):
             return {}
         raise InputError(f"{file} is not a table of clusters as Phy writes it: {error}") from None
-    table = table.set_axis(pd.Index(table.pop(key).map(label)))
+    table = table.set_axis(pd.Index(table.pop(found[0]).map(label)))
     table = table[~table.index.duplicated(keep="last")]
     return {str(name): cells for name, cells in table.items() if cells.notna().any()}
 

@@ -61,7 +61,7 @@ def _refuse_several_clocks(trials: pd.DataFrame, starts: Floats, stops: Floats, 
     A run ends where the times go back, or where a column such as `run` changes. That alone is no
     fault: a table may be sorted by condition, and a session's runs may share its clock.
     """
-    runs = [np.cumsum(np.diff(starts, prepend=-np.inf) < 0)]
+    runs: list[Ints] = [np.cumsum(np.diff(starts, prepend=-np.inf) < 0)]
     for name, column in trials.items():
         if re.search(r"(?i)run|session", str(name)) and column.nunique() <= len(trials) / 5:
             runs.append(pd.factorize(column)[0])

@@ -36,6 +36,10 @@ CASES = [
     ("pupil", "", True),
     ("ibl", "CSHL_015", True),
     ("drug", "", True),
+    ("drug", "25", True),
+    ("ibl", "ZM_1369", True),
+    ("bandit", "BB074", True),
+    ("human", "20 21 22", True),
 ]
 STATE_COUNTS, SEEDS = (3, 4), range(4)
 DEFAULTS = {"Library": 10, "Pooled": 20}  # starts

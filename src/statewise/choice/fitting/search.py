@@ -30,7 +30,6 @@ Method = Literal["quasi-newton", "em"]
 SEARCH_TOLERANCE = 0.02  # nats: enough to rank optima
 _FINE_TOLERANCE = 0.003  # nats: crosses the plateaus that hide some optima of small data
 _BASIN = 3.0  # nats: points this close to an optimum are as good as there
-_ENOUGH = 10  # finds of the best optimum: a better one as easy to find is then seldom missed
 _TIE = 0.1  # nats: optima this close are as good as each other
 _WAVE = 8  # climbs that run side by side
 _PATIENCE = 5.0  # an optimum is dropped when it trails by this many times its last three gains
@@ -81,10 +80,12 @@ class Retries(NamedTuple):
         draw: Given the optima so far, best first: a point to climb from, and the rank of the
             optimum that it was made from, if any.
         most: The most tries, for all starts together.
+        enough: They end once the best optimum has been found this many times.
     """
 
     draw: Callable[[Sequence[Parameters]], tuple[Parameters, int | None]]
     most: int
+    enough: int
 
 
 @dataclass(eq=False)
@@ -186,7 +187,7 @@ def _retry(
         ends = (path.root() for path in paths + tries if not path.fell_back())
         return sum(end.value > known[0].value - _TIE for end in ends)
 
-    while len(tries) < plan.most and finds() < min(_ENOUGH, len(paths)):
+    while len(tries) < plan.most and finds() < plan.enough:
         optima = [objective.parameters(path.ascent.flat) for path in known]
         draws = (plan.draw(optima) for _ in range(min(_WAVE, plan.most - len(tries))))
         wave = [

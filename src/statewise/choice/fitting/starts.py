@@ -24,8 +24,8 @@ _STAY = 4.0  # B's diagonal: a state lasts some tens of trials
 _NEARBY = 0.3  # in logits: the noise of a start around an earlier fit
 _NOISE = ((0.3, 0.0), (1.0, 0.0), (0.5, 0.5))  # (added, multiplied), for copies of the GLM in turn
 _SPECIALIST = 5.0  # in logits
-_MOST_RETRIES = 90
-_MOST_SAMPLED_RETRIES = 40  # on large data each one is dear
+_FULL_SEARCH = 10  # starts: whoever asks for fewer wants a quick fit
+_RETRIES, _SAMPLED_RETRIES = (90, 20), (40, 10)  # (most, enough); on large data each one is dear
 _FAVOUR = 0.3  # the chance that a retry changes the best optimum, or failing that the next
 _FIRST_SAMPLE = 50_000  # trials
 _TRIALS_A_PARAMETER = 600  # in the first sample, if that is more
@@ -80,7 +80,8 @@ class _Kind(NamedTuple):
 
 
 _SLOW, _MIXED = _Kind(1.0, (4, 7), 0.0), _Kind(1.0, (0, 6), 1.0)
-_DRIVEN, _FAR = _Kind(1.0, (-2, 4), 2.5), _Kind(2.0, (0, 6), 1.0)
+_FAST, _DRIVEN = _Kind(1.0, (-1, 2), 0.5), _Kind(1.0, (-2, 4), 2.5)
+_FAR = _Kind(2.0, (0, 6), 1.0)
 
 
 class _Draws:
@@ -90,10 +91,9 @@ class _Draws:
         self, like: Parameters, glm: Parameters, data: ChoiceData, rng: np.random.Generator
     ) -> None:
         self.like, self.glm, self.data, self.rng = like, glm.weights[0], data, rng
-        self.unit = like.unflatten(
-            mean_squares(data, like).flat() ** -0.5
-        )  # moves a logit by about 1
-        self._kinds = cycle((_DRIVEN, None, _SLOW, _MIXED, _FAR))
+        # What moves a logit by about 1.
+        self.unit = like.unflatten(mean_squares(data, like).flat() ** -0.5)
+        self._kinds = cycle((_FAST, _DRIVEN, None, _SLOW, _FAR, _FAST, _MIXED))
         self._changes: Iterator[Callable[[Parameters], Parameters] | None] = cycle(
             (
                 partial(self.replaced, kind=_SLOW),
@@ -213,9 +213,10 @@ def fresh(
     starts = [] if first is None else [extended(first, like)]
     starts += [draws.sticky(*noise) for noise in _NOISE[: n - len(starts)]]
     starts += [draws.independent() for _ in range(n - len(starts))]
-    # Whoever asks for few starts wants a quick fit.
-    most = min(n * (n - 1), _MOST_SAMPLED_RETRIES if samples else _MOST_RETRIES)
-    return Plan(starts, samples, glm, Retries(draws.retry, most) if most else None)
+    most, enough = _SAMPLED_RETRIES if samples else _RETRIES
+    if n < _FULL_SEARCH:
+        most, enough = min(most, n * (n - 1)), n
+    return Plan(starts, samples, glm, Retries(draws.retry, most, enough) if most else None)
 
 
 def around(start: Parameters, data: ChoiceData, n: int, rng: np.random.Generator) -> Plan:

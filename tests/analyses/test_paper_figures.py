@@ -10,8 +10,8 @@ from statewise.plots.marks import names_and_colours
 from statewise.plots.sheet import draw_sheet
 from statewise.plots.style import paper_style
 from statewise.validation.findings import findings_in
+from tests.analyses.choice.studies import HISTORY, PLAIN, make_trials, summarise
 from tests.plots.drawn import cells, drawn, shows
-from tests.summaries.studies import HISTORY, PLAIN, make_trials, summarise
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 

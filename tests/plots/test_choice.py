@@ -4,8 +4,8 @@ from matplotlib import pyplot
 
 from statewise import ChoiceGLMHMM, InputError, build_design, cross_validate
 from statewise.plots.choice import plot_scores, plot_states, plot_weights
+from tests.analyses.choice.studies import HISTORY, make_trials
 from tests.plots.drawn import shows
-from tests.summaries.studies import HISTORY, make_trials
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ from statewise.report.findings_table import findings_table, write_findings
 from statewise.report.page import readable, write_report
 from statewise.validation.convergence import Stage, with_stages
 from statewise.validation.findings import Finding, with_findings
-from tests.summaries.studies import PLAIN, make_trials
+from tests.analyses.choice.studies import PLAIN, make_trials
 
 STUDY = {"name": "s", "title": "", "description": "", "seed": 7, "published": {}}
 

@@ -12,6 +12,7 @@ rule spike_kernels:
         ENVIRONMENT
     params:
         code=code("spike_fits/compile_kernels.py"),
+        settings={"distribution": SPIKES.fitting.distribution},
     script:
         "../scripts/spike_fits/compile_kernels.py"
 

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 
 from statewise.choice.cohort.scores import bits_interval
 from statewise.choice.covariates.design import Design
+from statewise.choice.labelled_weights import model_weights
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.states.weights import model_weights
 from statewise.errors import InputError
 from statewise.plots import choice_panels as panels
 from statewise.plots import marks

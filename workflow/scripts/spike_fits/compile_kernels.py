@@ -8,4 +8,4 @@ from statewise.spikes.model import SpikeGLMHMM
 
 with running(snakemake) as job:
     design = from_counts(np.random.default_rng(0).poisson(1, (200, 2)), bin_width=0.05)
-    SpikeGLMHMM(2, penalty=1.0, n_starts=1, tolerance=0.01).fit(design)
+    SpikeGLMHMM(2, penalty=1.0, n_starts=1, tolerance=0.01, **job.settings).fit(design)

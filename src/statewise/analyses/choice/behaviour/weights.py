@@ -9,7 +9,7 @@ from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.parts import Part, Unavailable
 from statewise.choice.fitting.uncertainty import Uncertainty
 from statewise.choice.inference.parameters import Parameters
-from statewise.choice.states.weights import (
+from statewise.choice.labelled_weights import (
     LOGITS,
     WEIGHT_DIMS,
     model_weights,

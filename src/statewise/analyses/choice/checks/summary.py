@@ -63,15 +63,26 @@ def check_states(
     """Compare a pooled GLM-HMM with the GLM and the lapse model.
 
     Args:
+        design: The design that was fitted.
         fits: `fit_pooled`'s result for the model to check.
         others: The same for other numbers of states, on the same folds. One must be the GLM.
         block: `Trials.block`, for the adaptation after a switch.
+        n_jobs: The number of threads.
 
     Returns:
         For each `model`: its held-out `bits` and its `gain_over_lapse` (model, end). For each
         `candidate` of the three: the `calibration_*` of its held-out predictions, and the mean and
         SD of each statistic of `Behaviour` over closed-loop simulations, as `simulated_*` and
         `spread_*`, beside the `observed_*`.
+
+    Example:
+        >>> import statewise as sw
+        >>> from statewise.choice.example_mice import example_design
+        >>> design = example_design()
+        >>> folds = sw.Folds(design, 2)
+        >>> glm, fits = (sw.fit_pooled(sw.ChoiceGLMHMM(k), design, folds) for k in (1, 2))
+        >>> sw.check_states(design, fits, [glm])["bits"].coords["model"].values.tolist()
+        ['GLM', 'Lapse', '2 states']
     """
     by_count = dict(sorted({one.sizes["state"]: one for one in (*others, fits)}.items()))
     if 1 not in by_count:

@@ -93,9 +93,26 @@ def compare_groups(
 ) -> xr.Dataset:
     """The `differences` between the groups, in each subject's `own_states`.
 
-    Each `measure` is a `quantity` in one state, and `value` is each subject's. A permutation test
-    needs values that owe nothing to the groups' labels. `subject_fits` lean on their group's
-    mean, so they are not read, and may be left out.
+    Args:
+        design: The design that was fitted, with each session's `group`.
+        pooled_fits: `fit_pooled`'s result.
+        subject_fits: Not read, and may be left out. They lean on their group's mean, and a
+            permutation test needs values that owe nothing to the groups' labels.
+
+    Returns:
+        Each subject's `value` (subject, measure), where a measure is a `quantity` in one state;
+        and the tests between the groups, with `p` and `p_corrected`.
+
+    Example:
+        >>> from dataclasses import replace
+        >>> import numpy as np
+        >>> import statewise as sw
+        >>> from statewise.choice.example_mice import example_design
+        >>> design = example_design()
+        >>> design = replace(design, group=np.repeat(["wild", "mutant"], 3))
+        >>> fits = sw.fit_pooled(sw.ChoiceGLMHMM(1), design, sw.Folds(design, 2))
+        >>> sw.compare_groups(design, fits)["value"].shape  # two mice, three weights
+        (2, 3)
     """
     model, design, _ = pooled_model(pooled_fits, design)
     return groups_under(model, design)

@@ -24,13 +24,27 @@ def summarise(design: Design, pooled: xr.Dataset, n_jobs: int) -> xr.Dataset:
 def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr.Dataset:
     """Give each pair of states its own transition weights, and compare on held-out sessions.
 
-    `fits` is `fit_pooled`'s result with shared weights; each fold starts from its own.
-
     One origin's weights V[i, ·] are defined only up to a shift, so the data identify a move
-    against staying, V[i, j] − V[i, i]. `pairwise_weights` (origin, state, input) is that plus the
-    shared model's V[i]: if only the destination matters, it equals `shared_weights` V[j] for every
-    origin. `error` is the contrast's standard error, `margin` is half of its 95% interval, and
-    `subject_gain` is in bits a trial.
+    against staying, V[i, j] − V[i, i].
+
+    Args:
+        design: The design that was fitted.
+        fits: `fit_pooled`'s result with shared weights; each fold starts from its own.
+        n_jobs: The number of threads.
+
+    Returns:
+        `pairwise_weights` (origin, state, input), that contrast plus the shared model's V[i]: if
+        only the destination matters, it equals `shared_weights` V[j] for every origin. `error` is
+        the contrast's standard error, and `margin` is half of its 95% interval. `subject_gain`
+        (subject,) is in bits a held-out trial.
+
+    Example:
+        >>> import statewise as sw
+        >>> from statewise.choice.example_mice import example_design
+        >>> design = example_design()
+        >>> fits = sw.fit_pooled(sw.ChoiceGLMHMM(2, n_starts=2), design, sw.Folds(design, 2))
+        >>> sw.compare_pairwise(design, fits)["pairwise_weights"].dims
+        ('origin', 'state', 'input')
     """
     shared, design, folds = pooled_model(fits, design)
     if shared.n_states == 1 or not shared.inputs_:

@@ -23,6 +23,21 @@ def summarise_recovery(*synthetic_fits: xr.Dataset) -> xr.Dataset:
     Parameters and states are compared on the input-driven set, if there is one. The `deviation`
     of a subject's weights is from the pooled fit to the same data, times the covariate's spread:
     raw weights would correlate highly even if the subjects were never fitted.
+
+    Returns:
+        What `fit_synthetic` compared, with `weights_deviation` (source, subject, state, choice,
+        covariate) and, if there are transition inputs, their held-out `gain` (level, truth, end).
+
+    Example:
+        >>> import statewise as sw
+        >>> from statewise.choice.example_mice import example_design
+        >>> design = example_design()
+        >>> model, folds = sw.ChoiceGLMHMM(1), sw.Folds(design, 2)
+        >>> pooled = sw.fit_pooled(model, design, folds)
+        >>> own = sw.cross_validate_subjects(model, design, folds, pooled, partial_pooling=False)
+        >>> summary = sw.summarise_recovery(sw.fit_synthetic(design, pooled, own))
+        >>> summary["finding_name"].values.tolist()
+        ['recovery_choice_weights']
     """
     sets = {one.attrs["truth"]: one for one in synthetic_fits}
     main = sets.get("driven", synthetic_fits[0])

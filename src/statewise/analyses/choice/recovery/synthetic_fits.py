@@ -57,14 +57,31 @@ def fit_synthetic(
 ) -> xr.Dataset:
     """Simulate each subject from its fit, and repeat the study's fits on the result.
 
-    The pooled fits start afresh and each subject's start around them, with `n_starts`; the truth
-    is used only to label their states afterwards. Fixed transitions are fitted, and input-driven
+    The pooled fits start afresh and each subject's start around them; the truth is
+    used only to label their states afterwards. Fixed transitions are fitted, and input-driven
     ones too if `design` has inputs, whichever of the two made the data.
+
+    Args:
+        design: The design that was fitted. The simulation replays its task.
+        pooled_fits: `fit_pooled`'s result.
+        subject_fits: `cross_validate_subjects`'s result, which is taken as the truth.
+        n_starts: Starts for each fit to one simulated subject.
+        n_jobs: The number of threads.
 
     Returns:
         `heldout` (level, model, session) in nats. For the model that made the data: `weights` and
         `transition_weights` (source, subject, state, …), true and fitted, the same for the
         `pooled_` fit, and `confusion` (source, true_state, state) in trials.
+
+    Example:
+        >>> import statewise as sw
+        >>> from statewise.choice.example_mice import example_design
+        >>> design = example_design()
+        >>> model, folds = sw.ChoiceGLMHMM(1), sw.Folds(design, 2)
+        >>> pooled = sw.fit_pooled(model, design, folds)
+        >>> own = sw.cross_validate_subjects(model, design, folds, pooled, partial_pooling=False)
+        >>> sw.fit_synthetic(design, pooled, own)["weights"].dims
+        ('source', 'subject', 'state', 'choice', 'covariate')
     """
     folds, (real, _, _) = folds_of(subject_fits, design), pooled_model(pooled_fits, design)
     truths = {

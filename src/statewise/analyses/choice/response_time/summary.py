@@ -38,12 +38,26 @@ def compare_response_time(
     A choice is predicted from earlier trials, with their times, and never from its own time.
 
     Args:
+        trials: The trials that were fitted, with their `response_time`.
         inputs: The declared covariates, with any `response_time_inputs`.
         fits: `fit_pooled`'s result for the model of choices alone.
+        n_jobs: The number of threads.
 
     Returns:
         `subject_gain` in bits a trial; the fit to all sessions; and each state's
         `observed_density` and `model_density` of log₁₀ seconds, as shares of all timed trials.
+
+    Example:
+        >>> import statewise as sw
+        >>> from statewise.choice.example_mice import simulate_cohort
+        >>> from statewise.choice.example_settings import CohortSettings
+        >>> trials = simulate_cohort(CohortSettings(subjects=2, sessions=3, trials=200))
+        >>> stimulus = {"difference": ["contrastRight", "contrastLeft"], "missing": 0}
+        >>> inputs = {"covariates": {"stimulus": stimulus}, "choice_inputs": ["stimulus", "bias"]}
+        >>> design = sw.build_design(trials, inputs)
+        >>> fits = sw.fit_pooled(sw.ChoiceGLMHMM(2, n_starts=2), design, sw.Folds(design, 2))
+        >>> sw.compare_response_time(trials, inputs, fits)["subject_gain"].shape
+        (2,)
     """
     plain = ChoiceGLMHMM.from_dataset(fits)
     if trials.response_time is None or not (trials.response_time[trials.choice >= 0] > 0).any():

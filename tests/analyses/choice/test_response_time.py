@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from statewise import ChoiceGLMHMM, build_design, compare_response_time
-from tests.questions.cohorts import FIXED, TWO_STATES, findings, played, pooled, task
+from tests.analyses.choice.cohorts import FIXED, TWO_STATES, findings, played, pooled, task
 
 INPUTS = FIXED | {"response_time_inputs": ["cue"]}
 TIMING = {"response_time_weights": [[-1.0, 0.2], [0.0, -0.3]], "response_time_spread": [0.3, 0.7]}

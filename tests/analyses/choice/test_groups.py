@@ -11,7 +11,7 @@ from statewise import ChoiceGLMHMM, build_design, compare_groups
 from statewise.analyses.choice.groups.summary import groups_under
 from statewise.validation.group_tests import differences
 from statewise.validation.p_values import holm
-from tests.questions.cohorts import FIXED, TWO_STATES, findings, played, pooled, task, varied
+from tests.analyses.choice.cohorts import FIXED, TWO_STATES, findings, played, pooled, task, varied
 
 
 def two_groups(seed, shift=0.0, n=6, inputs=FIXED):

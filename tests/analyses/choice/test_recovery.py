@@ -4,7 +4,7 @@ import pytest
 from statewise import InputError, build_design, fit_synthetic, summarise_recovery
 from statewise.analyses.choice.recovery import summary as recovery
 from statewise.choice.inference.parameters import from_arrays
-from tests.questions.cohorts import (
+from tests.analyses.choice.cohorts import (
     DRIVEN,
     TWO_STATES,
     findings,

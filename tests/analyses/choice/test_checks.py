@@ -9,7 +9,7 @@ from statewise import ChoiceGLMHMM, InputError, build_design, check_states, cros
 from statewise.analyses.choice.checks.lapse import fit_lapses, lapse_design
 from statewise.analyses.choice.checks.statistics import LAGS, Behaviour
 from statewise.choice.inference.likelihood import inference
-from tests.questions.cohorts import DRIVEN, FIXED, TWO_STATES, findings, played, pooled, task
+from tests.analyses.choice.cohorts import DRIVEN, FIXED, TWO_STATES, findings, played, pooled, task
 
 
 def lapsing(trials, weights, rate, shares):

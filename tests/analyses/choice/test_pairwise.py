@@ -1,7 +1,7 @@
 import numpy as np
 
 from statewise import build_design, compare_pairwise
-from tests.questions.cohorts import DRIVEN, findings, played, pooled, task
+from tests.analyses.choice.cohorts import DRIVEN, findings, played, pooled, task
 
 THREE_STATES = {"weights": [[6.0, 0.0], [0.3, -2.5], [0.3, 2.5]], "baseline": 3 * np.eye(3)}
 MOVES = ~np.eye(3, dtype=bool)

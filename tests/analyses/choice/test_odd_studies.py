@@ -14,7 +14,7 @@ from statewise.plots.section import Section
 from statewise.plots.sheet import draw_sheet, write_sheet
 from statewise.store import load_dataset, save_dataset
 from statewise.validation.convergence import stages_in
-from tests.questions.cohorts import (
+from tests.analyses.choice.cohorts import (
     DRIVEN,
     FIXED,
     TWO_STATES,

@@ -19,9 +19,9 @@ import numpy as np
 from statewise.choice.fitting.em import expectation_maximisation
 from statewise.choice.fitting.objective import LogPosterior
 from statewise.choice.fitting.quasi_newton import Ascent, maximise
+from statewise.choice.fitting.state_order import match_states
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import Constraint, Parameters, Prior
-from statewise.choice.states.matching import match_states
 from statewise.support.arrays import Floats
 from statewise.support.parallel import single_threaded_blas, thread_map
 

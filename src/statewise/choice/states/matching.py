@@ -4,37 +4,12 @@ from itertools import permutations
 
 import numpy as np
 
+from statewise.choice.fitting.state_order import assignment
 from statewise.choice.inference.emissions import choice_probabilities
-from statewise.choice.inference.parameters import Parameters
 from statewise.support.arrays import Floats, Ints
 
 GOOD_RESEMBLANCE = 0.5
 _LARGEST_DEPARTURE = 0.2  # the share of choices on which a state may differ from its namesake
-
-
-def state_distances(fitted: Parameters, reference: Parameters, metric: Floats) -> Floats:
-    """(reference state, fitted state): the squared distance between what the states emit."""
-    scale = reference.unflatten(np.sqrt(metric))
-    a, b = (
-        np.hstack([(p[part] * scale[part]).reshape(p.n_states, -1) for part in (3, 4)])
-        for p in (reference, fitted)
-    )
-    return ((a[:, None] - b) ** 2).sum(axis=2)  # type: ignore[no-any-return]
-
-
-def assignment(costs: Floats) -> Ints:
-    """The cheapest way to give each row its own column."""
-    nearest = costs.argmin(axis=1)
-    if len(set(nearest.tolist())) == len(costs):
-        return nearest  # type: ignore[no-any-return]
-    from scipy.optimize import linear_sum_assignment
-
-    return linear_sum_assignment(costs)[1]  # type: ignore[no-any-return]
-
-
-def match_states(fitted: Parameters, reference: Parameters, metric: Floats) -> Ints:
-    """The order that makes `fitted` most like `reference`. `metric` weighs each parameter."""
-    return assignment(state_distances(fitted, reference, metric))
 
 
 def _behaviour(weights: Floats, X: Floats) -> Floats:

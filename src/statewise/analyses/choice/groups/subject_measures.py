@@ -73,7 +73,8 @@ def _without_leans(
     n, data = leans.shape[1], _with_columns(data, leans)
     first, rng = _with_weights(pooled, np.zeros((n, n))), seeded(model.seed, "groups")
     like = starts.blank(data, model.n_states, n + 1, model.pairwise)
-    plan = starts.fresh(like, data, model.n_starts, model.default_prior, rng, first)
+    n_starts = model.n_starts if model.n_states > 1 else 1  # a GLM has one optimum
+    plan = starts.fresh(like, data, n_starts, model.default_prior, rng, first)
     # The pooled fit has had the thorough search and is a start, so the retries are left out.
     found = _fit_sharing(n, data, plan, model.default_prior(first))
     return found._replace(weights=found.weights[..., :-n]), found.weights[0, :, -n:]

@@ -85,7 +85,7 @@ def fit_synthetic(
     """
     folds, (real, _, _) = folds_of(subject_fits, design), pooled_model(pooled_fits, design)
     truths = {
-        s: ChoiceGLMHMM.from_dataset(subject_fits, subject=s).parameters_ for s in design.subjects
+        s: _truth(ChoiceGLMHMM.from_dataset(subject_fits, subject=s)) for s in design.subjects
     }
     kind = "driven" if real.n_states > 1 and real.inputs_ else "fixed"
     task = design if real.n_states > 1 else design.without_inputs()
@@ -110,7 +110,7 @@ def fit_synthetic(
     found = {
         s: ChoiceGLMHMM.from_dataset(fits["subject", kind], subject=s).parameters_ for s in truths
     }
-    pooled = real.parameters_, ChoiceGLMHMM.from_dataset(fits["pooled", kind]).parameters_
+    pooled = _truth(real), ChoiceGLMHMM.from_dataset(fits["pooled", kind]).parameters_
     comparison = _compare(truths, found, pooled, designs[kind], states)
     stages = (
         Stage.of(f"Recovery: {TRUTHS[name]}, on the {TRUTHS[kind]} set", one)
@@ -121,6 +121,14 @@ def fit_synthetic(
     notes += [f"On synthetic data: {text}" for one in fits.values() for text in fit_warnings(one)]
     refitted = with_stages(scores.drop_vars("log_likelihood"), stages).merge(comparison)
     return as_summary(refitted, simulated=True, notes=notes).assign_attrs(truth=kind)
+
+
+def _truth(model: ChoiceGLMHMM) -> Parameters:
+    """One state has no transitions, so it has no use for inputs even if its design has some."""
+    fitted = model.parameters_
+    if model.n_states > 1:
+        return fitted
+    return fitted._replace(transition_weights=fitted.transition_weights[..., :0])
 
 
 def _compare(

@@ -1,0 +1,31 @@
+"""The order of a fit's states that brings its parameters nearest to another's."""
+
+import numpy as np
+
+from statewise.choice.inference.parameters import Parameters
+from statewise.support.arrays import Floats, Ints
+
+
+def state_distances(fitted: Parameters, reference: Parameters, metric: Floats) -> Floats:
+    """(reference state, fitted state): the squared distance between what the states emit."""
+    scale = reference.unflatten(np.sqrt(metric))
+    a, b = (
+        np.hstack([(p[part] * scale[part]).reshape(p.n_states, -1) for part in (3, 4)])
+        for p in (reference, fitted)
+    )
+    return ((a[:, None] - b) ** 2).sum(axis=2)  # type: ignore[no-any-return]
+
+
+def assignment(costs: Floats) -> Ints:
+    """The cheapest way to give each row its own column."""
+    nearest = costs.argmin(axis=1)
+    if len(set(nearest.tolist())) == len(costs):
+        return nearest  # type: ignore[no-any-return]
+    from scipy.optimize import linear_sum_assignment
+
+    return linear_sum_assignment(costs)[1]  # type: ignore[no-any-return]
+
+
+def match_states(fitted: Parameters, reference: Parameters, metric: Floats) -> Ints:
+    """The order that makes `fitted` most like `reference`. `metric` weighs each parameter."""
+    return assignment(state_distances(fitted, reference, metric))

@@ -1,7 +1,7 @@
 """What a choice model holds once it has parameters. `model.py` finds and applies them."""
 
 from abc import abstractmethod
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
@@ -90,7 +90,8 @@ class FittedChoiceModel(StateModel):
         n_choices = self.parameters_.weights.shape[1] + 1
         return self.recipe_.choices if self.recipe_ else [str(c) for c in range(n_choices)]
 
-    def column_names(self, part: Literal["X", "U", "Z"]) -> list[str]:
+    def column_names(self, part: str) -> list[str]:
+        """Of "X", "U" or "Z"."""
         if self.recipe_:
             return self.recipe_.names(part)
         width = self.parameters_.widths()[part]

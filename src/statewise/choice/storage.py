@@ -18,6 +18,7 @@ from statewise.support.arrays import Array
 
 Variables = dict[str, tuple[tuple[str, ...], Array]]
 
+_PARTS = {"covariate": "X", "input": "U", "time_covariate": "Z"}  # the dimension of their columns
 _UNITS = {
     "log_likelihood": "nats",
     "log_posterior": "nats",
@@ -56,12 +57,11 @@ def parameters_from(dataset: xr.Dataset, prefix: str = "") -> Parameters:
 
 
 def _coordinates(model: FittedChoiceModel) -> dict[str, Any]:
-    names = {"covariate": "X", "input": "U", "time_covariate": "Z"}
     return {
         "state": np.arange(model.parameters_.n_states),
         "origin": np.arange(model.parameters_.n_states),
         "choice": model.choices_[1:],
-        **{dim: np.array(model.column_names(part), str) for dim, part in names.items()},  # type: ignore[arg-type]
+        **{dim: np.array(model.column_names(part), str) for dim, part in _PARTS.items()},
     }
 
 
@@ -178,10 +178,9 @@ def design_dataset(design: Design) -> xr.Dataset:
         variables["response_time"] = ("trial", data.response_time, {"units": "s"})
     if design.forced is not None:
         variables["forced"] = ("trial", design.forced)
-    parts = {"covariate": "X", "input": "U", "time_covariate": "Z"}
     return xr.Dataset(
         variables | session_labels(design),
-        {dim: np.array(recipe.names(part), str) for dim, part in parts.items()},
+        {dim: np.array(recipe.names(part), str) for dim, part in _PARTS.items()},
         {"recipe": recipe.model_dump_json(), "simulated": int(design.simulated)},
     )
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from math import nan
 from typing import NamedTuple
 
-import numpy as np
 import xarray as xr
 
 from statewise.support.arrays import Bools
+from statewise.validation.convergence import columns
 from statewise.validation.intervals import binomial_interval
 
 
@@ -29,17 +29,12 @@ def share_finding(name: str, meaning: str, holds: Bools) -> Finding:
 
 
 def with_findings(summary: xr.Dataset, findings: Iterable[Finding]) -> xr.Dataset:
-    rows = list(findings)
-    columns = {
-        f"finding_{field}": ("finding", np.array([getattr(row, field) for row in rows], kind))
-        for field, kind in Finding.__annotations__.items()
-    }
-    return summary.assign(columns)
+    return summary.assign(columns("finding", Finding.__annotations__, findings))
 
 
 def findings_in(summary: xr.Dataset) -> list[Finding]:
-    columns = (summary[f"finding_{field}"].values.tolist() for field in Finding._fields)
-    return [Finding(*row) for row in zip(*columns, strict=True)]
+    values = (summary[f"finding_{field}"].values.tolist() for field in Finding._fields)
+    return [Finding(*row) for row in zip(*values, strict=True)]
 
 
 def finding_named(summary: xr.Dataset, name: str) -> Finding:

@@ -21,7 +21,8 @@ def fit_warnings(fits: xr.Dataset) -> list[str]:
     places: dict[str, list[str]] = {}
     for place, message in each_warning(fits):
         places.setdefault(message, []).append(" ".join(place))
-    return [
-        f"{message} ({', '.join(where[:3])}{f' and {len(where) - 3} more' * (len(where) > 3)})"
-        for message, where in places.items()
-    ]
+    lines = []
+    for message, where in places.items():
+        more = f" and {len(where) - 3} more" if len(where) > 3 else ""
+        lines.append(f"{message} ({', '.join(where[:3])}{more})")
+    return lines

@@ -7,8 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from statewise import build_design, load
+from statewise.choice.storage import design_from
 from statewise.io.trials.store import load_trials
-from statewise.pipeline.choice_files import load_design
+from statewise.store import load_dataset
 
 STORED = Path(__file__).with_name("stored")
 
@@ -23,7 +24,10 @@ def test_a_version_1_choice_model_opens_whole():
 
 
 def test_version_1_trials_and_their_design_open_whole():
-    trials, design = load_trials(STORED / "trials_v1.nc"), load_design(STORED / "design_v1.nc")
+    trials, design = (
+        load_trials(STORED / "trials_v1.nc"),
+        design_from(load_dataset(STORED / "design_v1.nc")),
+    )
     assert list(trials.table) == ["subject", "session", "ild", "drug", "choice"]
     assert_array_equal(np.isnan(trials.choice), trials.table["choice"] == "-")
     assert_array_equal(design.data.y, trials.choice)
@@ -33,7 +37,10 @@ def test_version_1_trials_and_their_design_open_whole():
 
 
 def test_a_version_1_model_keeps_the_filters_and_products_that_it_was_fitted_with(tmp_path):
-    trials, design = load_trials(STORED / "trials_v1.nc"), load_design(STORED / "design_v1.nc")
+    trials, design = (
+        load_trials(STORED / "trials_v1.nc"),
+        design_from(load_dataset(STORED / "design_v1.nc")),
+    )
     model = load(STORED / "choice_with_misses_v1.nc")
     rebuilt = build_design(trials, model.recipe_.inputs)
     assert (np.abs(rebuilt.data.X - design.data.X).max(axis=0)[1:3] > 0.1).all()

@@ -4,9 +4,8 @@ import xarray as xr
 from numpy.testing import assert_array_equal
 
 from statewise import ChoiceGLMHMM, InputError, load
-from statewise.choice.storage import design_dataset
-from statewise.pipeline.choice_files import load_design
-from statewise.store import FORMAT_VERSION, save_dataset
+from statewise.choice.storage import design_dataset, design_from
+from statewise.store import FORMAT_VERSION, load_dataset, save_dataset
 
 
 def test_a_fit_comes_back_whole(fitted, design, cohort, tmp_path):
@@ -43,7 +42,7 @@ def test_given_parameters_come_back(extra, tmp_path):
 
 def test_a_stored_design_simulates_as_before(design, fitted, tmp_path):
     save_dataset(design_dataset(design), tmp_path / "design.nc")
-    stored = load_design(tmp_path / "design.nc")
+    stored = design_from(load_dataset(tmp_path / "design.nc"))
     assert_array_equal(fitted.simulate(stored).choices, fitted.simulate(design).choices)
     assert_array_equal(stored.subject, design.subject)
 

@@ -33,4 +33,4 @@ def test_a_folder_and_a_line_give_a_finding_a_figure_and_a_section(project):
     assert (section.figure, section.title) == ("certainty", "How certain are the states?")
     assert section.caption in (project.results / "report.html").read_text("utf-8")
     picture = imread(project.results / "figures/certainty.png")[..., :3]
-    assert (picture.min(axis=2) < 0.9).mean() > 0.03  # bars, and not just empty axes
+    assert (picture.max(axis=2) - picture.min(axis=2) > 0.2).any()  # only the bars have colour

@@ -6,7 +6,7 @@ import yaml
 
 from statewise import read_trials
 from statewise.choice.covariates.build import build_design
-from statewise.io.trials.draft import draft_choice_study
+from statewise.io.trials.draft.study import draft_choice_study
 from statewise.io.undecided import undecided
 from statewise.pipeline.study import Study
 from tests.io.alyx import subject_table

@@ -13,8 +13,8 @@ from statewise.choice.covariates.build import build_design
 from statewise.data.columns import numbers
 from statewise.errors import InputError
 from statewise.io.files import find_tables
-from statewise.io.tables import read_table
-from statewise.io.trials.draft import draft_choice_study
+from statewise.io.tables.read import read_table
+from statewise.io.trials.draft.study import draft_choice_study
 from statewise.io.undecided import undecided
 from statewise.pipeline.study import Study
 from tests.io.alyx import subject_table

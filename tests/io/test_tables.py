@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from statewise.data.columns import find_column, numbers
 from statewise.errors import InputError
-from statewise.io import files, tables
+from statewise.io import files
 from statewise.io.files import find_tables
-from statewise.io.tables import read_table
+from statewise.io.tables import frames
+from statewise.io.tables.read import read_sheets, read_table
 
 CLEAN = "rat,x,side,ok\n007,-0.25,left,true\nNA,1.5,right,false\nZoë,,left,true\n"
 EXPECTED = pd.DataFrame(
@@ -28,7 +29,7 @@ EXPECTED = pd.DataFrame(
 def read(tmp_path, text, **options):
     path = tmp_path / "t.csv"
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_table(path, **options)
+    return read_sheets(path, **options)[0][""]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +138,9 @@ def test_excel_with_a_title_and_several_sheets(tmp_path):
         EXPECTED.to_excel(book, sheet_name="Day 1", index=False, startrow=2)
         book.sheets["Day 1"]["A1"] = "Rats"
         EXPECTED.to_excel(book, sheet_name="Notes")
-    pd.testing.assert_frame_equal(read_table(path, sheet="day 1"), EXPECTED.set_axis([4, 5, 6]))
+    pd.testing.assert_frame_equal(
+        read_sheets(path, ["day 1"])[0]["day 1"], EXPECTED.set_axis([4, 5, 6])
+    )
     with pytest.raises(InputError, match="several sheets: Day 1, Notes"):
         read_table(path)
 
@@ -170,7 +173,7 @@ def test_a_file_of_another_kind_than_its_name(tmp_path, suffix):
 
 def test_nwb_interval_tables(shared):
     path = shared / "data/nwb/zheng2022.nwb"
-    table = read_table(path, sheet="recognition_table")
+    table = read_sheets(path, ["recognition_table"])[0]["recognition_table"]
     assert len(table) == 180
     assert table.loc[1, ["frameName", "subject_id"]].tolist() == ["SB_5_frameB_foil.png", "4"]
     with pytest.raises(InputError, match="several interval tables: encoding_table, recognition"):
@@ -184,7 +187,7 @@ def test_oversized_tables_are_refused_unread(tmp_path, monkeypatch):
         with pytest.raises(InputError, match="limit of 8 GB"):
             reader(tmp_path / "huge.csv")
     (tmp_path / "huge.csv").unlink()
-    monkeypatch.setattr(tables, "MAX_ROWS", 2)
+    monkeypatch.setattr(frames, "MAX_ROWS", 2)
     parquet.write_table(pa.table({"x": [1, 2, 3]}), tmp_path / "t.parquet")
     with pytest.raises(InputError, match="3 rows; the limit is 2"):
         read_table(tmp_path / "t.parquet")

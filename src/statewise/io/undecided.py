@@ -1,11 +1,31 @@
 """The mark that `statewise init` leaves in a study file wherever the user must decide."""
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from statewise.errors import InputError
 
 DECIDE = "DECIDE"
+
+
+class Unset(InputError):
+    """The files leave open a key of `spikes.source`, which a draft then asks the user to set.
+
+    Attributes:
+        key: The setting.
+        advice: The comment beside it in the draft.
+        stand_in: A value with which the draft can read on. It reaches no analysis.
+    """
+
+    def __init__(self, message: str, key: str = "", advice: str = "", stand_in: Any = None) -> None:
+        super().__init__(message)
+        self.key, self.advice, self.stand_in = key, advice, stand_in
+
+
+def quoted(value: object) -> str:
+    """A value as the user would write it in a study file. JSON is YAML, whatever the text holds."""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def undecided(config: Any, key: str = "") -> Iterator[str]:

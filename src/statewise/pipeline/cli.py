@@ -74,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
 def init(tables: list[str], output: Path, model: str | None, sheet: list[str] | None) -> None:
     """Write a draft study to `output`, and print what it assumes and what it leaves open."""
     from statewise.io.recordings.draft import draft_spike_study, is_recording
-    from statewise.io.trials.draft import draft_choice_study
+    from statewise.io.trials.draft.study import draft_choice_study
 
     if output.exists():
         raise InputError(f"{output} exists, and is left as it is. Name a new file with --output.")

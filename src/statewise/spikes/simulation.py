@@ -105,7 +105,7 @@ def sample_spikes(
     ends = design.first_spike_rows + design.lengths
     trials = list(map(slice, (design.first_spike_rows - len(design.basis)).tolist(), ends.tolist()))
     limit = min(MAX_RATE * design.bin_width, 700.0)  # e⁻⁷⁰⁰ still has all its digits
-    bumps = design.basis if design.history else np.empty((0, 0))
+    bumps = design.history_basis
     dispersions = np.full(len(neurons), distribution.dispersion, float)
     compiled, columns, runaways = Compiled(distribution), [], []
     for neuron, own, dispersion in zip(neurons, weights, dispersions.tolist(), strict=True):

@@ -9,7 +9,8 @@ from statewise.errors import InputError
 from statewise.io.recordings.parts import Parts
 from statewise.io.recordings.settings import RecordingSource
 from statewise.io.recordings.sorters import load_array, read_spike_arrays
-from statewise.io.tables import read_table, tidy_frame
+from statewise.io.tables.frames import tidy_frame
+from statewise.io.tables.read import read_table
 
 
 def read_alf(files: dict[str, Path], _: RecordingSource) -> Parts:

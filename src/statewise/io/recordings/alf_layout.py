@@ -6,18 +6,11 @@ from one.alf.path import ALFPath
 
 from statewise.errors import InputError
 from statewise.io.files import collection_of, revision_of
+from statewise.io.undecided import Unset, quoted
 
 ONE_SESSION = "A list as `recording` is for one session's probes; give each session its own study."
 _SORTERS = ("iblsorter", "pykilosort")  # the IBL's own order of preference
 _ROLES = {"times": "spikes.times", "clusters": "spikes.clusters", "metrics": "clusters.metrics"}
-
-
-class SeveralTasks(InputError):
-    """A session has trials of more than one protocol."""
-
-    def __init__(self, tables: list[str]) -> None:
-        super().__init__(f"Name one of {' and '.join(tables)} as `spikes.source.trials`.")
-        self.tables = tables
 
 
 def _datasets(collection: Path, wanted: str, until: str | None) -> dict[str, Path]:
@@ -94,7 +87,9 @@ def find_trials(collection: Path) -> dict[str, Path]:
         places = {p: _datasets(p, "trials.", None) for p in [folder, *folder.glob("task_*/")]}
         found = {p: f for p, f in places.items() if f.keys() & {"trials.table", "trials.intervals"}}
         if len(found) > 1:
-            raise SeveralTasks(sorted(str(f.get("trials.table", p)) for p, f in found.items()))
+            tables = sorted(str(f.get("trials.table", p)) for p, f in found.items())
+            message = f"Name one of {' and '.join(tables)} as `spikes.source.trials`."
+            raise Unset(message, "trials", f"one of {quoted(tables)}", tables[0])
         for files in found.values():
             return {name.removeprefix("trials."): file for name, file in files.items()}
         if folder.name == "alf":

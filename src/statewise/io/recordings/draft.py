@@ -1,6 +1,5 @@
 """A first study file for a user's own recording, for `statewise init`."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,25 +12,19 @@ from statewise.data.cells import fold
 from statewise.data.recording import Recording
 from statewise.errors import InputError
 from statewise.io.nwb import has_spikes
-from statewise.io.recordings.alf_layout import SeveralTasks
 from statewise.io.recordings.layout import Layout, format_of, locate
-from statewise.io.recordings.parts import Unset
 from statewise.io.recordings.read import read_layout
 from statewise.io.recordings.sessions import is_named
 from statewise.io.recordings.settings import RecordingSource
 from statewise.io.recordings.tidy import TIME_NAMES, UNIT_WORDS, columns_called
-from statewise.io.tables import read_table
-from statewise.io.undecided import DECIDE
+from statewise.io.tables.read import read_table
+from statewise.io.undecided import DECIDE, Unset, quoted
 from statewise.spikes.design.gaps import inside, unobserved, well_observed
 
 _EVENT_NAMES = ("event", "event_name", "event_type")
 _STARTS = ("start_time", "trial_start", "t_start")
 _STOPS = ("stop_time", "trial_stop", "trial_end", "end", "end_time", "t_stop", "t_end")
 _TICKS = "ticks a second (1 for s, 1000 for ms, or the sampling rate)"
-
-
-def _quoted(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)  # JSON is YAML, whatever the text holds
 
 
 def _table_role(file: Path) -> tuple[str, dict[str, list[str]]]:
@@ -69,11 +62,11 @@ class _Source:
 
     def __init__(self) -> None:
         self.values: dict[str, Any] = {}  # with stand-ins for the open keys
-        self.open: dict[str, str] = {}  # each one's value and comment
+        self.open: dict[str, str] = {}  # the advice on each
 
     def leave_open(self, unset: Unset) -> None:
         key, _, inner = unset.key.partition(".")
-        self.open[unset.key] = unset.line
+        self.open[unset.key] = unset.advice
         if inner:
             self.values[key] = self.values.get(key, {}) | {inner: unset.stand_in}
         elif isinstance(unset.stand_in, list):
@@ -84,18 +77,22 @@ class _Source:
     def name_columns(self, file: Path) -> None:
         for key, names in _table_role(file)[1].items():
             if len(names) > 1:
-                self.leave_open(Unset("", key, f"{DECIDE}  # one of {_quoted(names)}", names[0]))
+                self.leave_open(Unset("", key, f"one of {quoted(names)}", names[0]))
             elif fold(names[0]) != RecordingSource.model_fields[key].default:
                 self.values[key] = names[0]
 
     def lines(self) -> list[str]:
-        texts = {key: _quoted(value) for key, value in self.values.items() if key != "session"}
-        texts |= {key: text for key, text in self.open.items() if "." not in key}
+        texts = {key: quoted(value) for key, value in self.values.items() if key != "session"}
+        texts |= {
+            key: f"{DECIDE}  # {advice}" for key, advice in self.open.items() if "." not in key
+        }
         lines = [f"    {key}: {text}" for key, text in texts.items()]
         if "session" in self.values:
             lines.append("    session:")
             for column in self.values["session"]:
-                lines.append(f"      {_quoted(column)}: {self.open[f'session.{column}']}")
+                lines.append(
+                    f"      {quoted(column)}: {DECIDE}  # {self.open[f'session.{column}']}"
+                )
         return ["  source:", *lines] if lines else []
 
 
@@ -124,9 +121,8 @@ def _preview(paths: list[Path], source: _Source) -> tuple[Layout, Recording]:
     """Read the recording, with a stand-in for each setting that it leaves open."""
     try:
         layout = locate(paths, RecordingSource.parse(source.values))
-    except SeveralTasks as error:
-        line = f"{DECIDE}  # one of {_quoted(error.tables)}"
-        source.leave_open(Unset("", "trials", line, error.tables[0]))
+    except Unset as unset:
+        source.leave_open(unset)
         layout = locate(paths, RecordingSource.parse(source.values))
     if layout.format == "tables":
         source.name_columns(next(iter(layout.probes.values()))["spikes"])
@@ -136,7 +132,7 @@ def _preview(paths: list[Path], source: _Source) -> tuple[Layout, Recording]:
         try:
             return layout, read_layout(layout, RecordingSource.parse(source.values), str(paths[0]))
         except Unset as unset:
-            if source.open.get(unset.key) == unset.line:
+            if source.open.get(unset.key) == unset.advice:
                 raise
             source.leave_open(unset)
 
@@ -168,8 +164,9 @@ def _unclear_clocks(recording: Recording, epochs: pd.DataFrame | None) -> list[s
     return []
 
 
-def _design(recording: Recording, start: str | None, stop: str | None) -> list[str]:
-    numeric = recording.trials.select_dtypes("number").astype(float)
+def _design(
+    recording: Recording, numeric: pd.DataFrame, start: str | None, stop: str | None
+) -> list[str]:
     events = list(recording.events)[:30]
     if start and stop:
         length = numeric[stop] - numeric[start]
@@ -182,18 +179,18 @@ def _design(recording: Recording, start: str | None, stop: str | None) -> list[s
             for name in timed
             if not any(numeric[name].equals(numeric[end]) for end in (start, stop))
         ] + [e for e in events if e not in timed]
-    choices = f", one of {_quoted(list(numeric.columns))}" if len(numeric.columns) else ""
+    choices = f", one of {quoted(list(numeric.columns))}" if len(numeric.columns) else ""
     return [
         "  design:",
         "    bin_width: 0.05  # seconds; kernels last 2.6 s",
         "    epoch:",
         *(
-            f"      {name}: {_quoted(column)}"
+            f"      {name}: {quoted(column)}"
             if column
             else f"      {name}: {DECIDE}  # the trials' column of {name} times{choices}"
             for name, column in (("start", start), ("stop", stop))
         ),
-        f"    # Which events get a kernel? Candidates: {_quoted(events or [start or 'start'])}",
+        f"    # Which events get a kernel? Candidates: {quoted(events or [start or 'start'])}",
         "    # Such as [{name: cue}, {name: press, windows: [before, after], by: side}], or [].",
         f"    events: {DECIDE}",
         "    scalars: []  # trial columns that enter as one number a trial",
@@ -205,15 +202,16 @@ def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
     source = _Source()
     spikes = _sort_paths(paths, source)
     names = [str(path) for path in spikes]
-    named = _quoted(names if len(names) > 1 else names[0])
+    named = quoted(names if len(names) > 1 else names[0])
     if len(spikes) > 1 and any(format_of(path) != "alf" for path in spikes):
-        also = ", or the list if they are one session's probes" * (format_of(spikes[0]) == "phy")
-        named, spikes = f"{DECIDE}  # one of {named}{also}", spikes[:1]
+        named, spikes = f"{DECIDE}  # one of {named}", spikes[:1]
+        if format_of(spikes[0]) == "phy":
+            named += ", or the list if they are one session's probes"
     layout, recording = _preview(spikes, source)
     assumptions = [f"{path} holds the spikes." for path in spikes]
     assumptions += [f"{file} holds the {role}." for role, file in layout.tables.items()]
     if recording.trials.empty:
-        source.open["trials"] = f"{DECIDE}  # a table with each trial's start and stop times"
+        source.open["trials"] = "a table with each trial's start and stop times"
 
     numeric = recording.trials.select_dtypes("number").astype(float)
     start, stop = _time_column(numeric, "start", _STARTS), _time_column(numeric, "stop", _STOPS)
@@ -225,7 +223,7 @@ def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
     if fold(source.values.get("time_column")).endswith("ms"):
         unclear = ["spike_clock", "task_clock"]
     for key in unclear:
-        source.open[key] = f"{DECIDE}  # {_TICKS}: the times may not be seconds on one clock"
+        source.open[key] = f"{_TICKS}: the times may not be seconds on one clock"
     if not unclear:
         assumptions.append("Spikes, trials and events share one clock, and tables are in seconds.")
     assumptions += [
@@ -239,7 +237,7 @@ def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
         "",
         "spikes:",
         *source.lines(),
-        *_design(recording, start, stop),
+        *_design(recording, numeric, start, stop),
         "  n_states: 3  # the count that is reported, tested and drawn",
         "  compare_states: [2, 4]",
         "  held_out: {first: 40}  # trials left out in turn; each costs two fits",

@@ -1,6 +1,5 @@
 """The recording in a Neurodata Without Borders file: its units, trials and events."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,10 @@ import pandas as pd
 from statewise.data.cells import as_labels, label
 from statewise.errors import InputError, suggest
 from statewise.io.nwb import column_names, open_nwb, plain_columns, ragged_column, values_of
-from statewise.io.recordings.parts import Parts, Unset
+from statewise.io.recordings.parts import Parts
 from statewise.io.recordings.settings import RecordingSource
-from statewise.io.tables import tidy_frame
-from statewise.io.undecided import DECIDE
+from statewise.io.tables.frames import tidy_frame
+from statewise.io.undecided import Unset, quoted
 from statewise.support.arrays import Array, Floats
 
 _MAX_KINDS = 100  # a column with more values than this does not name kinds of event
@@ -140,7 +139,7 @@ def _trial_tables(root: Any, wanted: list[str], file: Path) -> dict[str, Any]:
             f"{file} has no interval table {name!r}; `spikes.source.intervals` names the tables "
             f"of trials. {suggest(name, tables)}",
             "intervals",
-            f"{DECIDE}  # a list of the tables of trials, from {json.dumps(list(tables))}",
+            f"a list of the tables of trials, from {quoted(list(tables))}",
             list(tables),
         )
     return {name: tables[name] for name in wanted}

@@ -1,11 +1,10 @@
 """What a format's reader hands back."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
-from statewise.errors import InputError
 from statewise.support.arrays import Array, Floats
 
 
@@ -23,17 +22,3 @@ class Parts(NamedTuple):
     observed: Mapping[str, Floats] = {}  # for a label, (interval, 2) in ticks of `clock`
     invalid: Floats | None = None  # (interval, 2), on the clock of `events`
     notes: tuple[str, ...] = ()
-
-
-class Unset(InputError):
-    """The files leave open a key of `spikes.source`, which a draft then asks the user to set.
-
-    Attributes:
-        key: The setting.
-        line: Its value and comment in the draft.
-        stand_in: A value with which the draft can read on. It reaches no analysis.
-    """
-
-    def __init__(self, message: str, key: str = "", line: str = "", stand_in: Any = None) -> None:
-        super().__init__(message)
-        self.key, self.line, self.stand_in = key, line, stand_in

@@ -165,9 +165,25 @@ def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recordin
 def read_recording(
     path: Paths, source: RecordingSource | Mapping[str, Any] | None = None
 ) -> Recording:
-    """The recording in a file, a folder, or a list of folders with one session's probes.
+    """Read one session's spikes, with its trials and events.
 
-    `source` is the config's `spikes.source` block.
+    Args:
+        path: An NWB file; a table of spikes; a Phy or ALF folder, or one with tables called
+            `spikes`, `trials` and `events`; or a list of the folders of one session's probes.
+        source: What a study file has under `spikes.source`, such as `{"trials": "trials.csv"}`.
+
+    Returns:
+        The spikes' `times` in seconds and their `units`, both (spike,), the neurons' `names`, and
+        the table of `trials`. `bin_recording` takes it.
+
+    Example:
+        >>> import pathlib, tempfile, statewise as sw
+        >>> folder = pathlib.Path(tempfile.mkdtemp())
+        >>> _ = (folder / "spikes.csv").write_text("unit,time\\n7,0.1\\n9,0.4\\n7,1.2\\n")
+        >>> _ = (folder / "trials.csv").write_text("start,stop\\n0,1\\n1,2\\n")
+        >>> recording = sw.read_recording(folder)
+        >>> recording.names, recording.times.tolist(), len(recording.trials)
+        (('7', '9'), [0.1, 0.4, 1.2], 2)
     """
     source = RecordingSource.parse(source or {}, "the recording's source")
     where = str(path) if isinstance(path, str | os.PathLike) else ", ".join(map(str, path))

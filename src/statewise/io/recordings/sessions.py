@@ -1,21 +1,19 @@
 """Keeping the tidy tables to one session: each session has its own clock and its own neurons."""
 
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
-from statewise.data.cells import as_labels, fold, label
+from statewise.data.cells import as_labels, fold, label, letters_of
 from statewise.data.columns import comparable, matching
 from statewise.errors import InputError
 from statewise.io.nwb import open_nwb, session_ids
-from statewise.io.recordings.parts import Unset
 from statewise.io.recordings.settings import RecordingSource
-from statewise.io.tables import has_sheets, read_sheets
+from statewise.io.tables.read import has_sheets, read_sheets
 from statewise.io.trials.ibl import SESSION_PATH
-from statewise.io.undecided import DECIDE
+from statewise.io.undecided import Unset, quoted
 
 _VISIT_WORDS = (
     *("session", "sess", "ses", "eid", "recording"),
@@ -28,7 +26,7 @@ SESSION_WORDS = (*_VISIT_WORDS, *_SUBJECT_WORDS)
 def is_named(column: str, words: tuple[str, ...]) -> bool:
     """Whether the name is made of `words`, as "Session ID", "ratName" and "recording_day" are."""
     pattern = f"({'|'.join(words)})+(id|idx|index|name|label|number|num|nr|no|n)?"
-    return bool(re.fullmatch(pattern, re.sub(r"[\W_]", "", fold(column))[:40]))
+    return bool(re.fullmatch(pattern, letters_of(column)[:40]))
 
 
 def has_word(column: str, words: tuple[str, ...]) -> bool:
@@ -38,14 +36,14 @@ def has_word(column: str, words: tuple[str, ...]) -> bool:
 
 
 def ask_for_session(file: Path, column: str, labels: list[str], chosen: RecordingSource) -> Unset:
-    listed = json.dumps(labels[:20], ensure_ascii=False)
+    listed = quoted(labels[:20])
     return Unset(
         f"{file} holds {len(labels)} sessions, told apart by column {column!r}: {listed}. A study "
         "is of one, since each has its own clock and neurons. Choose it in `spikes.source`, as "
-        f"`session: {json.dumps(chosen.session | {column: labels[0]}, ensure_ascii=False)}`. "
+        f"`session: {quoted(chosen.session | {column: labels[0]})}`. "
         "Only if all of them were recorded at once, list the column in `ignore_columns` instead.",
         f"session.{column}",
-        f"{DECIDE}  # a study is of one session: choose from {listed}",
+        f"a study is of one session: choose from {listed}",
         labels[0],
     )
 

@@ -10,10 +10,10 @@ import pandas as pd
 from statewise.data.cells import label
 from statewise.errors import InputError
 from statewise.io.files import EmptyTable
-from statewise.io.recordings.parts import Parts, Unset
+from statewise.io.recordings.parts import Parts
 from statewise.io.recordings.settings import RecordingSource
-from statewise.io.tables import read_sheets
-from statewise.io.undecided import DECIDE
+from statewise.io.tables.read import read_sheets
+from statewise.io.undecided import Unset
 from statewise.support.arrays import Array
 
 
@@ -57,7 +57,7 @@ def _sampling_rate(files: dict[str, Path], given: float | None) -> float:
         f"{files['times'].parent} has no params.py with a sample_rate, and its spike times are in "
         "samples. Set `spikes.source.spike_clock` to the sampling rate.",
         "spike_clock",
-        f"{DECIDE}  # the sampling rate in Hz, as no params.py gives it",
+        "the sampling rate in Hz, as no params.py gives it",
         30_000,
     )
 

@@ -1,15 +1,14 @@
 """Tidy tables: a row for each spike, event or position."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from statewise.data.cells import as_labels, fold
+from statewise.data.cells import as_labels, first_appearances, fold
 from statewise.data.columns import find_column, numbers
 from statewise.errors import InputError
-from statewise.io.recordings.parts import Parts, Unset
+from statewise.io.recordings.parts import Parts
 from statewise.io.recordings.sessions import (
     SESSION_WORDS,
     SessionTables,
@@ -17,7 +16,7 @@ from statewise.io.recordings.sessions import (
     has_word,
     is_named,
 )
-from statewise.io.undecided import DECIDE
+from statewise.io.undecided import Unset, quoted
 from statewise.support.arrays import Floats, Ints
 
 UNIT_WORDS = ("unit", "neuron", "cell", "cluster")
@@ -135,14 +134,14 @@ def _interleaves(column: pd.Series, times: Floats) -> bool:
 
 
 def _unclear(file: Path, column: str, unit_columns: list[str]) -> Unset:
-    both = json.dumps([column, *unit_columns], ensure_ascii=False)
+    both = quoted([column, *unit_columns])
     return Unset(
         f"{file}: one unit's spikes have several values in column {column!r}, and may not belong "
         f"together. In `spikes.source`, set `unit_column: {both}` if it tells neurons apart, or "
         "choose one value as `session` if it tells sessions apart. If it is only a property of "
         "each spike, list it in `ignore_columns`. Times must count from the recording's start.",
         "ignore_columns",
-        f"{DECIDE}  # column {json.dumps(column, ensure_ascii=False)} varies within a unit. List "
+        f"column {quoted(column)} varies within a unit. List "
         "it here only if it tells neither neurons (add it to unit_column) nor sessions (choose one "
         "as session) apart",
         [column],
@@ -176,7 +175,7 @@ def read_spike_table(file: Path, tables: SessionTables) -> Parts:
             or (not is_named(column, _MEASURES) and _interleaves(table[column], times))
         ):
             raise _unclear(file, column, keys)
-    firsts = np.flatnonzero(~pd.Series(neurons).duplicated())
+    firsts = first_appearances(neurons)
     unit_table = table[list(dict.fromkeys(keys + constant))].iloc[firsts].set_axis(pd.Index(names))
     for column in constant:
         if _names_sessions(unit_table[column]):

@@ -10,7 +10,7 @@ from statewise.data.cells import fold
 from statewise.errors import InputError
 from statewise.io.trials.guesses import guess_response_time
 from statewise.io.trials.rows import Rows
-from statewise.support.arrays import Bools, Floats, Ints
+from statewise.support.arrays import Bools, Floats, Ints, as_floats
 
 _ROW_NUMBERS = ("column 1", "unnamed: 0", "index")  # a program may have counted the copies too
 _MAYBE_ROW_NUMBERS = ("x", "x.1", "...1", "row", "var1")  # as R and MATLAB read those back
@@ -25,7 +25,7 @@ def refuse_copies(rows: Rows, session: Ints, response_time: str | None) -> None:
     top = table.head(3000).select_dtypes("number").astype(np.float64)
     counters = [name for name in top.columns if _stale(top[name], starts[:3000]).mean() <= 0.7]
     for name in list(counters):
-        steps = np.diff(_floats(table[name]))
+        steps = np.diff(as_floats(table[name], name))
         if ((steps > 0) | starts[1:]).all():
             if not _numbers_rows(table[name], steps):
                 return
@@ -53,7 +53,7 @@ def _by_times(table: pd.DataFrame, name: str | None, session: Ints) -> tuple[int
     """A row and its copy, if a session repeats a longer run of response times than chance would."""
     if name not in table or not pd.api.types.is_numeric_dtype(table[name]):
         return None
-    times = _floats(table[name])
+    times = as_floats(table[name], name)
     rows = np.flatnonzero(np.isfinite(times) & (np.diff(times, prepend=np.nan) != 0))
     chance = pd.Series(times[rows[:3000]]).value_counts(normalize=True).pow(2).sum()  # of a tie
     if not 0 < chance < 0.1:
@@ -88,10 +88,6 @@ def _by_counter(table: pd.DataFrame, counters: list[str], starts: Bools) -> tupl
             copy = int(stale.argmax())
             return int(np.argmax((session == session[copy]) & (column == column.iloc[copy]))), copy
     return None
-
-
-def _floats(column: pd.Series) -> Floats:
-    return column.to_numpy(np.float64, na_value=np.nan)
 
 
 def _stale(column: pd.Series, starts: Bools) -> Bools:

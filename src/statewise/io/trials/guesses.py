@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from statewise.data.cells import MISSING, as_labels, as_numbers, fold
+from statewise.data.cells import MISSING, as_labels, as_numbers, fold, letters_of
 from statewise.errors import InputError
 
 # What labs call each column, likeliest first, in lower case and without punctuation.
@@ -29,13 +29,9 @@ _STIMULUS = (
 )
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", fold(name))
-
-
 def _named(names: Sequence[str], patterns: str) -> list[list[str]]:
     """The names that fit each of the patterns, leaving out patterns that none fits."""
-    fits = ([n for n in names if re.fullmatch(p, _plain(n))] for p in patterns.split())
+    fits = ([n for n in names if re.fullmatch(p, letters_of(n))] for p in patterns.split())
     return list(filter(None, fits))
 
 
@@ -123,13 +119,15 @@ def numbers_and_words(column: pd.Series) -> tuple[pd.Series | None, list[str]]:
 def guess_stimulus(table: pd.DataFrame, taken: Sequence[str]) -> tuple[str | None, list[str]]:
     """The column that is clearly the stimulus, if one is, and the columns that could be."""
     free = [name for name in table.columns if name not in taken]
-    named = [n for n in free if re.fullmatch(_STIMULUS, _plain(n)) and _could_be_stimulus(table[n])]
+    named = [
+        n for n in free if re.fullmatch(_STIMULUS, letters_of(n)) and _could_be_stimulus(table[n])
+    ]
     signed = [name for name in free if _is_signed(table[name])]
     best = [name for name in named if name in signed] or named
     if len(best) > 1 and best[0] in signed:
-        best = [name for name in best if re.match(r"signed|stim(ulus)?$", _plain(name))]
+        best = [name for name in best if re.match(r"signed|stim(ulus)?$", letters_of(name))]
     rivals = [n for n in signed if n not in best and not re.match("prev|last|lag", fold(n))]
-    if rivals and best and "cue" in _plain(best[0]):  # a cue may only announce the stimulus
+    if rivals and best and "cue" in letters_of(best[0]):  # a cue may only announce the stimulus
         best = []
     return best[0] if len(best) == 1 else None, list(dict.fromkeys([*named, *signed]))
 

@@ -56,8 +56,10 @@ class Inclusion:
         for key, filters in (("keep", settings.keep), ("drop", settings.drop)):
             for column, rule in filters.items():
                 passes = _passes(self.rows, column, rule, key)
-                reason = f"{column} is {'not ' * (key == 'keep')}{_describe(rule)}"
-                rules.append((reason, passes if key == "drop" else ~passes))
+                if key == "keep":
+                    rules.append((f"{column} is not {_describe(rule)}", ~passes))
+                else:
+                    rules.append((f"{column} is {_describe(rule)}", passes))
         self._drop(rules)
 
     def filter_sessions(self, settings: TableSettings, choice: Floats) -> Bools:
@@ -75,12 +77,8 @@ class Inclusion:
             reason = "probabilityLeft flips from trial to trial, a known fault of the rig"
             rules.append((reason, flips >= 10))
         if (most := settings.max_no_response) is not None:
-            rules.append(
-                (
-                    f"more than {most} trials without a response",
-                    self.counts(np.isnan(choice)) > most,
-                )
-            )
+            missed = self.counts(np.isnan(choice))
+            rules.append((f"more than {most} trials without a response", missed > most))
         usable = (self.counts() > 0) & ~np.any([bad for _, bad in rules], axis=0)
         subject = pd.factorize(self.sessions["subject"])[0]
         n_sessions = np.bincount(subject, usable)[subject]

@@ -29,6 +29,18 @@ def read_trials(
         source: A file, a folder, a glob, a list of those, or a DataFrame.
         settings: What a study file has under `choice.table`, such as
             `{"subject": "rat", "session": "date", "choice": "side", "choices": ["L", "R"]}`.
+
+    Returns:
+        The trials in order, by subject and session. Their `choice` (trial,) is a position in
+        `choices`, or NaN for no response. `build_design` takes them.
+
+    Example:
+        >>> import pandas as pd, statewise as sw
+        >>> table = pd.DataFrame({"rat": "r1", "day": [1, 1, 2], "side": ["L", "R", None]})
+        >>> columns = {"subject": "rat", "session": "day", "choice": "side", "choices": ["L", "R"]}
+        >>> trials = sw.read_trials(table, columns)
+        >>> trials.choice.tolist(), trials.lengths.tolist()
+        ([0.0, 1.0, nan], [2, 1])
     """
     settings = TableSettings.parse(settings, "the table's settings")
     rows = read_rows(source, settings)

@@ -16,7 +16,8 @@ from statewise.data.columns import find_column
 from statewise.data.trials import locate_row
 from statewise.errors import InputError
 from statewise.io.files import EmptyTable, Found, NotATable, TablePaths, extension, search_tables
-from statewise.io.tables import check_size, has_sheets, read_sheets, tidy_frame
+from statewise.io.tables.frames import check_size, tidy_frame
+from statewise.io.tables.read import has_sheets, read_sheets
 from statewise.io.trials.ibl import add_ibl_columns, check_one_table_a_mouse
 from statewise.io.trials.settings import TableSettings
 from statewise.support.arrays import Array, Floats, Ints
@@ -77,7 +78,9 @@ def read_rows(source: TablePaths | Found | pd.DataFrame, settings: TableSettings
         return stack([Part(_completed(frame, None, "The table", settings), Path(), "the table")])
     if not isinstance(source, Found):
         source = search_tables(source, ibl=settings.format == "ibl")
-    telling = settings.choice or (settings.outcome and settings.outcome.column)
+    telling = settings.choice
+    if telling is None and settings.outcome:
+        telling = settings.outcome.column
     parts, skipped = read_parts(
         source, settings.sheet, settings.label_columns(), lambda h: fold(telling) in map(fold, h)
     )
@@ -153,10 +156,9 @@ def name_columns(pattern: str, file: Path) -> dict[str, str]:
     """The parts of `file`'s path that stand where `pattern` has a <name>."""
     suffix = file.name[len(file.name) - len(extension(file)) :]
     pieces = re.split(r"<([^<>]+)>", pattern.removesuffix(suffix))
-    literals = (re.escape(piece).replace(r"\*", "[^/]*") for piece in pieces[::2])
+    parts = [re.escape(piece).replace(r"\*", "[^/]*") for piece in pieces[::2]]
     path = file.absolute().as_posix().removesuffix(suffix)
     # A name may hold the separator, as "m_1" does in "m_1_day2": then two readings differ.
-    parts = list(literals)
     short, long = (re.search(f"/{name.join(parts)}$", path) for name in ("([^/]+?)", "([^/]+)"))
     if short is None or long is None or len(pieces) == 1:
         raise InputError(f"{file} does not fit `file_names: {pattern}`, with its <column> parts.")

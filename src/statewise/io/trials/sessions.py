@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from statewise.data.cells import as_labels, fold
+from statewise.data.cells import as_labels, first_appearances, fold
 from statewise.errors import InputError
 from statewise.io.files import natural_key
 from statewise.io.trials.ibl import protocols
@@ -48,12 +48,6 @@ def find_sessions(rows: Rows, settings: TableSettings) -> tuple[Ints, pd.DataFra
         order_keys.append(values)
     order = np.lexsort(order_keys[::-1])
     return np.argsort(order)[session], frame.take(order).reset_index(drop=True)
-
-
-def first_appearances(codes: Ints) -> Ints:
-    """The first row of each code, for codes that are numbered in order of appearance."""
-    highest = np.maximum.accumulate(codes)
-    return np.flatnonzero(np.diff(highest, prepend=-1))
 
 
 def check_names(rows: Rows, column: str) -> tuple[Ints, list[str]]:

@@ -25,7 +25,23 @@ from statewise.support.arrays import Floats, as_finite, as_lengths, first_rows
 def bin_recording(
     recording: Recording, settings: Regressors | Mapping[str, Any] | None = None
 ) -> SpikeDesign:
-    """The design that `settings` (the config's `spikes.design` block) declares."""
+    """Bin a recording's spikes, and build the regressors that predict them.
+
+    Args:
+        recording: From `read_recording`.
+        settings: What a study file has under `spikes.design`: the bin width, the stretch of each
+            trial, the events, and so on. By default, 50 ms bins and only the spike history.
+
+    Returns:
+        What `SpikeGLMHMM` takes. Its `counts` are (bin, neuron), with the trials end to end.
+
+    Example:
+        >>> import statewise as sw
+        >>> from statewise.spikes.example_recording import simulate_recording
+        >>> recording, _ = simulate_recording({"neurons": 3, "trials": 4, "trial_duration": 5})
+        >>> sw.bin_recording(recording, {"bin_width": 0.1, "events": [{"name": "cue"}]})
+        <SpikeDesign (simulated): 3 neurons, 4 trials, 200 bins of 100 ms, 11 regressors>
+    """
     settings = Regressors.parse(settings or {}, "the spike design")
     basis, notes = raised_cosines(settings.basis, settings.bin_width), list(recording.notes)
     _, epochs = trial_epochs(recording, settings.epoch)
@@ -98,7 +114,19 @@ def from_counts(
         bin_width: In seconds.
         windows: For an event, "before", "after" (the default) or both.
         scalars: For each name, a value for each trial or for each bin.
+        basis: What a study file has under `spikes.design.basis`.
+        history: Whether a neuron's own earlier spikes predict it.
         continuous: Whether each trial begins as the last ends, so that filters carry over.
+
+    Returns:
+        What `SpikeGLMHMM` takes. The neurons are named "0", "1" and so on.
+
+    Example:
+        >>> import numpy as np, statewise as sw
+        >>> counts = np.random.default_rng(0).poisson(0.5, (200, 3))
+        >>> cue = np.arange(200) % 100 == 20  # in the 21st bin of each trial
+        >>> sw.from_counts(counts, {"cue": cue}, lengths=[100, 100], bin_width=0.05)
+        <SpikeDesign: 3 neurons, 2 trials, 200 bins of 50 ms, 11 regressors>
     """
     impulses, windows = impulses or {}, windows or {}
     for name in windows.keys() - impulses.keys():

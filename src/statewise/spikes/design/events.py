@@ -109,7 +109,8 @@ def _modulator(
 def regressors_of(grid: Grid, basis: Floats, train: Train) -> Any:
     """(bin, bump): Σ_lag basis[lag] · amplitude of the events `lag` bins earlier, or later."""
     lags, after = np.arange(len(basis)), train.kernel.window == "after"
-    item, trial, step = grid.locate(train.times, len(basis) * after, len(basis) * (not after))
+    reach = (len(basis), 0) if after else (0, len(basis))
+    item, trial, step = grid.locate(train.times, *reach)
     steps = step[:, None] + (lags if after else -lags)
     pair, lag = np.nonzero((steps >= 0) & (steps < grid.lengths[trial, None]))
     rows = first_rows(grid.lengths)[trial[pair]] + steps[pair, lag]

@@ -87,7 +87,7 @@ def well_observed(recording: Recording, trials: Floats, notes: list[str]) -> Rec
 def without_gaps(design: SpikeDesign, gaps: Floats) -> SpikeDesign:
     """The design that scores no bin in a gap, nor one whose spike history is in a gap."""
     starts, stops = design.times, design.times + design.bin_width
-    reach = len(design.basis) * design.bin_width * design.history
+    reach = len(design.history_basis) * design.bin_width
     scored = ~overlapping(gaps, starts - reach, stops)
     if scored.all():
         return design

@@ -78,7 +78,9 @@ class SpikeDesign:
 
     @property
     def regressors(self) -> tuple[str, ...]:
-        filters = [kernel.name for kernel in self.kernels] + [HISTORY] * self.history
+        filters = [kernel.name for kernel in self.kernels]
+        if self.history:
+            filters.append(HISTORY)
         bumps = (f"{name} {j + 1}" for name in filters for j in range(self.basis.shape[1]))
         return ("intercept", *bumps, *self.scalar_names)
 
@@ -91,6 +93,11 @@ class SpikeDesign:
     def history_columns(self) -> slice:
         columns = self.columns(len(self.kernels))
         return columns if self.history else slice(columns.start, columns.start)
+
+    @property
+    def history_basis(self) -> Floats:
+        """(lag, bump), which is empty in a design without history."""
+        return self.basis if self.history else np.empty((0, 0))
 
     @cached_property
     def first_spike_rows(self) -> Ints:
@@ -126,8 +133,7 @@ class SpikeDesign:
     def own_history(self, neuron: int) -> Floats:
         """(bin, bump): Σ_lag basis[lag] · the neuron's count 1 + lag bins earlier."""
         counts = self.spikes[:, [neuron]].toarray()[:, 0]
-        bumps = self.basis.T if self.history else self.basis.T[:0]
-        columns = [np.convolve(counts, bump)[self.spike_rows - 1] for bump in bumps]
+        columns = [np.convolve(counts, bump)[self.spike_rows - 1] for bump in self.history_basis.T]
         return np.column_stack([np.empty((self.n_bins, 0)), *columns])
 
     def matrix(self, neuron: int) -> Floats:
@@ -154,7 +160,7 @@ class SpikeDesign:
     def clear_of(self, held_out: Bools) -> Bools:
         """(bin,): the scored bins that are not `held_out` and have no history in one that is."""
         latest = np.maximum.accumulate(np.where(held_out, self.times, -np.inf))
-        reach = (len(self.basis) * self.history + 1 - 1e-4) * self.bin_width
+        reach = (len(self.history_basis) + 1 - 1e-4) * self.bin_width
         return self.scored & (self.times - latest >= reach)
 
     def split(self, held_out: Bools) -> tuple[Self, Self]:
@@ -212,7 +218,7 @@ class SpikeDesign:
 
     def __repr__(self) -> str:
         return (
-            f"<SpikeDesign{' (simulated)' * self.simulated}: {len(self.neurons)} neurons, "
+            f"<SpikeDesign{' (simulated)' if self.simulated else ''}: {len(self.neurons)} neurons, "
             f"{len(self.lengths):,} trials, {self.n_bins:,} bins of {1000 * self.bin_width:g} ms, "
             f"{len(self.regressors)} regressors>"
         )

@@ -107,11 +107,11 @@ def _tile(space: Space, design: SpikeDesign, centres: Floats) -> tuple[Tiles, In
 
     plain, steady = present.sum(axis=1) == len(dense), values[entry[:, dense]]
     repeats = np.r_[False, plain[1:] & plain[:-1] & (steady[1:] == steady[:-1]).all(axis=(1, 2))]
-    bumps = design.basis if design.history else np.empty((0, 0))
+    filters = _filters(space, design.history_basis)
     # Unsigned, so that the kernel need not allow for negative indices.
     bounds, columns = np.r_[0, entry[:, -1] + 1].astype("u4"), np.nonzero(present)[1].astype("u4")
     own = np.arange(history.start, history.stop, dtype="u4")
-    return Tiles(repeats, bounds, columns, values, _filters(space, bumps), own), row_slots
+    return Tiles(repeats, bounds, columns, values, filters, own), row_slots
 
 
 class NeuronGLMs:

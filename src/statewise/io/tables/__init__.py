@@ -1,0 +1,1 @@
+"""Tables as labs keep them: text, Parquet, workbooks and NWB."""

@@ -1,0 +1,1 @@
+"""A first study file for a trial table. Columns are guessed by name; signs and codes never are."""

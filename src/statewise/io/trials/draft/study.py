@@ -1,0 +1,90 @@
+"""The whole draft, for `statewise init`, with its covariates and its model."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from statewise.data.cells import fold
+from statewise.io.files import IBL_NAMES, search_tables
+from statewise.io.trials.draft.builder import Draft
+from statewise.io.trials.draft.roles import add_roles
+from statewise.io.trials.draft.rows import drop_other_rows
+from statewise.io.trials.draft.sessions import add_sessions
+from statewise.io.trials.guesses import (
+    is_trial_header,
+)
+from statewise.io.trials.rows import read_parts
+from statewise.io.undecided import DECIDE
+
+
+def draft_choice_study(sources: Sequence[str], sheets: Sequence[str] = ()) -> tuple[str, list[str]]:
+    """The YAML of the `trials` and `choice` keys for these tables, and what it assumes."""
+    parts, skipped = read_parts(search_tables(sources, ibl=True), sheets, (), is_trial_header)
+    draft = Draft(parts)
+    draft.assumptions += [f"{sentence}." for sentence in skipped]
+    draft.add("trials", sources[0] if len(sources) == 1 else list(sources), depth=0)
+    draft.lines += ["", "choice:", "  table:"]
+    if sheets:
+        draft.add("sheet", sheets[0] if len(sheets) == 1 else list(sheets))
+    ibl_columns = {"contrastLeft", "contrastRight", "feedbackType", "probabilityLeft", "choice"}
+    if parts[0].file.name.startswith(IBL_NAMES) or ibl_columns <= set(draft.table.columns):
+        _add_ibl(draft)
+    else:
+        draft.guess()
+        drop_other_rows(draft)
+        add_sessions(draft)
+        has_outcome = add_roles(draft)
+        _add_model(draft, *_stimulus(draft), has_outcome)
+    return "\n".join(draft.lines) + "\n", draft.assumptions
+
+
+def _add_ibl(draft: Draft) -> None:
+    draft.add("format", "ibl", assumes="The IBL's codes: choice +1 is left, 0 is no response.")
+    draft.add(
+        "required_blocks",
+        [0.2, 0.5, 0.8],
+        "[] keeps training sessions too",
+        "Only sessions with all three blocks and under 50 missed trials count.",
+    )
+    stimulus = {"difference": ["contrastRight", "contrastLeft"], "missing": 0, "scale": "sd"}
+    _add_model(draft, stimulus, "", has_outcome=True)
+
+
+def _stimulus(draft: Draft) -> tuple[dict[str, Any], str]:
+    column, levels = draft.found.get("stimulus"), draft.stimulus_levels()
+    if column is None:
+        rivals = ", ".join(draft.rivals["stimulus"][:10])
+        remark = "the column that the choice should follow"
+        return {"column": DECIDE, "scale": "sd"}, f"{remark}: {rivals}?" if rivals else remark
+    if levels is None:
+        draft.assume(f"{column!r} is the stimulus, as categories.")
+        return {"column": column, "categorical": True}, draft.holds(column)
+    empty = {"missing": DECIDE} if draft.table[column].hasnans else {}
+    remark = "`missing`: an empty cell's number. Rows that are not trials need `drop` instead."
+    remark = remark if empty else ""
+    if draft.table[column].head(100).astype("str").str.endswith("%").any():
+        draft.assume(f"{column!r} holds percentages: 25% is 0.25.")
+    if levels.min() < 0:
+        draft.assume(f"{column!r} is the stimulus.")
+        return {"column": column, "scale": "sd", **empty}, remark
+    draft.comment(f"{column} is never negative. If its low and high values call for different", 1)
+    draft.comment(f"choices, the stimulus's column is {column}. If it is only a strength, use", 1)
+    draft.comment(f"`product: [{column}, side]`, and declare `side: {{role: answer}}`.", 1)
+    return {"column": DECIDE, "scale": "standard", **empty}, remark
+
+
+def _add_model(draft: Draft, stimulus: dict[str, Any], remark: str, has_outcome: bool) -> None:
+    draft.lines += ["", "  covariates:"]
+    draft.add("stimulus", stimulus, remark)
+    draft.add("previous_choice", {"role": "choice", "lag": 1})
+    inputs, drivers = ["stimulus", "previous_choice", "bias"], []
+    if has_outcome:
+        draft.add("recent_reward", {"role": "outcome", "lag": 1, "filter": "tau"})
+        drivers = ["recent_reward"]
+    draft.add("choice_inputs", inputs, depth=1)
+    draft.add("transition_inputs", drivers, "what drives changes of state; [] for nothing", depth=1)
+    draft.add("state_counts", [1, 2, 3, 4], "cross-validation picks among these", depth=1)
+    ready_made = [name for name in draft.table.columns if re.match("prev|last|lag", fold(name))]
+    if ready_made:
+        unused = ", ".join(ready_made)
+        draft.assume(f"History is computed from the rows. Not used: {unused}.")

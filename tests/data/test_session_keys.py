@@ -7,7 +7,7 @@ import pytest
 import statewise as sw
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.store import load_dataset, save_dataset
-from tests.spikes import files
+from tests.io.recordings import files
 
 
 def keys(of):

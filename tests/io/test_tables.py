@@ -139,7 +139,7 @@ def test_excel_with_a_title_and_several_sheets(tmp_path):
         book.sheets["Day 1"]["A1"] = "Rats"
         EXPECTED.to_excel(book, sheet_name="Notes")
     pd.testing.assert_frame_equal(
-        read_sheets(path, ["day 1"])[0]["day 1"], EXPECTED.set_axis([4, 5, 6])
+        read_sheets(path, ["day 1"])[0]["Day 1"], EXPECTED.set_axis([4, 5, 6])
     )
     with pytest.raises(InputError, match="several sheets: Day 1, Notes"):
         read_table(path)

@@ -16,7 +16,7 @@ from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.example_recording import simulate_recording
 from statewise.store import checksum, load_dataset
 from statewise.validation.findings import findings_in
-from tests.spikes import files
+from tests.io.recordings import files
 
 
 def test_the_study_runs_from_its_download_to_its_figures(tmp_path, pytestconfig):

@@ -9,8 +9,8 @@ from statewise import SpikeGLMHMM, bin_recording, read_recording
 from statewise.analyses.spikes.states import summary as states
 from statewise.analyses.spikes.states.settings import Figures
 from statewise.errors import InputError
-from tests.spikes.files import TRIALS, nwb, phy
-from tests.spikes.test_tidy_tables import drafted, rates
+from tests.io.recordings.files import TRIALS, nwb, phy
+from tests.io.recordings.test_tidy_tables import drafted, rates
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from statewise import bin_recording, read_recording
 from statewise.errors import InputError
 from statewise.io.recordings.draft import draft_spike_study
 from statewise.io.undecided import undecided
-from tests.spikes.files import TRIALS, folder_of, regular
+from tests.io.recordings.files import TRIALS, folder_of, regular
 
 
 def rates(recording):

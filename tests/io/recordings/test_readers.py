@@ -15,7 +15,7 @@ from statewise.io.undecided import undecided
 from statewise.pipeline.study import Study
 from statewise.spikes.design.binning import bin_recording
 from statewise.spikes.validation import held_out_trials
-from tests.spikes import files
+from tests.io.recordings import files
 from tests.spikes.conftest import CUE
 from tests.spikes.test_binning import same
 

@@ -6,8 +6,8 @@ import pytest
 from statewise import bin_recording, read_recording
 from statewise.errors import InputError
 from statewise.io.recordings.draft import is_recording
-from tests.spikes.files import TRIALS, alf_sorting, alf_trials, phy
-from tests.spikes.test_tidy_tables import drafted, rates
+from tests.io.recordings.files import TRIALS, alf_sorting, alf_trials, phy
+from tests.io.recordings.test_tidy_tables import drafted, rates
 
 
 def labelled(field, labels, mark="\t"):

@@ -1,0 +1,1 @@
+from tests.spikes.conftest import design, recording  # noqa: F401

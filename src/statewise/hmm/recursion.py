@@ -8,10 +8,10 @@ With ℓ_t[k] the likelihood of step t in state k, and c_t = Σ_j of the numerat
 Their product is the smoothed posterior, and Σ log c_t is the log-likelihood. Both arrays are
 (step + 1, state, lane): row t + 1 belongs to step t, and row 0 to the step before the lane began.
 
-A lane may begin in mid-sequence, where its neighbour ends. The first sweep guesses the values at
-these cuts. Each later sweep starts from the neighbour's result and stops when it reproduces what
-is stored, which is soon, as a chain forgets its past. A chain that never forgets takes one sweep
-a lane. Either way the result is exact.
+A lane may begin in mid-sequence, where its neighbour ends. The first attempt guesses the values at
+these cuts. Each later one starts from the neighbour's result and stops when it reproduces what is
+stored, which is soon, as a chain forgets its past. A chain that never forgets takes one attempt a
+lane. Either way the result is exact.
 """
 
 from statewise.hmm.simd.lanes import (
@@ -81,7 +81,7 @@ def forward(
     for k in range(K):
         store(filtered, k, fill_as(space, initial[k]))
     least = one(space)
-    for sweep in range(width):
+    for attempt in range(width):
         changed = True
         for t in range(steps):
             _predict(space, position, initial, base, drive, row_scale, filtered, t, scratch)
@@ -95,7 +95,7 @@ def forward(
             least = minimum(least, evidence)
             scale = one(space) / evidence
             store(inverse_evidence, t, scale)
-            changed = sweep == 0
+            changed = attempt == 0
             for k in range(K):
                 new, row = load_as(space, scratch, k) * scale, (t + 1) * K + k
                 if not changed:
@@ -128,14 +128,14 @@ def backward(
     steps, K, width = likelihood.shape
     for k in range(K):
         store(future, steps * K + k, one(space))
-    for sweep in range(width):
+    for attempt in range(width):
         changed = True
         for t in range(steps - 1, -1, -1):
             now, scale = min(t, len(drive) - 1), load_as(space, inverse_evidence, t)
             for j in range(K):
                 ahead = load_as(space, likelihood, t * K + j) * scale
                 store(scratch, j, ahead * load_as(space, future, (t + 1) * K + j))
-            changed = sweep == 0
+            changed = attempt == 0
             for i in range(K):
                 new = pull_back(space, base, drive, now, scratch, i)
                 new *= load_as(space, row_scale, now * K + i)
@@ -230,14 +230,14 @@ def trace_back(
 ) -> None:
     """Fill the Viterbi `path` (step + 1, 1, lane), given `filtered` from a maximising space."""
     steps, _, width = position.shape
-    for sweep in range(width):
+    for attempt in range(width):
         changed = True
-        for t in range(steps if sweep == 0 else steps - 1, -1, -1):
+        for t in range(steps if attempt == 0 else steps - 1, -1, -1):
             to = fill(space, -1.0)
             if t < steps:
                 to = where_equal(load(position, t), LATER, load(path, t + 1), to)
             origin = _best_origin(space, base, drive, row_scale, best, t, to)
-            changed = sweep == 0 or differ(origin, load(path, t), 0.0)
+            changed = attempt == 0 or differ(origin, load(path, t), 0.0)
             store(path, t, origin)
             if not changed:
                 break

@@ -1,4 +1,4 @@
-"""One block's pass through the recursion, in the first space that can hold it."""
+"""A block's sweep, in the first space that can hold it."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -175,8 +175,7 @@ def prepare(
 ) -> Sweep | None:
     """A sweep that is ready to go forward, or None if `space` cannot hold its terms."""
     factors = factorise(space, chain, block, workspace)
-    likelihoods = factors and emissions(space, block, workspace)
-    if factors is None or not likelihoods:
+    if factors is None or (likelihoods := emissions(space, block, workspace)) is None:
         return None
     return Sweep(space, block, factors, likelihoods, workspace)
 

@@ -1,4 +1,4 @@
-"""Two operations on lanes that only the Poisson kernel needs."""
+"""Two operations on lanes that only the spike kernel needs."""
 
 from typing import Any
 

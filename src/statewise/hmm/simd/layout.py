@@ -1,6 +1,6 @@
 """How ragged sequences are laid across the lanes.
 
-A block of whole sequences is written end to end and wrapped like text: lane 0 holds the first
+A block is written end to end and wrapped like text: lane 0 holds the first
 `steps` rows, lane 1 the next, and so on. No lane is left empty, whether the block holds one long
 sequence or a thousand short ones. The recursion mends the cuts between lanes.
 """
@@ -15,7 +15,7 @@ from statewise.support.arrays import Array, Floats, Ints, read_only
 from statewise.support.jit import inline, kernel
 
 BLOCK_ROWS = 32_768  # enough to make the cuts cheap, few enough to stay in the processor's cache
-_TILE = 128  # vectors that are transposed together, so that both sides stay in the fastest cache
+_BATCH = 128  # vectors that are transposed together, so that both sides stay in the fastest cache
 _GROUP = 4  # lanes that are copied together, as one short vector
 _NO_COLUMNS = np.empty((0, 0))
 
@@ -27,8 +27,8 @@ PADDING, FIRST, LATER = 0.0, 1.0, 2.0
 def _transpose(flat: Array, vectors: Array, copy: Callable[..., None]) -> None:
     """Call `copy` on each number of `flat`, which fills `vectors` (vector, lane) lane by lane."""
     size, width = vectors.shape
-    for first in range(0, size, _TILE):
-        last = min(first + _TILE, size)
+    for first in range(0, size, _BATCH):
+        last = min(first + _BATCH, size)
         for group in range(0, width, _GROUP):
             full = max(first, min(last, len(flat) - (group + _GROUP - 1) * size))
             for i in range(first, full):

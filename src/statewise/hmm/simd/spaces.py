@@ -1,4 +1,4 @@
-"""The number systems in which the recursion can run.
+"""The spaces.
 
 A kernel takes a `Space` as its first argument, and Numba compiles it once for each space that
 it meets. So one source serves fast screening, exact values, extreme parameters and Viterbi.
@@ -26,7 +26,7 @@ class LanesType(types.Type):  # type: ignore[misc]
     def __init__(self, bits: int, in_logs: bool = False, maximises: bool = False) -> None:
         self.bits, self.in_logs, self.maximises = bits, in_logs, maximises
         self.width = VECTOR_BYTES * 8 // bits
-        super().__init__(f"Lanes{bits}{'Log' * in_logs}{'Max' * maximises}")
+        super().__init__(f"Lanes{bits}{'Log' if in_logs else ''}{'Max' if maximises else ''}")
 
     @property
     def scalar(self) -> Any:

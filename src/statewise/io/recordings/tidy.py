@@ -141,9 +141,8 @@ def _unclear(file: Path, column: str, unit_columns: list[str]) -> Unset:
         "choose one value as `session` if it tells sessions apart. If it is only a property of "
         "each spike, list it in `ignore_columns`. Times must count from the recording's start.",
         "ignore_columns",
-        f"column {quoted(column)} varies within a unit. List "
-        "it here only if it tells neither neurons (add it to unit_column) nor sessions (choose one "
-        "as session) apart",
+        f"column {quoted(column)} varies within a unit. List it here only if it tells neither "
+        "neurons (add it to unit_column) nor sessions (choose one as session) apart",
         [column],
     )
 

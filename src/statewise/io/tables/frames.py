@@ -13,12 +13,7 @@ import pyarrow.compute as pc
 
 from statewise.data.cells import clean, fold, label
 from statewise.errors import InputError
-from statewise.io.files import (
-    MAX_COLUMNS,
-    MAX_ROWS,
-    EmptyTable,
-    NotATable,
-)
+from statewise.io.files import MAX_COLUMNS, MAX_ROWS, EmptyTable, NotATable
 from statewise.io.tables.column_types import tidy_text, typed
 from statewise.support.arrays import Ints
 
@@ -27,7 +22,7 @@ HeaderCheck = Callable[[Sequence[str]], None]
 
 
 def tidy_frame(frame: pd.DataFrame, where: str) -> pd.DataFrame:
-    """A frame whose columns already have types, in the form that `read_table` returns."""
+    """A frame whose columns already have types, in the form that `read_sheets` returns."""
     check_size(*frame.shape, where)
     named = [name for name in frame.index.names if name is not None and name not in frame]
     frame = frame.reset_index(named) if named else frame

@@ -11,12 +11,7 @@ import pyarrow.parquet as parquet
 from python_calamine import CalamineError
 
 from statewise.errors import InputError
-from statewise.io.files import (
-    KINDS,
-    NotATable,
-    check_bytes,
-    extension,
-)
+from statewise.io.files import KINDS, NotATable, check_bytes, extension
 from statewise.io.nwb import open_nwb, read_interval_table
 from statewise.io.tables.frames import HeaderCheck, check_size, tidy_frame
 from statewise.io.tables.text import read_text

@@ -16,12 +16,7 @@ import pyarrow.csv as arrow_csv
 
 from statewise.errors import InputError
 from statewise.io.encoding import as_utf8
-from statewise.io.files import (
-    EmptyTable,
-    NotATable,
-    check_bytes,
-    extension,
-)
+from statewise.io.files import EmptyTable, NotATable, check_bytes, extension
 from statewise.io.tables.frames import TOP_ROWS, HeaderCheck, from_text, has_name, header_row
 
 

@@ -11,9 +11,7 @@ from python_calamine import CalamineWorkbook, CellError
 
 from statewise.data.cells import fold, label
 from statewise.errors import InputError, suggest
-from statewise.io.files import (
-    EmptyTable,
-)
+from statewise.io.files import EmptyTable
 from statewise.io.tables.frames import TOP_ROWS, HeaderCheck, from_text, header_row
 
 

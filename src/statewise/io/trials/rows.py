@@ -132,7 +132,7 @@ def read_parts(
 
 
 def stack(parts: Sequence[Part]) -> Rows:
-    """One table from `read_table`'s, whose headers may differ in order and letter case."""
+    """One table from `read_sheets`'s, whose headers may differ in order and letter case."""
     spellings: dict[str, str] = {}
     frames, runs, start = [], [], 0
     for frame, _, where in parts:

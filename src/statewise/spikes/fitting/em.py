@@ -122,7 +122,8 @@ def run_em(
             new = e_step(_beyond(update, previous, min(0.9, streak / (streak + 2))))
             if not new.objective > point.objective:
                 new, streak = None, 0
-        new = new or e_step(update)
+        if new is None:
+            new = e_step(update)
         if not newton and not new.objective > point.objective:
             if not rough:
                 only_rounding = point.objective - new.objective < 1e-9 * abs(point.objective)

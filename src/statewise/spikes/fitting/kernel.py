@@ -1,8 +1,8 @@
 """The spike kernel: likelihoods, rates, and the M-step's loss with its gradient and Hessian.
 
-A tile lists only the shared regressors that are not zero in it, and a neuron's history is summed
-from the spikes that reach it. So the work follows the non-zero values, and no design matrix is
-ever stored.
+A tile (see `statewise.hmm`) lists only the shared regressors that are not zero in it, and a
+neuron's history is summed from the spikes that reach it. So the work follows the non-zero values,
+and no design matrix is ever stored.
 """
 
 import numpy as np

@@ -9,11 +9,7 @@ import pandas as pd
 import yaml
 
 from statewise.data.cells import as_labels, fold
-from statewise.io.trials.guesses import (
-    guess_roles,
-    guess_stimulus,
-    numbers_and_words,
-)
+from statewise.io.trials.guesses import guess_roles, guess_stimulus, numbers_and_words
 from statewise.io.trials.roles import value_key
 from statewise.io.trials.rows import Part, stack
 from statewise.io.undecided import DECIDE

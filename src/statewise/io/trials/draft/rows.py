@@ -5,9 +5,7 @@ from typing import Any
 import numpy as np
 
 from statewise.io.trials.draft.builder import Draft, as_yaml
-from statewise.io.trials.guesses import (
-    numbers_and_words,
-)
+from statewise.io.trials.guesses import numbers_and_words
 from statewise.io.undecided import DECIDE
 
 

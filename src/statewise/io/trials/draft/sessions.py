@@ -11,11 +11,7 @@ from statewise.data.cells import fold
 from statewise.io.files import BIDS_NAME
 from statewise.io.trials.copies import refuse_copies
 from statewise.io.trials.draft.builder import Draft, as_yaml
-from statewise.io.trials.guesses import (
-    explains_restarts,
-    splits_sessions,
-    splits_subjects,
-)
+from statewise.io.trials.guesses import explains_restarts, splits_sessions, splits_subjects
 from statewise.io.undecided import DECIDE
 
 

@@ -10,9 +10,7 @@ from statewise.io.trials.draft.builder import Draft
 from statewise.io.trials.draft.roles import add_roles
 from statewise.io.trials.draft.rows import drop_other_rows
 from statewise.io.trials.draft.sessions import add_sessions
-from statewise.io.trials.guesses import (
-    is_trial_header,
-)
+from statewise.io.trials.guesses import is_trial_header
 from statewise.io.trials.rows import read_parts
 from statewise.io.undecided import DECIDE
 

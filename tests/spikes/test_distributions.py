@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 from statewise import InputError, SpikeGLMHMM, from_counts, load
-from statewise.spikes.count_distribution import CountDistribution
+from statewise.spikes.distributions.base import CountDistribution
 from statewise.spikes.distributions.poisson import Poisson
 from statewise.spikes.fitting.kernel import HESSIAN
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs

@@ -8,7 +8,7 @@ import xarray as xr
 
 from statewise.errors import InputError
 from statewise.estimator import CONVERGED, StateModel
-from statewise.spikes.count_distribution import CountDistribution, find_distribution
+from statewise.spikes.distributions.base import CountDistribution, find_distribution
 from statewise.spikes.fitting.em import TRACES, Parameters
 from statewise.spikes.fitting.neuron_glms import Scaling
 from statewise.spikes.fitting.ridge import PENALTIES

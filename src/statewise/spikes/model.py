@@ -15,12 +15,12 @@ from statewise.spikes.arguments import (
     find_neurons,
     require_regressors,
 )
-from statewise.spikes.count_distribution import (
+from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.spikes.distributions.base import (
     CountDistribution,
     distribution_name,
     find_distribution,
 )
-from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitted import WEIGHT_DIMS, FittedSpikeModel
 from statewise.spikes.fitting.em import Run, infer, run_em
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs, Scaling

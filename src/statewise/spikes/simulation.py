@@ -19,8 +19,8 @@ from statewise.errors import FitWarning
 from statewise.hmm.sampling import sample_states
 from statewise.hmm.transitions import Chain
 from statewise.spikes.compiled_distribution import Compiled, draw_count
-from statewise.spikes.count_distribution import CountDistribution
 from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.spikes.distributions.base import CountDistribution
 from statewise.support.arrays import Floats, Ints
 from statewise.support.jit import kernel
 

@@ -51,7 +51,7 @@ def _numbers_rows(column: pd.Series, steps: Floats) -> bool:
 
 def _by_times(table: pd.DataFrame, name: str | None, session: Ints) -> tuple[int, int] | None:
     """A row and its copy, if a session repeats a longer run of response times than chance would."""
-    if name not in table or not pd.api.types.is_numeric_dtype(table[name]):
+    if name is None or name not in table or not pd.api.types.is_numeric_dtype(table[name]):
         return None
     times = as_floats(table[name], name)
     rows = np.flatnonzero(np.isfinite(times) & (np.diff(times, prepend=np.nan) != 0))

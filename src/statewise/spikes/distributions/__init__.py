@@ -1,1 +1,1 @@
-"""The distributions of spike counts. Each file holds one `CountDistribution`, and has its name."""
+"""The distributions of spike counts. Beside `base.py`, each file holds one, and has its name."""

@@ -3,7 +3,7 @@
 import math
 
 from statewise.hmm.simd.lanes import Lanes
-from statewise.spikes.count_distribution import CountDistribution
+from statewise.spikes.distributions.base import CountDistribution
 
 
 class Poisson(CountDistribution):

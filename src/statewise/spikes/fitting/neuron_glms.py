@@ -11,8 +11,8 @@ from statewise.hmm.simd.intrinsics import FOLDED
 from statewise.hmm.simd.spaces import DOUBLE, SINGLE, Space
 from statewise.hmm.simd.workspace import aligned_empty
 from statewise.spikes.compiled_distribution import Compiled
-from statewise.spikes.count_distribution import CountDistribution
 from statewise.spikes.design.spike_design import SpikeDesign, ranges
+from statewise.spikes.distributions.base import CountDistribution
 from statewise.spikes.distributions.poisson import Poisson
 from statewise.spikes.fitting.kernel import (
     EXPECTED_COUNT,

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from statewise.spikes.count_distribution import distribution_name
+from statewise.spikes.distributions.base import distribution_name
 from statewise.support.settings import Count, NonNegative, Positive, Settings
 
 StateCount = Annotated[int, Field(ge=1, le=32)]

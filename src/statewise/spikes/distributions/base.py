@@ -3,15 +3,15 @@
 import re
 from abc import ABC, abstractmethod
 from importlib import import_module
-from pkgutil import iter_modules
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from statewise.errors import InputError, suggest
-from statewise.spikes import distributions
 
-_BUILT_IN = [module.name for module in iter_modules(distributions.__path__)]
+_PACKAGE = "statewise.spikes.distributions"
+_BUILT_IN = {file.stem for file in Path(__file__).parent.glob("*.py")} - {"__init__", "base"}
 _DEFINED: dict[str, type["CountDistribution"]] = {}
 
 
@@ -35,7 +35,7 @@ class CountDistribution(ABC):
 
     def __init_subclass__(cls) -> None:
         cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
-        if cls.name in _BUILT_IN and cls.__module__ != f"{distributions.__name__}.{cls.name}":
+        if cls.name in _BUILT_IN and cls.__module__ != f"{_PACKAGE}.{cls.name}":
             raise InputError(f"statewise has its own {cls.name!r} distribution: rename the class.")
         _DEFINED[cls.name] = cls
 
@@ -73,5 +73,5 @@ def distribution_name(given: object) -> str:
 def find_distribution(given: str | type[CountDistribution]) -> type[CountDistribution]:
     name = distribution_name(given)
     if name in _BUILT_IN:
-        import_module(f"{distributions.__name__}.{name}")
+        import_module(f"{_PACKAGE}.{name}")
     return _DEFINED[name]

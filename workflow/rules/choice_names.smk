@@ -72,7 +72,7 @@ def behaviour_figures():
 
 
 def preferred_copies():
-    """For each rule that makes files named `auto`: each file's candidates, as [K, τ, file].
+    """For each job that makes files named `auto`: each file's candidates, as [K, τ, file].
 
     The one that the selection chose is copied. None suits any K or τ.
     """

@@ -8,7 +8,7 @@ from benchmarks import simulated
 from benchmarks.mice import COHORTS, ibl_design
 from benchmarks.timing import DATA, print_table
 from statewise import ChoiceGLMHMM, Folds, fit_pooled
-from statewise.choice.cohort.own_states import judged
+from statewise.choice.cohort.own_states import judge_states
 from statewise.choice.states.matching import match_by_choices
 from statewise.validation.intervals import Samples, mean_interval
 
@@ -96,7 +96,7 @@ def well_matched(kind, seed):
     subjects = simulated.varied(simulated.typical(), COHORT - 1, rng)
     design, _ = simulated.cohort([*subjects, *simulated.varied(odd_animal(kind), 1, rng)], rng)
     _, own = simulated.subjects_fits(design, ChoiceGLMHMM(3, n_starts=4).fit_quietly(design), 10)
-    return judged(own)["well_matched"].all("state").values
+    return judge_states(own)["well_matched"].all("state").values
 
 
 def reward_gap_share(seed):

@@ -15,7 +15,7 @@ from statewise.analyses.choice.groups.summary import groups_under
 from statewise.choice.inference.parameters import from_arrays
 from statewise.choice.simulation import simulate
 from statewise.data.trials import Trials
-from statewise.validation.group_tests import LEVEL, differences
+from statewise.validation.significance import LEVEL, differences
 
 FITTED = {
     "covariates": {"previous_choice": {"role": "choice", "lag": 1}},

@@ -7,9 +7,8 @@ from scipy.special import log_softmax
 from scipy.stats import lognorm
 
 from statewise.choice.inference.arrays import ChoiceData
-from statewise.choice.inference.likelihood import Likelihood
+from statewise.choice.inference.likelihood import Likelihood, predict_choices
 from statewise.choice.inference.parameters import MIN_SPREAD, Parameters
-from statewise.choice.inference.prediction import predict_choices
 from tests import naive
 
 SHAPES = {

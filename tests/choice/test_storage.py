@@ -69,3 +69,11 @@ def test_other_files_are_refused_by_name(tmp_path):
     }.items():
         with pytest.raises(InputError, match=f"{name}.nc.*{cause}"):
             load(tmp_path / f"{name}.nc")
+
+
+def test_stored_response_time_weights_are_not_labelled_as_logits():
+    stored = ChoiceGLMHMM.from_parameters(
+        weights=[[1.0]], response_time_weights=[[-1.0]], response_time_spread=[0.5]
+    ).to_dataset()
+    assert stored["weights"].attrs["units"] == "logits"
+    assert stored["response_time_weights"].attrs["units"] == "log seconds"

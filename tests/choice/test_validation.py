@@ -90,3 +90,19 @@ def test_partial_pooling_helps_real_mice_with_three_sessions(shared, paper):
 
     assert bits(partial) > bits(unpooled) + 0.02
     assert bits(partial) > bits(dict.fromkeys(tests, pooled)) + 0.005
+
+
+@pytest.mark.parametrize("n_responses", [0, 1])
+@pytest.mark.parametrize("partial_pooling", [False, True])
+def test_a_subject_that_hardly_responds_does_not_stop_the_others(
+    design, partial_pooling, n_responses
+):
+    silent, y = design.subjects[-1], design.data.y.copy()
+    y[design.data.rows_of(design.sessions_of(silent))[n_responses:]] = np.nan
+    design = replace(design, data=replace(design.data, y=y))
+    model, folds = ChoiceGLMHMM(2, n_starts=1), Folds(design, 2)
+    pooled = fit_pooled(model, design, folds)
+    fits = cross_validate_subjects(model, design, folds, pooled, partial_pooling=partial_pooling)
+    assert np.isfinite(fits["heldout"]).all()
+    said = fits["warnings"].sel(subject=silent, fold="all").item()
+    assert ("no responses" in said) == (n_responses == 0)

@@ -61,10 +61,8 @@ def simulate_cohort(settings: CohortSettings, seed: int = 0) -> Trials:
         }
     )
     left = np.concatenate([_blocks(n, rng) for n in sessions["n_trials"]])
-    answer, contrast = (
-        np.where(rng.random(len(left)) > left, 1.0, 0.0),
-        rng.choice(_CONTRASTS, len(left)),
-    )
+    answer = np.where(rng.random(len(left)) > left, 1.0, 0.0)
+    contrast = rng.choice(_CONTRASTS, len(left))
     table = sessions.loc[sessions.index.repeat(sessions["n_trials"]), ["subject", "session"]]
     table = table.reset_index(drop=True).assign(
         contrastLeft=np.where(answer == 0, contrast, np.nan),
@@ -85,11 +83,11 @@ def simulate_cohort(settings: CohortSettings, seed: int = 0) -> Trials:
         mouse = typical.unflatten(rng.normal(typical.flat(), 0.15))
         mouse.weights[:, 0, 0] *= rng.lognormal(0, 0.2)
         runs.append(simulate(mouse, design.subset(design.sessions_of(name)), rng))
-    choice, states = (np.concatenate([run[part] for run in runs]) for part in (0, 1))
+    choice = np.concatenate([run.choices for run in runs])
+    states = np.concatenate([run.states for run in runs])
     outcome = np.where(choice == answer, 1.0, -1.0)
-    times = np.where(
-        np.isnan(choice), np.nan, rng.lognormal(-0.9 + 0.3 * (states > 1), 0.5 + 0.3 * (states > 1))
-    )
+    slowing = np.where(states > 1, 0.3, 0.0)  # in the two biased states
+    times = np.where(np.isnan(choice), np.nan, rng.lognormal(-0.9 + slowing, 0.5 + slowing))
     table = table.assign(
         choice=np.nan_to_num(1 - 2 * choice),  # the IBL's code: +1 reports left
         feedbackType=outcome,

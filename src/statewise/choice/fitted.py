@@ -99,10 +99,12 @@ class FittedChoiceModel(StateModel):
 
     @property
     def covariates_(self) -> list[str]:
+        """The names of the columns of X."""
         return self.column_names("X")
 
     @property
     def inputs_(self) -> list[str]:
+        """The names of the columns of U."""
         return self.column_names("U")
 
 

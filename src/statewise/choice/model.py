@@ -10,16 +10,14 @@ from numpy.typing import ArrayLike
 
 from statewise.choice.arguments import arrays_of, as_given, is_labelled, require_matching
 from statewise.choice.covariates.design import Design
-from statewise.choice.covariates.recipe import Recipe
 from statewise.choice.fitted import FittedChoiceModel
 from statewise.choice.fitting import starts
 from statewise.choice.fitting.diagnosis import diagnose
 from statewise.choice.fitting.search import Fit, Method, Search, fit
 from statewise.choice.fitting.uncertainty import Uncertainty
 from statewise.choice.inference.arrays import ChoiceData
-from statewise.choice.inference.likelihood import inference
+from statewise.choice.inference.likelihood import choice_log_likelihoods, inference, predict_choices
 from statewise.choice.inference.parameters import Parameters, Prior, from_arrays
-from statewise.choice.inference.prediction import choice_log_likelihoods, predict_choices
 from statewise.choice.limits import MAX_PARAMETERS, MAX_STARTS, MAX_STATES
 from statewise.choice.simulation import Simulation, simulate
 from statewise.choice.states.naming import Traits, describe_states
@@ -209,27 +207,23 @@ class ChoiceGLMHMM(FittedChoiceModel):
             plan = starts.fresh(like, data, self.n_starts, self.default_prior, rng, first)
         belief = prior or self.default_prior(like)
         found = fit(data, plan.starts, belief, search, plan.samples, retries=plan.retries)
-        self._record(found, plan.glm, given, recipe, prior)
-        self.simulated_ = isinstance(given, Design) and given.simulated
+        self._record(found, plan.glm, given, prior)
         return self
 
     def _record(
-        self,
-        found: Fit,
-        glm: Fit | None,
-        given: Design | ChoiceData,
-        recipe: Recipe | None,
-        prior: Prior | None,
+        self, found: Fit, glm: Fit | None, given: Design | ChoiceData, prior: Prior | None
     ) -> None:
         data = arrays_of(given)
-        self.adopt_parameters(found.parameters, recipe)
+        self.adopt_parameters(found.parameters)
+        if isinstance(given, Design):
+            self.recipe_, self.simulated_ = given.recipe, given.simulated
         self.record_starts(found.starts, found.best)
         self.prior_, self.labels_ = prior or self.prior_, data.labels
         with single_threaded_blas():
             self.occupancy_ = inference(self.parameters_, data).occupancy()
             names = self.covariates_, self.inputs_
             self.warnings_ = list(diagnose(found, data, self.occupancy_, names, glm))
-            if prior is None:
+            if prior is None and data.responded.any():  # a state is named by its choices
                 traits = Traits.of(self.parameters_.weights, given)
                 self.reorder(*describe_states(traits, self.choices_))
 

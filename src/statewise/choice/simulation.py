@@ -18,6 +18,7 @@ from statewise.choice.inference.parameters import MIN_SPREAD, Parameters
 from statewise.hmm.sampling import Sampler, draw, draw_state
 from statewise.support.arrays import Floats, Ints
 from statewise.support.jit import kernel
+from statewise.support.tally import tally
 
 _ENOUGH_TRIALS = 20  # to tell that a choice never pays
 
@@ -86,11 +87,8 @@ def _reward_rates(design: Design) -> Floats:
     """
     n, y = len(design.recipe.choices), design.data.y
     known = ~np.isnan(y + design.outcome)
-    cells = (np.nan_to_num(design.answer, nan=n) * n + y)[known].astype(np.int64)
-    counts, rewards = (
-        np.bincount(cells, weights, (n + 1) * n).reshape(n + 1, n)
-        for weights in (None, design.outcome[known] > 0)
-    )
+    pairs = np.nan_to_num(design.answer, nan=n)[known], y[known]
+    counts, rewards = tally(pairs, (n + 1, n)), tally(pairs, (n + 1, n), design.outcome[known] > 0)
     rates = np.where(counts, rewards / np.maximum(counts, 1), np.eye(n + 1, n))
     rates[n] = np.where((counts[n] >= _ENOUGH_TRIALS) & (rewards[n] == 0), 0.0, np.nan)
     return rates

@@ -1,7 +1,7 @@
-"""Models and designs as labelled xarray datasets, and back."""
+"""Models, with their warnings, and designs as labelled xarray datasets, and back."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,9 @@ from statewise.support.arrays import Array
 Variables = dict[str, tuple[tuple[str, ...], Array]]
 
 _PARTS = {"covariate": "X", "input": "U", "time_covariate": "Z"}  # the dimension of their columns
-_UNITS = {
+_GAPS = {"f": (np.nan, float), "i": (-1, int), "U": ("", object)}  # by NumPy's kind of type
+_UNITS = {  # by the ending of a variable's name; the first that matches counts
+    "response_time_weights": "log seconds",
     "log_likelihood": "nats",
     "log_posterior": "nats",
     "weights": "logits",
@@ -30,12 +32,11 @@ _UNITS = {
 def parameter_variables(parameters: Parameters, prefix: str = "") -> Variables:
     """Each part with its dimensions. `state` is the destination of a transition."""
     V, timing = parameters.transition_weights, parameters.timing
+    moves = (("origin", "state", "input"), V) if len(V) > 1 else (("state", "input"), V[0])
     variables: Variables = {
         "initial_logits": (("state",), parameters.initial_logits),
         "baseline": (("origin", "state"), parameters.baseline),
-        "transition_weights": (("origin", "state", "input"), V)
-        if len(V) > 1
-        else (("state", "input"), V[0]),
+        "transition_weights": moves,
         "weights": (("state", "choice", "covariate"), parameters.weights),
     }
     if timing.size:
@@ -49,10 +50,8 @@ def parameters_from(dataset: xr.Dataset, prefix: str = "") -> Parameters:
     initial, baseline, V, W = (dataset[prefix + name].values for name in Parameters._fields[:4])
     timing = np.zeros((len(initial), 0))
     if prefix + "response_time_weights" in dataset:
-        parts = (
-            dataset[f"{prefix}response_time_{part}"].values for part in ("weights", "log_spread")
-        )
-        timing = np.column_stack(list(parts))
+        weights = dataset[prefix + "response_time_weights"].values
+        timing = np.column_stack([weights, dataset[prefix + "response_time_log_spread"].values])
     return Parameters(initial, baseline, V if V.ndim == 3 else V[None], W, timing[:, None])
 
 
@@ -102,9 +101,7 @@ def models_dataset(
         place: Any = tuple(index[label] for index, label in zip(places, key, strict=True))
         for name, (dims, values) in _model_variables(model).items():
             if name not in stacked:
-                gap, kind = {"f": (np.nan, float), "i": (-1, int), "U": ("", object)}[
-                    values.dtype.kind
-                ]
+                gap, kind = _GAPS[values.dtype.kind]
                 stacked[name] = ((*axes, *dims), np.full(shape + values.shape, gap, kind))
             stacked[name][1][*place, ...] = values
     variables = {
@@ -151,6 +148,28 @@ def restore_fit(model: FittedChoiceModel, dataset: xr.Dataset, labels: dict[str,
     model.warnings_ = dataset["warnings"].item().splitlines()
     model.labels_ = json.loads(dataset.attrs["column_labels"])
     model.simulated_ = bool(dataset.attrs["simulated"])
+
+
+def each_warning(fits: xr.Dataset) -> Iterator[tuple[list[str], str]]:
+    """Each warning of cross-validated fits, after its place, such as ["subject m1", "fold 2"]."""
+    warnings = fits["warnings"]
+    for index in np.argwhere(warnings.values != ""):
+        one = warnings[tuple(index)]
+        place = [f"{dim} {one[dim].item()}" for dim in warnings.dims]
+        for message in one.item().splitlines():
+            yield place, message
+
+
+def fit_warnings(fits: xr.Dataset) -> list[str]:
+    """Each distinct warning of cross-validated fits, with the fits that it concerns."""
+    places: dict[str, list[str]] = {}
+    for place, message in each_warning(fits):
+        places.setdefault(message, []).append(" ".join(place))
+    lines = []
+    for message, where in places.items():
+        more = f" and {len(where) - 3} more" if len(where) > 3 else ""
+        lines.append(f"{message} ({', '.join(where[:3])}{more})")
+    return lines
 
 
 def session_labels(design: Design) -> Variables:

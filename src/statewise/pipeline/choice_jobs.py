@@ -3,10 +3,9 @@
 import xarray as xr
 
 from statewise.choice.cohort.folds import Folds
-from statewise.choice.cohort.stored_warnings import fit_warnings
 from statewise.choice.covariates.design import Design
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.storage import design_from
+from statewise.choice.storage import design_from, fit_warnings
 from statewise.pipeline.job import Job
 from statewise.pipeline.job_log import log
 

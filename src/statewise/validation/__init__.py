@@ -1,1 +1,1 @@
-"""Scores and intervals, for both models."""
+"""Folds, intervals, tests and findings, for both models."""

@@ -1,13 +1,14 @@
 """How a stage's fits ended. A summary that made fits carries its stages, as it does findings."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from statewise.estimator import CONVERGED
 from statewise.support.arrays import Array
+from statewise.validation.findings import table_rows, table_variables
 
 COHORT, SUBJECTS = "Cohort", "Each subject"
 
@@ -39,22 +40,10 @@ class Stage(NamedTuple):
         return cls(scope, model, len(stop), failed, norm.max(), *counts)
 
 
-def columns(dim: str, kinds: Mapping[str, type], rows: Iterable[tuple[Any, ...]]) -> dict[str, Any]:
-    """A table as variables along `dim`, each named after it and a column."""
-    rows = list(rows)
-    return {
-        f"{dim}_{name}": (dim, np.array([row[n] for row in rows], kind))
-        for n, (name, kind) in enumerate(kinds.items())
-    }
-
-
 def with_stages(summary: xr.Dataset, stages: Iterable[Stage]) -> xr.Dataset:
     plain = summary.drop_dims("stage", errors="ignore")
-    return plain.assign(columns("stage", Stage.__annotations__, stages))
+    return plain.assign(table_variables("stage", Stage.__annotations__, stages))
 
 
 def stages_in(summary: xr.Dataset) -> list[Stage]:
-    if "stage" not in summary.dims:
-        return []
-    values = (summary[f"stage_{field}"].values.tolist() for field in Stage._fields)
-    return [Stage(*row) for row in zip(*values, strict=True)]
+    return [Stage(*row) for row in table_rows(summary, "stage", Stage._fields)]

@@ -1,14 +1,14 @@
 """What a summary tells the report: its findings, each computed once, and its remarks."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import xarray as xr
 
 from statewise.support.arrays import Bools
-from statewise.validation.convergence import columns
 from statewise.validation.intervals import binomial_interval
 
 
@@ -28,13 +28,28 @@ def share_finding(name: str, meaning: str, holds: Bools) -> Finding:
     return Finding(name, meaning, *binomial_interval(holds.sum(), len(holds)).tolist())
 
 
+def table_variables(dim: str, kinds: Mapping[str, type], rows: Iterable[Any]) -> dict[str, Any]:
+    """A table as variables along `dim`, each named after it and a column."""
+    rows = list(rows)
+    return {
+        f"{dim}_{name}": (dim, np.array([row[n] for row in rows], kind))
+        for n, (name, kind) in enumerate(kinds.items())
+    }
+
+
+def table_rows(summary: xr.Dataset, dim: str, names: Iterable[str]) -> list[tuple[Any, ...]]:
+    """The rows that `table_variables` stored, if there are any."""
+    if dim not in summary.dims:
+        return []
+    return list(zip(*(summary[f"{dim}_{name}"].values.tolist() for name in names), strict=True))
+
+
 def with_findings(summary: xr.Dataset, findings: Iterable[Finding]) -> xr.Dataset:
-    return summary.assign(columns("finding", Finding.__annotations__, findings))
+    return summary.assign(table_variables("finding", Finding.__annotations__, findings))
 
 
 def findings_in(summary: xr.Dataset) -> list[Finding]:
-    values = (summary[f"finding_{field}"].values.tolist() for field in Finding._fields)
-    return [Finding(*row) for row in zip(*values, strict=True)]
+    return [Finding(*row) for row in table_rows(summary, "finding", Finding._fields)]
 
 
 def finding_named(summary: xr.Dataset, name: str) -> Finding:

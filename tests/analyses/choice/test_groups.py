@@ -9,8 +9,7 @@ from scipy import stats
 from benchmarks.groups import Case, cohort, compared, rates
 from statewise import ChoiceGLMHMM, build_design, compare_groups
 from statewise.analyses.choice.groups.summary import groups_under
-from statewise.validation.group_tests import differences
-from statewise.validation.p_values import holm
+from statewise.validation.significance import differences, holm
 from tests.analyses.choice.cohorts import FIXED, TWO_STATES, findings, played, pooled, task, varied
 
 

@@ -64,7 +64,7 @@ def own_states(
     return OwnStates(nearby.parameters_, nearby.occupancy_, likeness[values.argmax()], gain)
 
 
-def judged(subjects: Sequence[OwnStates]) -> xr.Dataset:
+def judge_states(subjects: Sequence[OwnStates]) -> xr.Dataset:
     """The verdict `well_matched` (subject, state), with all that it rests on."""
     like = subjects[0].nearby
     likeness, occupancy, gain = (

@@ -11,10 +11,11 @@
    least squares.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from statewise.choice.covariates.design import Design
 from statewise.choice.fitting.objective import mean_squares
 from statewise.choice.fitting.search import SEARCH_TOLERANCE, Search, fit
 from statewise.choice.inference.arrays import ChoiceData
@@ -88,8 +89,10 @@ def _predictive_factor(
     """The factor on `spread` that best predicts some of a subject's sessions from its others."""
     scores = np.zeros(len(_FACTORS))
     for data, mean in zip(subjects, means, strict=True):
+        if len(data.lengths) < 2:
+            continue
         folds = np.arange(len(data.lengths)) % _INNER_FOLDS
-        for fold in np.unique(folds) if len(folds) > 1 else ():
+        for fold in np.unique(folds):
             train, test = (data.subset(np.flatnonzero(m)) for m in (folds != fold, folds == fold))
             at = like.unflatten(mean)
             for n, factor in enumerate(_FACTORS):
@@ -98,18 +101,20 @@ def _predictive_factor(
     return _FACTORS[np.argmax(scores) if scores.any() else len(_FACTORS) // 2]
 
 
-def learn_subject_priors(
-    pooled: Parameters, subjects: Mapping[str, ChoiceData], groups: Mapping[str, str]
-) -> dict[str, Prior]:
-    """Each subject's prior, from the `pooled` fit to these same sessions."""
-    data, members = list(subjects.values()), np.array([groups[name] for name in subjects])
+def learn_subject_priors(pooled: Parameters, design: Design) -> dict[str, Prior] | None:
+    """Each subject's prior, from the `pooled` fit to `design`. A lone subject has none."""
+    subjects = {name: design.sessions_of(name) for name in design.subjects}
+    if len(subjects) < 2:
+        return None
+    data = [design.data.subset(sessions) for sessions in subjects.values()]
+    groups = np.array([design.group[sessions[0]] for sessions in subjects.values()])
     usual = _USUAL_SPREAD / np.sqrt(np.mean([mean_squares(d, pooled).flat() for d in data], axis=0))
     large = pooled.filled(0)._replace(weights=_USUAL_SHARE * pooled.weights)
     usual = np.hypot(usual, large.flat())
     with single_threaded_blas():
         first = _Expansions(data, pooled, np.tile(pooled.flat(), (len(data), 1)), usual)
-        means, wide = first.learn_spread(members, usual)
+        means, wide = first.learn_spread(groups, usual)
         spread = wide * _predictive_factor(data, pooled, means, wide)
         second, anchor = _Expansions(data, pooled, means, spread), _GROUP_SPREAD * wide
-        means = second.group_means(members, spread, second.covariances(spread), anchor)
+        means = second.group_means(groups, spread, second.covariances(spread), anchor)
     return {name: Prior(mean, spread) for name, mean in zip(subjects, means, strict=True)}

@@ -8,10 +8,9 @@ import xarray as xr
 
 from statewise.choice.cohort.folds import Folds, with_scores
 from statewise.choice.cohort.scores import heldout_bits, preferred_states, score_grid
-from statewise.choice.cohort.stored_warnings import fit_warnings
 from statewise.choice.covariates.design import Design
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.storage import models_dataset
+from statewise.choice.storage import fit_warnings, models_dataset
 from statewise.errors import FitWarning
 from statewise.support.parallel import thread_map
 from statewise.validation.folds import ALL
@@ -49,13 +48,13 @@ def fit_pooled(
         >>> bool(fits["heldout"].sum() > fits["coin"].sum())
         True
     """
-    design.data.choices_made()
+    design.data.choices_made()  # refuses a design with fewer than two
     heldout = np.full(len(folds.of_session), np.nan)
 
     def fit_fold(fold: str) -> ChoiceGLMHMM:
-        first = (
-            None if simpler is None else ChoiceGLMHMM.from_dataset(simpler, fold=fold).parameters_
-        )
+        first = None
+        if simpler is not None:
+            first = ChoiceGLMHMM.from_dataset(simpler, fold=fold).parameters_
         training = folds.training(design, fold)
         fitted = model.unfitted_copy(n_jobs=1).fit_quietly(training, first=first, keys=(fold,))
         if fold != ALL:

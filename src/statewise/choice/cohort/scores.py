@@ -28,16 +28,12 @@ def heldout_bits(scores: xr.Dataset, by: str | None = None) -> xr.DataArray:
     return bits(scores["heldout"] - scores["coin"], scores, by)
 
 
-def samples_of(scores: xr.Dataset) -> Samples:
-    return Samples.from_subjects(scores["session_subject"].values)
-
-
 def bits_interval(gain: xr.DataArray, scores: xr.Dataset) -> xr.DataArray:
     """(estimate, …): `bits` of a (session, …) `gain`, with its 95% interval.
 
     The gain of one model over another is paired, as both are scored on the same sessions.
     """
-    gain, samples = gain.transpose("session", ...), samples_of(scores)
+    gain, samples = gain.transpose("session", ...), Samples.from_subjects(scores["session_subject"])
     counts = gain.notnull() * scores["n_responses"] * math.log(2)
     values = mean_interval(samples.sums(gain.fillna(0)), samples.sums(counts))
     first = gain.isel(session=0, drop=True)
@@ -80,6 +76,6 @@ def score_grid(
 
 def preferred_states(heldout: xr.DataArray, scores: xr.Dataset) -> int:
     """`fewest_states` for `heldout` (n_states, session), with the subjects as the samples."""
-    samples = samples_of(scores)
+    samples = Samples.from_subjects(scores["session_subject"])
     sums = samples.sums(heldout.transpose("session", "n_states"))
     return fewest_states(heldout["n_states"].values, sums, samples.sums(scores["n_responses"]))

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from statewise.choice.cohort.folds import Folds, with_scores
-from statewise.choice.cohort.own_states import OwnStates, judged, own_states
+from statewise.choice.cohort.own_states import OwnStates, judge_states, own_states
 from statewise.choice.cohort.partial_pooling import learn_subject_priors
 from statewise.choice.covariates.design import Design, require_design
 from statewise.choice.inference.parameters import Prior
@@ -16,13 +16,6 @@ from statewise.choice.storage import models_dataset
 from statewise.errors import FitWarning
 from statewise.support.parallel import thread_map
 from statewise.validation.folds import ALL
-
-
-def _subject_priors(pooled: ChoiceGLMHMM, design: Design) -> dict[str, Prior]:
-    subjects = {name: design.sessions_of(name) for name in design.subjects}
-    data = {name: design.data.subset(sessions) for name, sessions in subjects.items()}
-    groups = {name: design.group[sessions[0]] for name, sessions in subjects.items()}
-    return learn_subject_priors(pooled.parameters_, data, groups)
 
 
 def _fit_subject(
@@ -67,7 +60,7 @@ def fit_subjects(
     require_design(design)
     model, names = pooled.unfitted_copy(**settings), design.subjects
     design = design.as_made_by(pooled.recipe_) if pooled.recipe_ else design
-    priors = _subject_priors(pooled, design) if partial_pooling and len(names) > 1 else None
+    priors = learn_subject_priors(pooled.parameters_, design) if partial_pooling else None
 
     def fit_one(name: str) -> ChoiceGLMHMM:
         return _fit_subject(model, pooled, design.subset(design.sessions_of(name)), priors)
@@ -120,27 +113,20 @@ def cross_validate_subjects(
     model = model.unfitted_copy(n_states=pooled[ALL].n_states)
 
     def learn(fold: str) -> dict[str, Prior] | None:
-        training = folds.training(design, fold) if partial_pooling else None
-        return (
-            _subject_priors(pooled[fold], training)
-            if training and len(training.subjects) > 1
-            else None
-        )
+        if not partial_pooling:
+            return None
+        return learn_subject_priors(pooled[fold].parameters_, folds.training(design, fold))
 
-    priors_by_fold = dict(
-        zip(folds.labels, thread_map(learn, folds.labels, model.n_jobs), strict=True)
-    )
+    priors = dict(zip(folds.labels, thread_map(learn, folds.labels, model.n_jobs), strict=True))
 
     def fit_one(key: tuple[str, str]) -> ChoiceGLMHMM | None:
         name, fold = key
         given = design if fold == ALL else folds.cut(design)
-        train, test = (
-            np.intersect1d(given.sessions_of(name), part(fold))
-            for part in (folds.train, folds.test)
-        )
+        train = np.intersect1d(given.sessions_of(name), folds.train(fold))
+        test = np.intersect1d(given.sessions_of(name), folds.test(fold))
         if not len(train) or (fold != ALL and not len(test)):
             return None
-        fitted = _fit_subject(model, pooled[fold], given.subset(train), priors_by_fold[fold], fold)
+        fitted = _fit_subject(model, pooled[fold], given.subset(train), priors[fold], fold)
         if len(test):
             heldout[test] = fitted.session_log_likelihoods(given.subset(test))
         return fitted
@@ -155,6 +141,6 @@ def cross_validate_subjects(
         return own_states(model, pooled[ALL], models[name, ALL], own)
 
     if judge:
-        fits.update(judged(thread_map(judge_one, names, model.n_jobs)))
-    fits.attrs["pooling"] = "none" if priors_by_fold[ALL] is None else "partial"
+        fits.update(judge_states(thread_map(judge_one, names, model.n_jobs)))
+    fits.attrs["pooling"] = "none" if priors[ALL] is None else "partial"
     return with_scores(fits, heldout, design, folds)

@@ -15,10 +15,8 @@ def trial_states(design: Design, subject_fits: xr.Dataset) -> xr.Dataset:
     posterior = np.empty((n_trials, subject_fits.sizes["state"]))
     path = np.empty(n_trials, np.int8)
     for subject in design.subjects:
-        model, sessions = (
-            ChoiceGLMHMM.from_dataset(subject_fits, subject=subject),
-            design.sessions_of(subject),
-        )
+        model = ChoiceGLMHMM.from_dataset(subject_fits, subject=subject)
+        sessions = design.sessions_of(subject)
         own, rows = design.subset(sessions), design.data.rows_of(sessions)
         posterior[rows], path[rows] = model.posterior(own), model.viterbi(own)
     variables = {"posterior": (("trial", "state"), posterior), "viterbi": (("trial",), path)}

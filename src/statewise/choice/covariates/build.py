@@ -119,10 +119,10 @@ def follow_recipe(trials: Trials, recipe: Recipe) -> Design:
     """The design of `trials`, with the covariates, levels and scaling of an earlier one."""
     if list(trials.choices) != recipe.choices:
         raise InputError(f"The trials' choices are {list(trials.choices)}, not {recipe.choices}.")
-    reads = frozenset().union(*(r for part in PARTS for r in recipe.reading(part).values()))
-    for role in sorted(
-        reads & {"outcome", "answer"} | ({"response_time"} if recipe.timed else set())
-    ):
+    used = {role for reads in recipe.reading(*PARTS).values() for role in reads}
+    if recipe.timed:
+        used.add("response_time")
+    for role in sorted(used & {"answer", "outcome", "response_time"}):
         if getattr(trials, role) is None:
             raise InputError(f"The model uses the {role}: name its column in `table.{role}`.")
     n = len(trials.choice)

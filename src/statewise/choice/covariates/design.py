@@ -79,10 +79,7 @@ class Design:
             "choices": (own.choices, recipe.choices),
             "tau": (own.tau, recipe.tau),
             "declarations": (_computations(own), _computations(recipe)),
-            "levels": (
-                [own.levels.get(column) for column in recipe.levels],
-                [*recipe.levels.values()],
-            ),
+            "levels": ([own.levels.get(name) for name in recipe.levels], [*recipe.levels.values()]),
         }
         for what, (given, fitted) in differences.items():
             if given != fitted:
@@ -125,8 +122,7 @@ class Design:
     def replayed(self) -> list[str]:
         """The covariates that a closed-loop simulation takes, wholly or partly, from the data."""
         follows = {"choice"} if np.isnan(self.answer).all() else {"choice", "outcome"}
-        readings = {name: reads for p in PARTS for name, reads in self.recipe.reading(p).items()}
-        return [name for name, reads in readings.items() if reads - follows]
+        return [name for name, reads in self.recipe.reading(*PARTS).items() if reads - follows]
 
     def __repr__(self) -> str:
         return (

@@ -13,6 +13,7 @@ import numpy as np
 from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.recipe import PARTS, DataSeries
 from statewise.choice.covariates.scaling import varies
+from statewise.choice.inference.arrays import sampling_step
 from statewise.errors import InputError
 from statewise.support.arrays import Bools, Floats, Ints
 
@@ -27,7 +28,7 @@ _OUTCOME, _RIGHT = "the outcome", "the choice that the outcome shows to be right
 
 
 def refuse_leaks(design: Design) -> None:
-    for name, (share, target) in shares_given_away(design).items():
+    for name, (share, target) in _shares_given_away(design).items():
         settled = target == _OUTCOME and not np.isnan(design.answer).all()
         if share > (_MOST_OF_OUTCOME if settled else _MOST):
             hint = "name `table.answer`, or " if np.isnan(design.answer).all() else ""
@@ -38,18 +39,18 @@ def refuse_leaks(design: Design) -> None:
             )
 
 
-def shares_given_away(design: Design) -> dict[str, tuple[float, str]]:
+def _shares_given_away(design: Design) -> dict[str, tuple[float, str]]:
     """For each suspect: the largest share of a target's loss that it removes, and that target."""
     data, recipe = design.data, design.recipe
     rows = np.flatnonzero(data.responded[1:]) + 1
-    rows = rows[:: max(1, len(rows) // _SAMPLE) | 1]
+    rows = rows[:: sampling_step(len(rows), _SAMPLE)]
     suspects = dict(_suspects(design, rows))
     if not len(rows):
         return {}
     answer = np.nan_to_num(design.answer[rows], nan=-1).astype(np.int64) + 1
-    stimulus = _as_one(data.X[rows][:, recipe.current_stimulus])
+    stimulus = _combined(data.X[rows][:, recipe.current_stimulus])
     y, rewarded = data.y[rows], design.outcome[rows] > 0
-    chosen = range(len(recipe.choices) == 2, len(recipe.choices))
+    chosen = [1] if len(recipe.choices) == 2 else range(len(recipe.choices))
     targets = {f"the choice {recipe.choices[c]!r}": y == c for c in chosen}
     found = _false_stimulus(design, stimulus, y, answer)
     if not suspects:
@@ -82,8 +83,8 @@ def _false_stimulus(
     design: Design, stimulus: Floats, y: Floats, answer: Ints
 ) -> dict[str, tuple[float, str]]:
     """The first input is trusted as the stimulus, unless it tells the choice and not the answer."""
-    columns, program = design.recipe.current_stimulus, design.recipe.compiled
-    if not columns or not answer.all() or program.columns["X"][columns[0]][1].known_before:
+    columns, compiled = design.recipe.current_stimulus, design.recipe.compiled
+    if not columns or not answer.all() or compiled.columns["X"][columns[0]].covariate.known_before:
         return {}
     nothing, bins, last = [np.zeros_like(answer)], _binnings(stimulus), y.max()
     of_choice = _told(y == last, nothing, bins, nothing)[1]
@@ -110,13 +111,13 @@ def _suspects(design: Design, rows: Ints) -> Iterator[tuple[str, Floats]]:
 
     Both are tried, as a filter dilutes a column's leak, and a difference can make one.
     """
-    program, both = design.recipe.compiled, np.array([rows, rows - 1])
-    known = {s for n in design.recipe.current_stimulus for s in program.columns["X"][n][2].current}
-    known |= program.known_before
+    compiled, both = design.recipe.compiled, np.array([rows, rows - 1])
+    stimulus = [compiled.columns["X"][n] for n in design.recipe.current_stimulus]
+    known = compiled.known_before.union(*(column.term.current for column in stimulus))
     columns: dict[str, dict[DataSeries, Floats]] = {}
     covariates: dict[str, dict[str, Floats]] = {}
     for part in PARTS:
-        for n, (name, covariate, term) in enumerate(program.columns[part]):
+        for n, (name, covariate, term) in enumerate(compiled.columns[part]):
             sources = [s for s in design.sources if s in term.current - known and s.column]
             for source in sources:
                 own = columns.setdefault(f"Column {source.column!r}", {})
@@ -125,12 +126,12 @@ def _suspects(design: Design, rows: Ints) -> Iterator[tuple[str, Floats]]:
                 terms = covariates.setdefault(f"Covariate {name.removesuffix(term.suffix)!r}", {})
                 terms[name] = getattr(design.data, part)[both, n]
     for name, series in (columns | covariates).items():
-        values = _as_one(np.stack(list(series.values()), axis=-1))
+        values = _combined(np.stack(list(series.values()), axis=-1))
         if values.size and varies(values):
             yield name, values
 
 
-def _as_one(columns: Floats) -> Floats:
+def _combined(columns: Floats) -> Floats:
     """The last axis as one number, which for a category's 0/1 columns is its level."""
     return columns @ np.arange(1.0, columns.shape[-1] + 1)
 

@@ -40,7 +40,12 @@ class Term(NamedTuple):
     by_response: bool = False  # a trial with no response brings it no new value
 
 
-Column = tuple[str, Covariate, Term]
+class Column(NamedTuple):
+    """One column of X, U or Z."""
+
+    name: str
+    covariate: Covariate
+    term: Term
 
 
 class Recipe(Settings):
@@ -67,47 +72,48 @@ class Recipe(Settings):
         return CompiledRecipe(self)
 
     def names(self, part: str) -> list[str]:
-        return [name for name, _, _ in self.compiled.columns[part]]
+        return [column.name for column in self.compiled.columns[part]]
 
     def replaced(self, **changes: object) -> "Recipe":
         return Recipe.parse(self.plain() | changes)
 
     def program(self) -> op.Program:
-        terms = [term for part in PARTS for _, _, term in self.compiled.columns[part]]
+        terms = [column.term for part in PARTS for column in self.compiled.columns[part]]
         pairs = [pair for part in PARTS for pair in self.scaling.get(part, [])]
         centre, scale = np.array(pairs or [(0.0, 1.0)] * len(terms)).T.copy()
-        steps = sorted(self.compiled.steps, key=lambda step: step[0])
-        instructions = np.array([step[1] for step in steps], np.int64)
+        early_first = sorted(self.compiled.steps, key=lambda step: step[0])
+        late, rows, constants = zip(*early_first, strict=True)
+        instructions = np.array(rows, np.int64)
         return op.Program(
             instructions,
-            np.array([step[2] for step in steps], np.float64),
-            sum(not step[0] for step in steps),
+            np.array(constants, np.float64),
+            late.count(False),
             np.flatnonzero(np.isin(instructions[:, 0], (op.DELAY, op.FILTER))),
             np.array([term.value for term in terms], np.int64),
             centre,
             scale,
         )
 
-    def reading(self, part: str) -> dict[str, frozenset[str]]:
+    def reading(self, *parts: str) -> dict[str, frozenset[str]]:
         """What each column of X, U or Z reads: "column <name>", "choice", "outcome", "answer"."""
-        return {name: term.reads for name, _, term in self.compiled.columns[part]}
+        return {c.name: c.term.reads for part in parts for c in self.compiled.columns[part]}
 
     @property
     def stimulus(self) -> list[int]:
         """The columns of X that the first choice input makes, constants apart."""
-        declared = [covariate for _, covariate, _ in self.compiled.columns["X"]]
+        declared = [column.covariate for column in self.compiled.columns["X"]]
         first = next((covariate for covariate in declared if covariate.constant is None), None)
         return [n for n, covariate in enumerate(declared) if covariate == first]
 
     @property
     def current_stimulus(self) -> list[int]:
         """`stimulus`, or nothing if that is only history, as in a bandit task."""
-        return [n for n in self.stimulus if self.compiled.columns["X"][n][2].current]
+        return [n for n in self.stimulus if self.compiled.columns["X"][n].term.current]
 
     @property
     def past_choice(self) -> list[int]:
         """The columns of X that are the previous choice."""
-        declared = (covariate for _, covariate, _ in self.compiled.columns["X"])
+        declared = (column.covariate for column in self.compiled.columns["X"])
         return [
             n for n, c in enumerate(declared) if (c.role, c.lag, c.filter) == ("choice", 1, None)
         ]
@@ -118,7 +124,7 @@ class CompiledRecipe:
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, inputs = recipe, recipe.inputs
-        self.steps: list[tuple[bool, list[int], list[float]]] = []
+        self.steps: list[tuple[bool, list[int], list[float]]] = []  # late, row, constants
         self.sources: list[DataSeries] = []
         self.lagged_by_response: set[DataSeries] = set()
         self.known_before: set[DataSeries] = set()
@@ -146,7 +152,7 @@ class CompiledRecipe:
 
     def _expanded(self, name: str, missing: float | None = None) -> list[Column]:
         declared = self._declared(name, missing)
-        return [(name + term.suffix, declared, term) for term in self._named(name, missing)]
+        return [Column(name + term.suffix, declared, term) for term in self._named(name, missing)]
 
     def _input(self, part: str, name: str) -> list[Column]:
         """The columns of one input. Those of a product are of centred factors, where any are."""
@@ -154,14 +160,15 @@ class CompiledRecipe:
         if not self._declared(name).is_plain_product:
             return columns
         for n, factors in enumerate(product(*self._factors(name))):
-            label, covariate, _ = columns[n]
+            label = columns[n].name
             self.factors[part][label] = factors
             if centres := self.recipe.factor_centres.get(part, {}).get(label):
                 terms = [
                     self._emit(op.SUBTRACT, term, self._emit(op.CONSTANT, constants=(centre,)))
                     for (_, _, term), centre in zip(factors, centres, strict=True)
                 ]
-                columns[n] = label, covariate, reduce(partial(self._emit, op.MULTIPLY), terms)
+                multiplied = reduce(partial(self._emit, op.MULTIPLY), terms)
+                columns[n] = columns[n]._replace(term=multiplied)
         return columns
 
     def _factors(self, name: str, missing: float | None = None) -> list[list[Column]]:
@@ -206,10 +213,9 @@ class CompiledRecipe:
     def _source(self, name: str, covariate: Covariate) -> list[Term]:
         if covariate.column is not None:
             return self._column(name, covariate.column, covariate)
-        if covariate.role == "outcome":
-            return [self._emit(op.OUTCOME)._replace(reads=frozenset(["outcome"]))]
-        if covariate.role == "no_response":
-            return [self._emit(op.NO_RESPONSE)._replace(reads=frozenset(["no_response"]))]
+        if covariate.role in ("outcome", "no_response"):
+            operation = op.OUTCOME if covariate.role == "outcome" else op.NO_RESPONSE
+            return [self._emit(operation)._replace(reads=frozenset([covariate.role]))]
         if covariate.role is not None:
             return self._side(name, covariate)
         if covariate.constant is not None:
@@ -252,22 +258,21 @@ class CompiledRecipe:
         signed, terms = level is None and len(choices) == 2, []
         for choice in choices[1:] if level is None else [level]:
             if covariate.role == "choice":
-                term = self._emit(op.CHOICE, constants=(choices.index(choice), -float(signed)))
+                otherwise = -1.0 if signed else 0.0
+                term = self._emit(op.CHOICE, constants=(choices.index(choice), otherwise))
                 term = term._replace(reads=frozenset(["choice"]))
             else:
                 term = self._read(DataSeries(None, choice), "answer")
                 if signed:
-                    term = self._emit(
-                        op.SUBTRACT, term, self._read(DataSeries(None, choices[0]), "answer")
-                    )
+                    first = self._read(DataSeries(None, choices[0]), "answer")
+                    term = self._emit(op.SUBTRACT, term, first)
             terms.append(term._replace(suffix="" if signed or level else f"[{choice}]"))
         return terms
 
     def _shape(self, term: Term, covariate: Covariate) -> Term:
         if covariate.gain != 1:
-            term = self._emit(
-                op.MULTIPLY, term, self._emit(op.CONSTANT, constants=(covariate.gain,))
-            )
+            gain = self._emit(op.CONSTANT, constants=(covariate.gain,))
+            term = self._emit(op.MULTIPLY, term, gain)
         if covariate.transform == "square":
             term = self._emit(op.MULTIPLY, term, term)
         elif covariate.transform is not None:

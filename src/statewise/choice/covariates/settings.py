@@ -5,9 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from statewise.choice.limits import MAX_COVARIATES, MAX_LAG
-from statewise.support.settings import Settings
+from statewise.support.settings import Name, Positive, Settings
 
-Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 Names = Annotated[list[Name], Field(max_length=MAX_COVARIATES)]
 Span = Annotated[float, Field(ge=1)]
 
@@ -19,7 +18,7 @@ class Bump(Settings):
 
     centre: float
     """The trial at its peak; a session's first trial is 0."""
-    half_width: Annotated[float, Field(gt=0)]
+    half_width: Positive
     """The trials from the peak to zero."""
     last: float | None = None
     """It is 0 after this trial."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from statewise.choice.fitting.search import Fit
-from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.inference.arrays import ChoiceData, sampling_step
 from statewise.choice.inference.emissions import choice_probabilities
 from statewise.estimator import CONVERGED
 from statewise.support.arrays import Floats
@@ -28,7 +28,7 @@ def _redundant(matrix: Floats, names: Sequence[str], beside_constant: bool) -> l
 
 
 def _badly_scaled(matrix: Floats, names: Sequence[str]) -> list[str]:
-    columns = np.ascontiguousarray(matrix[:: max(1, len(matrix) // 2_000) | 1].T)
+    columns = np.ascontiguousarray(matrix[:: sampling_step(len(matrix), 2_000)].T)
     if not columns.size:
         return []
     sd, mean, peak = columns.std(axis=1), np.abs(columns.mean(axis=1)), np.abs(columns).max(axis=1)
@@ -38,11 +38,12 @@ def _badly_scaled(matrix: Floats, names: Sequence[str]) -> list[str]:
 
 def _separates(weights: Floats, X: Floats, y: Floats) -> bool:
     """Whether some state's most probable choice is right on all but the trials at its boundary."""
-    return all(
-        (choice_probabilities(weights, X[:n]).argmax(axis=2) == y[:n, None]).mean(axis=0).max()
-        >= share
-        for n, share in ((200, 0.97), (len(y), 0.995))
-    )
+
+    def accuracy(n_trials: int) -> float:
+        likeliest = choice_probabilities(weights, X[:n_trials]).argmax(axis=2)
+        return float((likeliest == y[:n_trials, None]).mean(axis=0).max())
+
+    return accuracy(200) >= 0.97 and accuracy(len(y)) >= 0.995  # the first clears most fits
 
 
 def diagnose(
@@ -69,8 +70,8 @@ def diagnose(
             "weights back. Centre and scale them."
         )
     for part, columns in (
-        ("choice", _redundant(X, names[0], False)),
-        ("transition", _redundant(U, names[1], True)),
+        ("choice", _redundant(X, names[0], beside_constant=False)),
+        ("transition", _redundant(U, names[1], beside_constant=True)),
     ):
         if columns:
             yield (
@@ -83,7 +84,7 @@ def diagnose(
         yield f"{unused} of the {K} states are unused, so their parameters are not identified."
     if K > 1 and glm is not None:
         # Akaike's criterion, counting only the contrasts of each set of logits.
-        logits = sum(part.size for part in best[:3])
+        logits = best.initial_logits.size + best.baseline.size + best.transition_weights.size
         extra = logits * (K - 1) / K + (best.weights.size + best.timing.size) * (K - 1) / K
         if fit.best.log_likelihood - glm.best.log_likelihood < extra:
             yield f"{K} states explain these data no better than one, so they are not identified."

@@ -15,7 +15,7 @@ import numpy as np
 from statewise.choice.fitting.objective import LogPosterior
 from statewise.choice.fitting.quasi_newton import Ascent, Curvature, Referee, maximise
 from statewise.choice.inference.emissions import ChoiceEmissions
-from statewise.choice.inference.likelihood import Evaluation, Tally
+from statewise.choice.inference.likelihood import Evaluation, ScoreSums
 from statewise.hmm.scores import add_gradient
 from statewise.hmm.simd.lanes import fill, load, load_as, log, total, where_equal
 from statewise.hmm.simd.layout import LATER
@@ -64,18 +64,19 @@ class _ExpectedObjective:
         chain, emissions = parameters.chain(), ChoiceEmissions(parameters, for_gradient=True)
         linear = np.concatenate([chain.log_initial, chain.baseline.ravel(), chain.weights.ravel()])
         value = float(self.made[: len(linear)] @ linear)
-        tally = Tally(parameters.size, likelihood.n_trials, information=False)
+        sums = ScoreSums(parameters.size, likelihood.n_trials, information=False)
         for block, smoothed in zip(likelihood.blocks, self.smoothed, strict=True):
             tried = (prepare(s, chain, emissions, block, self.workspace) for s in EXACT)
             sweep = next(filter(None, tried))
             sweep.assume(smoothed)
-            (values, log_scale), factors = sweep.likelihoods, sweep.factors
-            value += _expected_logs(sweep.space, factors.position, smoothed, values, factors[-1])
+            values, log_scale = sweep.likelihoods
+            position, row_scale = sweep.factors.position, sweep.factors.row_scale
+            value += _expected_logs(sweep.space, position, smoothed, values, row_scale)
             value += 0.0 if log_scale is None else log_scale.sum()
-            scores = sweep.scores(parameters.size, tally.stretch, made=False)
-            emissions.add_scores(sweep, tally.stretch, scores)
-            tally.add(scores)
-        return self.objective.with_prior(flat, Evaluation(value, tally.gradient + self.made))
+            scores = sweep.scores(parameters.size, sums.stretch, made=False)
+            emissions.add_scores(sweep, sums.stretch, scores)
+            sums.add(scores)
+        return self.objective.with_prior(flat, Evaluation(value, sums.gradient + self.made))
 
 
 def expectation_maximisation(
@@ -93,13 +94,12 @@ def expectation_maximisation(
     while True:
         here, passes = objective(flat, rough=False, information=True), passes + 1
         remaining = here.gradient @ Curvature(objective, here).step(here.gradient) / 2
-        stop = (
-            "converged" if remaining < max(tolerance, _MIN_TOLERANCE) else referee(flat, here.value)
-        )
-        if stop or passes >= max_passes or not here.value > previous:
-            return Ascent(
-                flat, here, passes, stop or ("stalled" if passes < max_passes else "pass limit")
-            )
+        converged = remaining < max(tolerance, _MIN_TOLERANCE)
+        stop = "converged" if converged else referee(flat, here.value)
+        if stop:
+            return Ascent(flat, here, passes, stop)
+        if passes >= max_passes or not here.value > previous:
+            return Ascent(flat, here, passes, "stalled" if passes < max_passes else "pass limit")
         expected = _ExpectedObjective(objective, flat, workspace)
         start = here._replace(value=expected(flat, rough=False, information=False).value)
         flat = maximise(expected, flat, 1e-3 * float(remaining), _M_STEP_PASSES, here=start).flat

@@ -6,16 +6,6 @@ from statewise.choice.inference.parameters import Parameters
 from statewise.support.arrays import Floats, Ints
 
 
-def state_distances(fitted: Parameters, reference: Parameters, metric: Floats) -> Floats:
-    """(reference state, fitted state): the squared distance between what the states emit."""
-    scale = reference.unflatten(np.sqrt(metric))
-    a, b = (
-        np.hstack([(p[part] * scale[part]).reshape(p.n_states, -1) for part in (3, 4)])
-        for p in (reference, fitted)
-    )
-    return ((a[:, None] - b) ** 2).sum(axis=2)  # type: ignore[no-any-return]
-
-
 def assignment(costs: Floats) -> Ints:
     """The cheapest way to give each row its own column."""
     nearest = costs.argmin(axis=1)
@@ -28,4 +18,10 @@ def assignment(costs: Floats) -> Ints:
 
 def match_states(fitted: Parameters, reference: Parameters, metric: Floats) -> Ints:
     """The order that makes `fitted` most like `reference`. `metric` weighs each parameter."""
-    return assignment(state_distances(fitted, reference, metric))
+    scale = reference.unflatten(np.sqrt(metric))
+
+    def emitted(parameters: Parameters) -> Floats:
+        parts = parameters.weights * scale.weights, parameters.timing * scale.timing
+        return np.hstack([part.reshape(parameters.n_states, -1) for part in parts])
+
+    return assignment(((emitted(reference)[:, None] - emitted(fitted)) ** 2).sum(axis=2))

@@ -128,12 +128,17 @@ class ChoiceData:
         return np.add.reduceat(values, first_rows(self.lengths), dtype=np.float64)
 
 
+def sampling_step(n_trials: int, wanted: int) -> int:
+    """The step that picks about `wanted` trials. It is odd, as a task's sides may alternate."""
+    return (n_trials // wanted) | 1
+
+
 @kernel
 def _highest_choice(y: Floats) -> int:
     """`MAX_CHOICES` if a value is neither a choice nor NaN."""
     highest = np.int32(0)
     for t in range(len(y)):
-        value = y[t] if y[t] == y[t] else 0.0
+        value = y[t] if y[t] == y[t] else 0.0  # NaN does not equal itself
         valid = (value >= 0) & (value < MAX_CHOICES) & (value == np.floor(value))
         highest = max(highest, np.int32(value if valid else float(MAX_CHOICES)))
     return int(highest)

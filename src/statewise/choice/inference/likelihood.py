@@ -1,4 +1,4 @@
-"""The log-likelihood of a data set, with its gradient and an estimate of its curvature."""
+"""The log-likelihood with its gradient and curvature, and each choice's share of it."""
 
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ def _centre(products: Floats, sums: Floats, n_samples: int) -> None:
             products[p, q] -= sums[p] * sums[q] * (1 / (n_samples + 1))
 
 
-class Tally:
+class ScoreSums:
     """Adds up blocks' scores into a gradient and, if asked, their covariance."""
 
     def __init__(self, n_parameters: int, n_trials: int, information: bool) -> None:
@@ -62,7 +62,6 @@ class Likelihood:
     """Data laid out once for many passes. Threads may share it."""
 
     def __init__(self, data: ChoiceData) -> None:
-        self.data = data
         self.n_trials = len(data.y)
         self.blocks = list(blocks(data.lengths, data.columns()))
 
@@ -72,17 +71,38 @@ class Likelihood:
         """`rough` allows single precision."""
         chain, emissions = parameters.chain(), ChoiceEmissions(parameters, for_gradient=True)
         size, spaces = parameters.size, (SINGLE, *EXACT) if rough else EXACT
-        value, tally = 0.0, Tally(size, self.n_trials, information)
+        value, sums = 0.0, ScoreSums(size, self.n_trials, information)
         with Workspace.borrow() as workspace:
             for block in self.blocks:
                 sweep = run_forward(chain, emissions, block, workspace, spaces)
                 value += sweep.log_likelihood()
-                scores = sweep.scores(size, tally.stretch)
-                emissions.add_scores(sweep, tally.stretch, scores)
-                tally.add(scores)
-        return tally.result(value)
+                scores = sweep.scores(size, sums.stretch)
+                emissions.add_scores(sweep, sums.stretch, scores)
+                sums.add(scores)
+        return sums.result(value)
 
 
 def inference(parameters: Parameters, data: ChoiceData) -> Inference:
     emissions = ChoiceEmissions(parameters, for_gradient=False)
     return Inference(parameters.chain(), emissions, data.lengths, data.columns())
+
+
+def predict_choices(parameters: Parameters, data: ChoiceData) -> Floats:
+    """(trial, choice): Σ_k p(state k | earlier trials) p(choice | state k)."""
+    result = np.empty((len(data.y), parameters.weights.shape[1] + 1))
+    emissions = ChoiceEmissions(parameters, for_gradient=False)
+    for sweep in inference(parameters, data).sweeps():
+        emissions.write_predictions(sweep, result[sweep.block.rows])
+    return result
+
+
+def choice_log_likelihoods(parameters: Parameters, data: ChoiceData) -> Floats:
+    """(trial,): log p(choice | earlier trials), and 0 for no response.
+
+    Earlier response times inform the state, but a trial's own time is not scored or used.
+    """
+    if not parameters.timing.size:
+        return inference(parameters, data).log_evidence()
+    made = np.nan_to_num(data.y).astype(int)[:, None]
+    chance = np.take_along_axis(predict_choices(parameters, data), made, axis=1)[:, 0]
+    return np.log(np.where(data.responded, chance, 1.0))

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from statewise.choice.arguments import arrays_of
 from statewise.choice.covariates.design import Design
-from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.inference.arrays import ChoiceData, sampling_step
 from statewise.choice.inference.emissions import choice_probabilities
 from statewise.support.arrays import Bools, Floats, Ints
 
@@ -41,11 +42,12 @@ class Traits(NamedTuple):
 
     @classmethod
     def of(cls, weights: Floats, given: Design | ChoiceData) -> "Traits":
-        data = given.data if isinstance(given, Design) else given
+        data = arrays_of(given)
         answered = np.flatnonzero(data.responded)
-        places = np.arange(0, len(answered), max(1, len(answered) // _SAMPLE) | 1)
+        places = np.arange(0, len(answered), sampling_step(len(answered), _SAMPLE))
         rows, previous = answered[places], data.y[answered[places - 1]]
-        X, states = data.X[rows], np.arange(len(weights))
+        X = np.asfortranarray(data.X.take(rows, axis=0))  # sums over trials are then fast
+        states = np.arange(len(weights))
         mean = X.mean(axis=0)
         centred, full = X - mean, np.concatenate([np.zeros_like(weights[:, :1]), weights], axis=1)
 
@@ -59,7 +61,7 @@ class Traits(NamedTuple):
 
         def change(columns: list[int]) -> Floats:
             """(trial, state, choice): what these columns add to the probabilities."""
-            without = X.copy()
+            without = X.copy(order="F")
             without[:, columns] = mean[columns]
             added = probabilities - choice_probabilities(weights, without)
             return added - added.mean(axis=0)  # type: ignore[no-any-return]
@@ -68,12 +70,14 @@ class Traits(NamedTuple):
         shares, favoured = probabilities.mean(axis=0), logits.argmax(axis=1)
         lead = shares[states, favoured] - np.sort(shares)[:, -2]
         stimulus, past = _find_columns(given, X, previous)
-        strength, past_choice, swings = effect(stimulus), effect(past), change(stimulus)
-        others = [effect([d]) for d in range(X.shape[1]) if d not in past]
-        impartial = mean.copy()  # a habit of one choice would pass for a bias
-        impartial[past] = (X[:, past].min(axis=0) + X[:, past].max(axis=0)) / 2
-        past_choice *= past_choice >= np.max([strength, _lead(full @ impartial), *others], axis=0)
-        past_choice *= np.sign(_correlation(change(past), previous))
+        strength, swings, past_choice = effect(stimulus), change(stimulus), np.zeros(len(weights))
+        if past:
+            others = [effect([d]) for d in range(X.shape[1]) if d not in past]
+            impartial = mean.copy()  # a habit of one choice would pass for a bias
+            impartial[past] = (X[:, past].min(axis=0) + X[:, past].max(axis=0)) / 2
+            size, rival = effect(past), np.max([strength, _lead(full @ impartial), *others], axis=0)
+            direction = np.sign(_correlation(change(past), previous))
+            past_choice = np.where(size >= rival, direction * size, 0.0)
 
         # Logits alone would count a state that seldom makes the choices that the stimulus moves.
         sways = swings.std(axis=0)
@@ -83,14 +87,8 @@ class Traits(NamedTuple):
         )
         ruled &= _is_ever_right(given, shares.argmax(axis=1)) | (shares.max(axis=1) < 0.5)
         ruled &= strength >= strength[ruled].max(initial=0) / 2
-        return cls(
-            strength,
-            _directions(swings, ruled, given, rows),
-            past_choice,
-            favoured,
-            _lead(logits),
-            lead >= _CLEAR_LEAD,
-        )
+        following = _directions(swings, ruled, given, rows)
+        return cls(strength, following, past_choice, favoured, _lead(logits), lead >= _CLEAR_LEAD)
 
     @property
     def engaged(self) -> Bools:
@@ -111,7 +109,7 @@ def _is_ever_right(given: Design | ChoiceData, choices: Ints) -> Bools:
     """No response, as a choice of its own, is never the answer."""
     if not isinstance(given, Design) or np.isnan(given.answer).all():
         return np.ones(len(choices), bool)
-    return np.isin(choices, given.answer[:: max(1, len(given.answer) // _SAMPLE) | 1])
+    return np.isin(choices, given.answer[:: sampling_step(len(given.answer), _SAMPLE)])
 
 
 def _find_columns(
@@ -133,14 +131,13 @@ def _find_columns(
             explained = (np.bincount(codes, X[:, d]) / counts)[codes]
             if explained.var() > 0.8 * X[:, d].var():  # not all, as sessions start without one
                 past.append(d)
-    if len(stimulus) == 1 and _is_choice_trace(given, stimulus[0]):
+    if len(stimulus) == 1 and _is_choice_trace(arrays_of(given), stimulus[0]):
         stimulus = []
     return [d for d in stimulus if d not in past], past
 
 
-def _is_choice_trace(given: Design | ChoiceData, column: int) -> bool:
+def _is_choice_trace(data: ChoiceData, column: int) -> bool:
     """Whether each step of a column follows the choice before it, as a user's own filter does."""
-    data = given.data if isinstance(given, Design) else given
     x, y = data.X[:_TRACE_SAMPLE, column], data.y[:_TRACE_SAMPLE]
     rows = np.flatnonzero(data.responded[: len(x) - 1])
     own = np.column_stack([np.ones(len(rows)), x[rows]])

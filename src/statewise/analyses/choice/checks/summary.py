@@ -12,9 +12,8 @@ from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.folds import Folds
 from statewise.choice.cohort.scores import bits, bits_interval, gain_finding
 from statewise.choice.covariates.design import Design
-from statewise.choice.inference.likelihood import inference
+from statewise.choice.inference.likelihood import inference, predict_choices
 from statewise.choice.inference.parameters import Parameters
-from statewise.choice.inference.prediction import predict_choices
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.simulation import simulate
 from statewise.errors import InputError

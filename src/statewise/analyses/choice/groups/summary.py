@@ -14,7 +14,7 @@ from statewise.choice.states.dwell import dwell_times
 from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded
 from statewise.validation.findings import Finding
-from statewise.validation.group_tests import LEVEL, differences
+from statewise.validation.significance import LEVEL, differences
 
 _DWELL = "Dwell time (log2 trials)"
 

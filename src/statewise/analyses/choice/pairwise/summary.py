@@ -7,11 +7,11 @@ from statewise.analyses.choice.stored_fits import pooled_model, subject_gains
 from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.pooled_fits import fit_pooled
 from statewise.choice.cohort.scores import gain_finding
-from statewise.choice.cohort.stored_warnings import fit_warnings
 from statewise.choice.covariates.design import Design
 from statewise.choice.inference.parameters import Parameters
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.matching import GOOD_RESEMBLANCE, resemblance
+from statewise.choice.storage import fit_warnings
 from statewise.support.arrays import Floats
 from statewise.validation.convergence import Stage, with_stages
 from statewise.validation.intervals import critical_value

@@ -8,8 +8,9 @@ import numpy as np
 import xarray as xr
 
 from statewise.choice.cohort.folds import count_sessions
-from statewise.choice.cohort.stored_warnings import each_warning
-from statewise.validation.convergence import Stage, columns, stages_in, with_stages
+from statewise.choice.storage import each_warning
+from statewise.validation.convergence import Stage, stages_in, with_stages
+from statewise.validation.findings import table_variables
 from statewise.validation.folds import ALL
 
 _OPTIMUM = {"model": str, "rank": int, "starts": int, "log_likelihood": float, "stop": str}
@@ -62,9 +63,9 @@ def summarise_fits(
             else:
                 mismatches += _mismatches(model, fits.sel(fold=ALL))
     record = xr.Dataset(
-        columns("optimum", _OPTIMUM, optima)
-        | columns("warning", _WARNING, warnings)
-        | columns("mismatch", _MISMATCH | _MISMATCH_SCORES, mismatches),
+        table_variables("optimum", _OPTIMUM, optima)
+        | table_variables("warning", _WARNING, warnings)
+        | table_variables("mismatch", _MISMATCH | _MISMATCH_SCORES, mismatches),
         attrs={"simulated": pooled[0].attrs["simulated"], "reported": _model(subjects[0])},
     )
     if count_sessions(pooled[0]) < pooled[0].sizes["session"]:

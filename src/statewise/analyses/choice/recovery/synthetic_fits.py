@@ -10,7 +10,6 @@ from statewise.analyses.choice.stored_fits import folds_of, pooled_model, replay
 from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.pooled_fits import fit_pooled
 from statewise.choice.cohort.scores import score_grid
-from statewise.choice.cohort.stored_warnings import fit_warnings
 from statewise.choice.cohort.subject_fits import cross_validate_subjects
 from statewise.choice.covariates.design import Design
 from statewise.choice.fitting.starts import blank, extended
@@ -20,6 +19,7 @@ from statewise.choice.inference.parameters import Parameters
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.simulation import simulate
 from statewise.choice.states.matching import match_by_choices
+from statewise.choice.storage import fit_warnings
 from statewise.support.arrays import Floats, Ints
 from statewise.support.parallel import seeded
 from statewise.validation.convergence import Stage, with_stages

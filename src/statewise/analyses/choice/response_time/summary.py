@@ -10,14 +10,13 @@ from statewise.analyses.choice.stored_fits import folds_of, subject_gains
 from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.pooled_fits import fit_pooled
 from statewise.choice.cohort.scores import gain_finding
-from statewise.choice.cohort.stored_warnings import fit_warnings
 from statewise.choice.covariates.build import build_design
 from statewise.choice.covariates.settings import Inputs
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.likelihood import inference
 from statewise.choice.inference.parameters import MIN_SPREAD, Parameters
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.storage import parameter_variables
+from statewise.choice.storage import fit_warnings, parameter_variables
 from statewise.data.trials import Trials
 from statewise.validation.convergence import Stage, with_stages
 

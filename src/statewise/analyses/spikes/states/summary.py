@@ -17,7 +17,7 @@ from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.support.arrays import Bools, Floats, Ints
 from statewise.validation.findings import Finding
-from statewise.validation.p_values import holm, signed_rank_p
+from statewise.validation.significance import holm, signed_rank_p
 
 _WHERE = "spikes.figures: the trial table"
 _MAX_GROUPS = 8

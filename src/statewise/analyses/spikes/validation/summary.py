@@ -18,7 +18,7 @@ from statewise.spikes.model import SpikeGLMHMM
 from statewise.support.arrays import Floats
 from statewise.validation.findings import Finding
 from statewise.validation.intervals import t_interval
-from statewise.validation.p_values import signed_rank_p
+from statewise.validation.significance import signed_rank_p
 
 _HELD_OUT = {
     "real": ("heldout", "the model"),

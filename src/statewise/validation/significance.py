@@ -1,14 +1,14 @@
-"""Tests between groups on many measures at once, with the subjects as the samples."""
+"""Tests between groups of subjects, paired tests, and the corrections for making several."""
 
 import warnings
 from itertools import combinations
 
 import numpy as np
 import xarray as xr
-from scipy.stats import permutation_test, ttest_ind
+from scipy.stats import permutation_test, ttest_ind, wilcoxon
 
 from statewise.support.arrays import Array, Floats, Ints
-from statewise.validation.intervals import t_interval
+from statewise.validation.intervals import ratio, t_interval
 
 LEVEL = 0.05
 _MAX_SPLITS = 4_999  # beyond this many ways to split the subjects, as many are drawn at random
@@ -21,7 +21,7 @@ def _abs_t(samples: list[Floats]) -> Floats:
     SciPy's test would also work out a p-value for each of the thousands of splits.
     """
     mean = np.array([one.mean(axis=-2) for one in samples])
-    variance = np.array([one.var(axis=-2) / (one.shape[-2] - 1 or np.nan) for one in samples])
+    variance = np.array([ratio(one.var(axis=-2), np.array(one.shape[-2] - 1)) for one in samples])
     a, b = np.triu_indices(len(samples), 1)
     total = variance[a] + variance[b]
     total[total < 1e-24] = np.nan  # no subject differs from its group: there is nothing to test
@@ -90,3 +90,17 @@ def differences(values: Floats, groups: Array, rng: np.random.Generator) -> xr.D
         },
         {"group": names, "first": ("pair", names[a]), "second": ("pair", names[b])},
     )
+
+
+def signed_rank_p(differences: Floats) -> float:
+    """Two-sided Wilcoxon signed-rank test of (pair,) `differences`."""
+    return float(wilcoxon(differences).pvalue) if differences.any() else 1.0
+
+
+def holm(p: Floats) -> Floats:
+    """p-values corrected for their number by Holm's method. NaN is no test, and stays so."""
+    order = np.argsort(p, axis=None)[: np.isfinite(p).sum()]
+    corrected = np.full(p.shape, np.nan)
+    steps = p.flat[order] * np.arange(len(order), 0, -1)
+    corrected.flat[order] = np.minimum(np.maximum.accumulate(steps), 1)
+    return corrected

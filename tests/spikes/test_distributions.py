@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -149,3 +150,13 @@ def test_a_name_is_checked_and_a_built_in_one_cannot_be_taken():
         SpikeGLMHMM(distribution="poison")
     with pytest.raises(InputError, match="rename the class"):
         type("Poisson", (CountDistribution,), {})
+
+
+def test_the_null_counts_only_the_scored_bins_of_the_models_neurons():
+    counts = np.random.default_rng(1).poisson([0, 0.3, 40], (200, 3))
+    design = design_of(counts)
+    model = SpikeGLMHMM(1, penalty=1.0).fit(design)  # the silent neuron is left out
+    scored = np.arange(200) % 3 > 0
+    means = counts[:, 1:].mean(axis=0)
+    expected = (counts[scored, 1:] * np.log(means) - means).sum()
+    assert model.null_log_likelihood(replace(design, scored=scored)) == pytest.approx(expected)

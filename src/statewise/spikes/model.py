@@ -27,6 +27,7 @@ from statewise.spikes.fitting.neuron_glms import NeuronGLMs, Scaling
 from statewise.spikes.fitting.ridge import choose_penalties, fit_glm
 from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.fitting.starts import draw_starts
+from statewise.spikes.null_model import constant_log_likelihood
 from statewise.spikes.simulation import sample_spikes
 from statewise.support.arrays import Floats, Ints, as_finite
 from statewise.support.parallel import seeded
@@ -167,8 +168,9 @@ class SpikeGLMHMM(FittedSpikeModel):
         return self
 
     def null_log_likelihood(self, design: SpikeDesign) -> float:
-        """The same for neurons that always fire at their mean rates in the training bins."""
-        return self.population(design).constant_log_likelihood(self.mean_count_)
+        """`log_likelihood` if each neuron always fired at its mean rate in training."""
+        neurons = self.positions_in(design)
+        return constant_log_likelihood(design, neurons, self.mean_count_, self.distribution_)
 
     def predict(self, design: SpikeDesign) -> Floats:
         """(bin, neuron): expected counts, from earlier spikes only."""

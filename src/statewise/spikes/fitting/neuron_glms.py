@@ -213,12 +213,6 @@ class NeuronGLMs:
         self._run_kernel(parts, weights, np.full((N, K), LOG_LIKELIHOOD))
         return bins.take(self._place(K))
 
-    def constant_log_likelihood(self, mean_counts: Floats) -> float:
-        """Of neurons that have the same (neuron,) mean count in every bin."""
-        weights = np.zeros((len(self.neurons), 1, self.n_regressors))
-        weights[:, 0, 0] = np.log(np.maximum(mean_counts, 1e-12))
-        return float(self.log_likelihoods(weights).sum())
-
     def expected_counts(self, probabilities: Floats, weights: Floats) -> Floats:
         """(bin, neuron): Σ_states p e^η for (bin, state) probabilities, and 0 in unscored bins."""
         N, K, _ = weights.shape

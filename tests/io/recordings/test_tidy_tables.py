@@ -166,6 +166,25 @@ def test_no_other_column_hides_a_label_of_noise(tmp_path, other, values, column)
     assert read_recording(folder_of(tmp_path, spikes=spikes)).names == ("0", "1")
 
 
+@pytest.mark.parametrize(
+    ("column", "word"),
+    [("quality", "bad"), ("group", "Artifact"), ("label", "bad"), ("curation", "artefact")],
+)
+def test_units_labelled_as_no_neuron_are_dropped_with_a_note(tmp_path, column, word):
+    spikes = regular(3)
+    spikes[column] = np.take(["good", word, "mua"], spikes["unit"])
+    recording = read_recording(folder_of(tmp_path, spikes=spikes))
+    assert recording.names == ("0", "2")
+    assert f"Units left out by their labels: 1 {word.lower()}." in recording.notes
+    assert read_recording(tmp_path, {"labels": [word]}).names == ("1",)
+
+
+def test_bad_under_another_heading_drops_no_unit(tmp_path):
+    spikes = regular(2)
+    spikes["tuning"] = np.take(["good", "bad"], spikes["unit"])
+    assert read_recording(folder_of(tmp_path, spikes=spikes)).names == ("0", "1")
+
+
 def test_a_tables_labels_of_quality_are_used(tmp_path):
     spikes = regular(3)
     folder_of(tmp_path, spikes=spikes.assign(group=np.array(["good", "mua", "noise"])[spikes.unit]))

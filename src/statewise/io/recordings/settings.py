@@ -53,7 +53,8 @@ class RecordingSource(Settings):
     intervals: list[Name] = Field(default_factory=lambda: ["trials"], min_length=1)
     """NWB only: the interval tables that hold the trials. Their names go in a `table` column."""
     labels: list[Name] | None = None
-    """The units' labels of quality to keep, such as `[good]`. By default, all but `noise`."""
+    """The units' labels of quality to keep, such as `[good]`. By default, all but those that
+    mark no neuron: `noise`, `artifact`, `artefact`, `bad`, `junk`, `garbage` and `trash`."""
     units: dict[Name, Value | list[Value]] = Field(default_factory=dict)
     """Keep only units with these values, such as `{region: [CA1, CA3]}` or `{probe: probe00}`."""
     download: Download | None = None

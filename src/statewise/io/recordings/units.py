@@ -13,37 +13,40 @@ from statewise.support.arrays import Bools, Floats, Ints
 
 _BINNED = 0.0015  # s: times on a coarser grid are those of bins, which hold any count
 _PHY_LABELS = {"good", "mua", "noise", "unsorted"}
+_NOISE_LABELS = {"noise", "artifact", "artefact", "junk", "garbage", "trash"}
+_NO_NEURON = _NOISE_LABELS | {"bad"}  # under an unknown heading, `bad` may be said of anything
 _QUALITY_COLUMNS = ("quality", "unit_quality", "cluster_quality")
 _CURATED_COLUMNS = ("group", "cluster_group")
 _SORTER_COLUMNS = ("label", "kslabel", "ks_label", "ks2_label")
 
 
 def _quality(units: pd.DataFrame) -> pd.Series | None:
-    """Each unit's label. Words come before scores, and a curator's `noise` before all else."""
+    """Each unit's label. Words come before scores, and a curator's rejection before all else."""
     scores = set(map(fold, units.select_dtypes(["number", "bool"]).columns))
     columns = {
         fold(name): units[name].map(comparable).replace("", "unsorted")
         for name in units.columns
         if fold(name) in _QUALITY_COLUMNS or fold(name) not in scores
     }
+    values = {name: set(labels) for name, labels in columns.items()}
     # Under any name but that of quality, a column holds labels only if its values say so.
-    in_phys_words = {
-        name: values
-        for name, labels in columns.items()
-        if (values := set(labels)) & {"good", "mua", "noise"}
-    }
-    curated = [name for name in _CURATED_COLUMNS if name in in_phys_words]
-    names = [
-        *(name for name in _QUALITY_COLUMNS if name in columns and name not in scores),
+    labelled = [name for name in columns if values[name] & {"good", "mua", *_NO_NEURON}]
+    graded = [name for name in _QUALITY_COLUMNS if name in columns]
+    curated = [name for name in _CURATED_COLUMNS if name in labelled]
+    only_labels = [name for name in labelled if values[name] <= _PHY_LABELS | _NO_NEURON]
+    best_first = [
+        *(name for name in graded if name not in scores),
         *curated,
-        *(name for name, values in in_phys_words.items() if {"noise"} < values <= _PHY_LABELS),
-        *(name for name in _SORTER_COLUMNS if name in in_phys_words),
-        *(name for name in _QUALITY_COLUMNS if name in columns),
+        *(name for name in only_labels if len(values[name]) > 1 and values[name] & _NOISE_LABELS),
+        *(name for name in _SORTER_COLUMNS if name in labelled),
+        *graded,
     ]
-    if not names:
+    if not best_first:
         return None
-    labels = columns[names[0]]
-    return labels.mask(columns[curated[0]] == "noise", "noise") if curated else labels
+    labels = columns[best_first[0]]
+    if curated:
+        labels = labels.mask(columns[curated[0]].isin(_NO_NEURON), columns[curated[0]])
+    return labels
 
 
 def _among(values: pd.Series, wanted: Sequence[object], known: set[str], key: str) -> Bools:
@@ -62,7 +65,7 @@ def choose_units(
     if quality is not None:
         present = set(quality)
         if source.labels is None:
-            kept = (quality != "noise").to_numpy(bool, copy=True)
+            kept = ~quality.isin(_NO_NEURON).to_numpy(bool)
         else:
             known = _PHY_LABELS if present <= _PHY_LABELS else present
             kept = _among(quality, source.labels, known, "labels")
@@ -82,7 +85,10 @@ def choose_units(
     if source.units:
         notes.append(f"`source.units` leaves {kept.sum()} of {len(kept)} units.")
     if not kept.any():
-        raise InputError(f"No unit in {where} is kept by `spikes.source.labels` and `units`.")
+        raise InputError(
+            f"No unit in {where} is kept by `spikes.source.labels` and `units`. Unless `labels` "
+            f"lists them, these are left out: {', '.join(sorted(_NO_NEURON))}."
+        )
     return kept
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from statewise.data.columns import find_column, numbers
 from statewise.errors import InputError
 from statewise.io import files
-from statewise.io.files import find_tables
+from statewise.io.files import search_tables
 from statewise.io.tables import frames
 from statewise.io.tables.read import read_sheets, read_table
 
@@ -183,7 +183,7 @@ def test_nwb_interval_tables(shared):
 def test_oversized_tables_are_refused_unread(tmp_path, monkeypatch):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(files.MAX_BYTES + 1)  # sparse
-    for reader in (read_table, find_tables):
+    for reader in (read_table, search_tables):
         with pytest.raises(InputError, match="limit of 8 GB"):
             reader(tmp_path / "huge.csv")
     (tmp_path / "huge.csv").unlink()
@@ -201,13 +201,13 @@ def test_folders_and_globs(tmp_path):
     (folder / "results/s").mkdir(parents=True)
     for name in ("trials.nc", "trials.csv"):
         (folder / "results/s" / name).touch()
-    assert [file.name for file in find_tables(folder)] == [
+    assert [file.name for file in search_tables(folder).files] == [
         "m2.CSV",
         "m10.csv",
         "notes.txt",
         "m1.tsv",
     ]
-    found = find_tables([f"{tmp_path}/*/m1*", folder / "m10.csv", folder / "notes.txt"])
+    found = search_tables([f"{tmp_path}/*/m1*", folder / "m10.csv", folder / "notes.txt"]).files
     assert [file.name for file in found] == ["m10.csv", "notes.txt"]
     with pytest.raises(InputError, match="No file or folder matches"):
-        find_tables(tmp_path / "*.csv")
+        search_tables(tmp_path / "*.csv")

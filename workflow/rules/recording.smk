@@ -1,7 +1,7 @@
 # From the study's recording, which may be downloaded or simulated, to the spike design.
 
 from statewise.io.recordings.layout import locate
-from statewise.io.recordings.size import megabytes_read
+from statewise.io.recordings.layout import megabytes_read
 
 SPIKE_RECORDING, SPIKE_FILES = STUDY.recording, []
 if SPIKE_RECORDING is not None:

@@ -1,6 +1,6 @@
 # From the study's source of trials to trials.nc, and from the fitted states back to its rows.
 
-from statewise.io.files import find_tables
+from statewise.io.files import search_tables
 
 TABLE = STUDY.choice.table.plain()
 SOURCE = {}  # the inputs that hold the user's rows; simulated trials have none
@@ -8,7 +8,7 @@ TABLES = []  # the user's files
 
 if STUDY.trials is not None:
     try:
-        files = find_tables(STUDY.trials, ibl=TABLE["format"] == "ibl")
+        files = search_tables(STUDY.trials, ibl=TABLE["format"] == "ibl").files
     except InputError as error:
         sys.exit(f"In `trials`: {error}")
     TABLES = [str(file) for file in files]

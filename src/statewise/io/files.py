@@ -83,13 +83,8 @@ class Found(NamedTuple):
     skipped: list[str]
 
 
-def find_tables(source: TablePaths, *, ibl: bool = False) -> list[Path]:
-    """The table files that a file, a folder, a glob or a list of those names."""
-    return search_tables(source, ibl=ibl).files
-
-
 def search_tables(source: TablePaths, *, ibl: bool = False) -> Found:
-    """The tables in `source`, and what was passed over.
+    """The tables in a file, a folder, a glob or a list of those, and what was passed over.
 
     A folder gives its tables at any depth, in natural order. Neither a folder nor a glob gives
     hidden files, the lock files of open workbooks, or a study's results. Where there are BIDS

@@ -53,8 +53,8 @@ class Entry(NamedTuple):
 def download_ibl(settings: DownloadSettings | Mapping[str, Any], manifest: PathLike) -> list[Path]:
     """Download a release's tables into the folder of `manifest`, which is written last.
 
-    Tables that are there already are kept if their checksums are right, and a cut-off one is
-    resumed. The login is ALYX_TOKEN, or ALYX_LOGIN and ALYX_PASSWORD, or the one that ONE saved.
+    Tables that are there already are kept if their checksums are right. The login is
+    ALYX_TOKEN, or ALYX_LOGIN and ALYX_PASSWORD, or the one that ONE saved.
     """
     settings = DownloadSettings.parse(settings, "the download's settings")
     url, folder = settings.url.rstrip("/"), Path(manifest).parent

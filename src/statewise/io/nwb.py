@@ -40,10 +40,9 @@ def has_spikes(file: Path) -> bool:
 
 def values_of(dataset: Any) -> Any:
     """A dataset's contents, with text decoded."""
-    is_text = dataset.dtype.kind == "S" or (dataset.dtype.metadata or {}).get("vlen") in (
-        str,
-        bytes,
-    )
+    from h5py import check_string_dtype
+
+    is_text = check_string_dtype(dataset.dtype)
     return dataset.asstr("utf-8", "replace")[()] if is_text else dataset[()]
 
 
@@ -78,10 +77,3 @@ def session_ids(root: Any) -> dict[str, str]:
         if place in root:
             ids.setdefault(name, str(values_of(root[place])))
     return ids
-
-
-def read_interval_table(file: Path, table: str) -> pd.DataFrame:
-    """The plain columns of an interval table, with `subject_id` and `session_id`."""
-    with open_nwb(file) as root:
-        frame = plain_columns(root["intervals"][table])
-        return frame.assign(**{k: v for k, v in session_ids(root).items() if k not in frame})

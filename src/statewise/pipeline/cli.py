@@ -14,7 +14,7 @@ import yaml
 
 from statewise.errors import InputError
 from statewise.io.encoding import as_utf8
-from statewise.io.files import find_tables
+from statewise.io.files import search_tables
 from statewise.io.undecided import DECIDE, refuse_undecided, undecided
 from statewise.version import __version__
 
@@ -78,8 +78,10 @@ def init(tables: list[str], output: Path, model: str | None, sheet: list[str] | 
 
     if output.exists():
         raise InputError(f"{output} exists, and is left as it is. Name a new file with --output.")
-    paths = [Path(table).expanduser() for table in tables]
-    paths = [found for path in paths for found in ([path] if path.exists() else find_tables(path))]
+    paths: list[Path] = []
+    for table in tables:
+        path = Path(table).expanduser()
+        paths += [path] if path.exists() else search_tables(path).files
     if model == "spikes" or (model is None and sheet is None and is_recording(paths)):
         text, assumptions = draft_spike_study(paths)
     else:

@@ -1,7 +1,5 @@
 """Checks of what the model's methods are given."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,7 +8,7 @@ from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.support.arrays import Floats, Ints, as_finite
 
 
-def require_design(design: object) -> None:
+def _require_design(design: object) -> None:
     if not isinstance(design, SpikeDesign):
         raise InputError("Pass a SpikeDesign, as `bin_recording` or `from_counts` builds it.")
 
@@ -27,7 +25,7 @@ def as_probabilities(values: ArrayLike, name: str, shape: tuple[int, ...]) -> Fl
 def require_regressors(
     design: SpikeDesign, regressors: tuple[str, ...], basis: Floats, bin_width: float
 ) -> None:
-    require_design(design)
+    _require_design(design)
     same_basis = design.basis.shape == basis.shape and np.allclose(design.basis, basis)
     if design.regressors == regressors and design.bin_width == bin_width and not same_basis:
         raise InputError(
@@ -39,16 +37,9 @@ def require_regressors(
         raise InputError("The design's regressors, basis or bin width differ from the model's.")
 
 
-def find_neurons(design: SpikeDesign, names: Sequence[str]) -> Ints:
-    places = {name: place for place, name in enumerate(design.neurons)}
-    if missing := [name for name in names if name not in places]:
-        raise InputError(f"The design lacks {len(missing)} of the neurons, such as {missing[0]!r}.")
-    return np.array([places[name] for name in names])
-
-
 def active_neurons(design: SpikeDesign, min_rate: float) -> Ints:
     """The neurons that fire in the scored bins, at `min_rate` Hz or more."""
-    require_design(design)
+    _require_design(design)
     if not design.scored.any():
         raise InputError("No bin is left to train on: the trials are too few or too short.")
     rates = design.totals() / (design.scored.sum() * design.bin_width)

@@ -9,12 +9,7 @@ from numpy.typing import ArrayLike
 
 from statewise.errors import InputError
 from statewise.hmm.inference import Inference
-from statewise.spikes.arguments import (
-    active_neurons,
-    as_probabilities,
-    find_neurons,
-    require_regressors,
-)
+from statewise.spikes.arguments import active_neurons, as_probabilities, require_regressors
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.distributions.base import (
     CountDistribution,
@@ -189,7 +184,10 @@ class SpikeGLMHMM(FittedSpikeModel):
     def positions_in(self, design: SpikeDesign) -> Ints:
         """Where the model's neurons are in `design`, which must have the model's regressors."""
         require_regressors(design, self.regressors_, self.basis_, self.bin_width_)
-        return find_neurons(design, self.neurons_)
+        places = {name: place for place, name in enumerate(design.neurons)}
+        if lost := [name for name in self.neurons_ if name not in places]:
+            raise InputError(f"The design lacks {len(lost)} of the neurons, such as {lost[0]!r}.")
+        return np.array([places[name] for name in self.neurons_])
 
     def population(self, design: SpikeDesign) -> NeuronGLMs:
         """The model's neurons in `design`, standardised as they were in training."""

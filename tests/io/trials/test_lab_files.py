@@ -12,7 +12,7 @@ from statewise import read_trials
 from statewise.choice.covariates.build import build_design
 from statewise.data.columns import numbers
 from statewise.errors import InputError
-from statewise.io.files import find_tables
+from statewise.io.files import search_tables
 from statewise.io.tables.read import read_table
 from statewise.io.trials.draft.study import draft_choice_study
 from statewise.io.undecided import undecided
@@ -92,8 +92,8 @@ def test_a_studys_results_are_never_trials(tmp_path, monkeypatch, source, mark):
     for name in ("results/pilot/m1.csv", "results/s/trials.csv", "results/s/download/m.csv"):
         save(tmp_path, name, trials_of())
     save(tmp_path, f"results/s/{mark}", trials_of())
-    assert [file.name for file in find_tables(source)] == ["m1.csv"]
-    assert [file.name for file in find_tables("results/s/download")] == ["m.csv"]
+    assert [file.name for file in search_tables(source).files] == ["m1.csv"]
+    assert [file.name for file in search_tables("results/s/download").files] == ["m.csv"]
 
 
 def workbook(path, **sheets):

@@ -47,7 +47,8 @@ def sortings(folder: Path) -> list[Path]:
 
 
 def probe_name(collection: Path) -> str:
-    return next((p for p in collection.resolve().parts[:-3:-1] if p.startswith("probe")), "")
+    names = collection.resolve().name, collection.resolve().parent.name
+    return next((name for name in names if name.startswith("probe")), "")
 
 
 def find_probes(path: Path, notes: list[str]) -> dict[Path, dict[str, Path]]:
@@ -90,7 +91,8 @@ def find_trials(collection: Path) -> dict[str, Path]:
             tables = sorted(str(f.get("trials.table", p)) for p, f in found.items())
             message = f"Name one of {' and '.join(tables)} as `spikes.source.trials`."
             raise Unset(message, "trials", f"one of {quoted(tables)}", tables[0])
-        for files in found.values():
+        if found:
+            (files,) = found.values()
             return {name.removeprefix("trials."): file for name, file in files.items()}
         if folder.name == "alf":
             break

@@ -57,7 +57,7 @@ def is_recording(paths: Sequence[Path]) -> bool:
         return False
 
 
-class _Source:
+class _SourceDraft:
     """The `source` block: what is clear, and what is left to the user."""
 
     def __init__(self) -> None:
@@ -83,20 +83,17 @@ class _Source:
 
     def lines(self) -> list[str]:
         texts = {key: quoted(value) for key, value in self.values.items() if key != "session"}
-        texts |= {
-            key: f"{DECIDE}  # {advice}" for key, advice in self.open.items() if "." not in key
-        }
+        asked = {key: f"{DECIDE}  # {advice}" for key, advice in self.open.items()}
+        texts |= {key: text for key, text in asked.items() if "." not in key}
         lines = [f"    {key}: {text}" for key, text in texts.items()]
         if "session" in self.values:
             lines.append("    session:")
             for column in self.values["session"]:
-                lines.append(
-                    f"      {quoted(column)}: {DECIDE}  # {self.open[f'session.{column}']}"
-                )
+                lines.append(f"      {quoted(column)}: {asked[f'session.{column}']}")
         return ["  source:", *lines] if lines else []
 
 
-def _sort_paths(paths: Sequence[Path], source: _Source) -> list[Path]:
+def _sort_paths(paths: Sequence[Path], source: _SourceDraft) -> list[Path]:
     """Those that hold spikes. The others go to `source`."""
     spikes = []
     for path in paths:
@@ -117,7 +114,7 @@ def _sort_paths(paths: Sequence[Path], source: _Source) -> list[Path]:
     return spikes
 
 
-def _preview(paths: list[Path], source: _Source) -> tuple[Layout, Recording]:
+def _preview(paths: list[Path], source: _SourceDraft) -> tuple[Layout, Recording]:
     """Read the recording, with a stand-in for each setting that it leaves open."""
     try:
         layout = locate(paths, RecordingSource.parse(source.values))
@@ -170,15 +167,12 @@ def _design(
     events = list(recording.events)[:30]
     if start and stop:
         length = numeric[stop] - numeric[start]
-        near = numeric.ge(numeric[start] - length, axis=0) & numeric.le(
-            numeric[stop] + length, axis=0
-        )
+        earliest, latest = numeric[start] - length, numeric[stop] + length
+        near = numeric.ge(earliest, axis=0) & numeric.le(latest, axis=0)
         timed = numeric.columns[near.sum() > 0.9 * numeric.count()]
-        events = [
-            name
-            for name in timed
-            if not any(numeric[name].equals(numeric[end]) for end in (start, stop))
-        ] + [e for e in events if e not in timed]
+        ends = numeric[start], numeric[stop]
+        within = [name for name in timed if not any(map(numeric[name].equals, ends))]
+        events = within + [name for name in events if name not in timed]
     choices = f", one of {quoted(list(numeric.columns))}" if len(numeric.columns) else ""
     return [
         "  design:",
@@ -199,7 +193,7 @@ def _design(
 
 def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
     """The YAML of the `recording` and `spikes` keys, and the assumptions that it makes."""
-    source = _Source()
+    source = _SourceDraft()
     spikes = _sort_paths(paths, source)
     names = [str(path) for path in spikes]
     named = quoted(names if len(names) > 1 else names[0])

@@ -3,13 +3,13 @@
 import filecmp
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from statewise.errors import InputError
 from statewise.io.files import KINDS, extension
-from statewise.io.nwb import has_spikes
+from statewise.io.nwb import has_spikes, open_nwb
 from statewise.io.recordings import alf_layout
 from statewise.io.recordings.settings import RecordingSource
 
@@ -66,11 +66,15 @@ def _find(folder: Path, patterns: list[str]) -> Path | None:
     return None
 
 
+def _is_single_file(path: Path) -> bool:
+    """An .npy or .dat file stands for the folder that it is in."""
+    return not path.is_dir() and path.suffix.lower() not in (".npy", ".dat")
+
+
 def format_of(path: Path) -> str | None:
     """What the names of the files say. None is a folder that holds no recording."""
-    suffix = path.suffix.lower()
-    if not path.is_dir() and suffix not in (".npy", ".dat"):
-        return {".nwb": "nwb", ".mat": "matlab"}.get(suffix, "tables")
+    if _is_single_file(path):
+        return {".nwb": "nwb", ".mat": "matlab"}.get(path.suffix.lower(), "tables")
     folder = path if path.is_dir() else path.parent
     if path.match("*spikes.*.npy"):
         return "alf"
@@ -85,7 +89,7 @@ def format_of(path: Path) -> str | None:
 
 def _probes(path: Path, kind: str, notes: list[str]) -> dict[Path, dict[str, Path]]:
     """The files of each sorting that `path` names, by where it is."""
-    if not path.is_dir() and path.suffix.lower() not in (".npy", ".dat"):
+    if _is_single_file(path):
         if kind in ("phy", "alf", "pfc6"):
             raise InputError(f"A {kind} recording is a folder, but {path} is a file.")
         return {path: {"spikes": path}}
@@ -199,3 +203,18 @@ def locate(recording: Paths, source: RecordingSource) -> Layout:
     if unread:
         notes.append(f"Beside the spikes, these tables are not read: {', '.join(unread[:20])}.")
     return layout
+
+
+def megabytes_read(files: Iterable[str]) -> float:
+    """For sizing a job. An NWB file counts by its spike times: most of it may be voltage."""
+    total = 0
+    for file in filter(Path.exists, map(Path, files)):  # a download may be yet to come
+        if file.suffix.lower() != ".nwb":
+            total += file.stat().st_size
+            continue
+        try:
+            with open_nwb(file) as root:
+                total += root["units/spike_times"].nbytes
+        except InputError:
+            continue  # it has no spikes, or the job itself will say what is wrong
+    return total / 1e6

@@ -65,12 +65,14 @@ def _kinds(name: str, times: Floats, kinds: Array) -> Iterator[tuple[str, Floats
 def _events_in(group: Any) -> Iterator[tuple[str, Floats]]:
     """The events of NWB's own event types, and of those of the ndx-events extension."""
     name, kind = group.name.rpartition("/")[2], label(group.attrs.get("neurodata_type"))
-    if "colnames" in group.attrs and (column := {"timestamp", "start_time"} & set(group)):
+    if "colnames" in group.attrs and "timestamp" in group:
         table = plain_columns(group)
-        times = table[max(column)].to_numpy(float)
+        times = table["timestamp"].to_numpy(float)
         yield name, times
-        for text in table.select_dtypes(exclude=["number", "bool"]) if "timestamp" in table else ():
+        for text in table.select_dtypes(exclude=["number", "bool"]):
             yield from _kinds(name, times, table[text].to_numpy())
+    elif "colnames" in group.attrs and "start_time" in group:
+        yield name, group["start_time"][()].astype(float)
     elif kind == "AnnotatedEventsTable":
         times, rows = ragged_column(group, "event_times")
         yield from _kinds(name, times, values_of(group["label"])[rows])
@@ -79,7 +81,8 @@ def _events_in(group: Any) -> Iterator[tuple[str, Floats]]:
         or label(group.parent.attrs.get("neurodata_type")) == "BehavioralEvents"
         or name.lower() == "events"
     ):
-        yield name, (times := group["timestamps"][()].astype(float))
+        times = group["timestamps"][()].astype(float)
+        yield name, times
         if "data" in group and group["data"].shape == times.shape:
             codes, labels = values_of(group["data"]), group["data"].attrs.get("labels")
             yield from _kinds(name, times, codes if labels is None else np.asarray(labels)[codes])
@@ -134,10 +137,10 @@ def _trial_tables(root: Any, wanted: list[str], file: Path) -> dict[str, Any]:
     tables = {n: table for n, table in root.get("intervals", {}).items() if n != "invalid_times"}
     if not tables and wanted == ["trials"]:
         return {}
-    for name in set(wanted) - set(tables):
+    if missing := [name for name in wanted if name not in tables]:
         raise Unset(
-            f"{file} has no interval table {name!r}; `spikes.source.intervals` names the tables "
-            f"of trials. {suggest(name, tables)}",
+            f"{file} has no interval table {missing[0]!r}; `spikes.source.intervals` names the "
+            f"tables of trials. {suggest(missing[0], tables)}",
             "intervals",
             f"a list of the tables of trials, from {quoted(list(tables))}",
             list(tables),
@@ -170,5 +173,6 @@ def with_nwb_task(parts: Parts, file: Path, source: RecordingSource) -> Parts:
     """With the trials and events of an NWB file other than the one that holds the spikes."""
     with open_nwb(file) as root:
         names = [name for name in root.get("intervals", {}) if name != "invalid_times"]
-        wanted = names if len(names) == 1 and "intervals" not in source.changed() else None
-        return _with_task(parts, root, _trial_tables(root, wanted or source.intervals, file), file)
+        is_clear = len(names) == 1 and "intervals" not in source.changed()
+        tables = _trial_tables(root, names if is_clear else source.intervals, file)
+        return _with_task(parts, root, tables, file)

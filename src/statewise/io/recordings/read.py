@@ -13,14 +13,13 @@ from statewise.data.clocks import active_span
 from statewise.data.recording import Recording
 from statewise.errors import InputError
 from statewise.io.files import natural_key
-from statewise.io.recordings.alf import read_alf, read_alf_trials
 from statewise.io.recordings.layout import Layout, Paths, locate
 from statewise.io.recordings.nwb import read_nwb, with_nwb_task
 from statewise.io.recordings.parts import Parts
 from statewise.io.recordings.published import read_matlab, read_pfc6
 from statewise.io.recordings.sessions import SessionTables
 from statewise.io.recordings.settings import RecordingSource
-from statewise.io.recordings.sorters import read_phy
+from statewise.io.recordings.sorters import read_alf, read_alf_trials, read_phy
 from statewise.io.recordings.tidy import read_events, read_positions, read_spike_table
 from statewise.io.recordings.units import choose_units, repeated_spikes
 from statewise.support.arrays import Floats, Ints
@@ -68,7 +67,7 @@ def _refuse_idle_settings(source: RecordingSource, layout: Layout) -> None:
             )
 
 
-def _population(
+def _kept_units(
     probes: dict[str, Parts], source: RecordingSource, where: str, notes: list[str]
 ) -> tuple[Floats, Ints, tuple[str, ...], dict[str, Floats]]:
     """The kept units of all probes: spike times in seconds, units, names, and when observed."""
@@ -121,7 +120,7 @@ def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recordin
     if _is_nwb(files.get("trials")):
         parts = with_nwb_task(parts, files["trials"], source)
     notes = [*layout.notes, *parts.notes]
-    times, units, names, observed = _population(probes, source, where, notes)
+    times, units, names, observed = _kept_units(probes, source, where, notes)
     if layout.format not in _PUBLISHED and (repeated := repeated_spikes(times, units)).any():
         notes.append(f"{repeated.sum():,} spikes were listed again, and are counted once.")
         times, units = times[~repeated], units[~repeated]

@@ -1,4 +1,4 @@
-"""Spike sorters' arrays, and the folders of Phy and Kilosort."""
+"""Recordings that are folders of NumPy arrays: those of Phy and Kilosort, and the IBL's ALF."""
 
 import re
 from collections.abc import Sequence
@@ -12,12 +12,13 @@ from statewise.errors import InputError
 from statewise.io.files import EmptyTable
 from statewise.io.recordings.parts import Parts
 from statewise.io.recordings.settings import RecordingSource
-from statewise.io.tables.read import read_sheets
+from statewise.io.tables.frames import tidy_frame
+from statewise.io.tables.read import read_sheets, read_table
 from statewise.io.undecided import Unset
 from statewise.support.arrays import Array
 
 
-def load_array(file: Path) -> Array:
+def _load_array(file: Path) -> Array:
     try:
         return np.atleast_1d(np.load(file, allow_pickle=False))
     except (OSError, ValueError, EOFError) as error:
@@ -25,13 +26,13 @@ def load_array(file: Path) -> Array:
 
 
 def _vector(file: Path) -> Array:
-    array = np.atleast_1d(load_array(file).squeeze())
+    array = np.atleast_1d(_load_array(file).squeeze())
     if array.ndim != 1 or array.dtype.kind not in "iuf":
         raise InputError(f"{file} must hold one number for each spike.")
     return array
 
 
-def read_spike_arrays(files: dict[str, Path]) -> Parts:
+def _read_spikes(files: dict[str, Path]) -> Parts:
     times, clusters = _vector(files["times"]), _vector(files["clusters"])
     if len(times) != len(clusters):
         raise InputError(
@@ -104,5 +105,34 @@ def _cluster_table(files: dict[str, Path], clusters: Array) -> pd.DataFrame:
 
 
 def read_phy(files: dict[str, Path], source: RecordingSource) -> Parts:
-    parts, rate = read_spike_arrays(files), _sampling_rate(files, source.spike_clock)
+    parts, rate = _read_spikes(files), _sampling_rate(files, source.spike_clock)
     return parts._replace(clock=rate, unit_table=_cluster_table(files, parts.units))
+
+
+def read_alf(files: dict[str, Path], _: RecordingSource) -> Parts:
+    """A cluster is `good` if it passes all of the IBL's metrics, which its `label` of 1 says."""
+    parts = _read_spikes(files)
+    if "metrics" not in files:
+        return parts
+    metrics = read_table(files["metrics"])
+    ids = metrics["cluster_id"] if "cluster_id" in metrics else np.arange(len(metrics))
+    metrics = metrics.set_axis(pd.Index(ids))
+    if "label" in metrics:
+        metrics["quality"] = np.where(metrics["label"] == 1, "good", "failed")
+    return parts._replace(unit_table=metrics)
+
+
+def read_alf_trials(files: dict[str, Path]) -> pd.DataFrame:
+    """The `trials` object: its table, and each attribute that has a file of its own."""
+    table = read_table(files["table"]) if "table" in files else pd.DataFrame()
+    columns = {name: table[name].to_numpy() for name in table}
+    arrays = {name: _load_array(file) for name, file in files.items() if name != "table"}
+    n_trials = len(table) or len(arrays.get("intervals", ()))
+    for name, array in arrays.items():
+        if len(array) != n_trials:
+            raise InputError(f"{files[name]} has {len(array)} rows, for {n_trials} trials.")
+        values = array.reshape(n_trials, -1).T
+        names = [name] if len(values) == 1 else [f"{name}_{i}" for i in range(len(values))]
+        for column, value in zip(names, values, strict=True):
+            columns.setdefault(column, value)  # as in ONE, the table comes first
+    return tidy_frame(pd.DataFrame(columns), str(next(iter(files.values()))))

@@ -193,7 +193,8 @@ def _time_column(table: pd.DataFrame, name: str) -> str:
 def read_events(file: Path, tables: SessionTables) -> dict[str, Floats]:
     source, where = tables.source, str(file)
     table = tables.read(file, [source.event_column])
-    codes, names = _labels(table, source.event_column, where, False)  # designs ignore case
+    # A design finds an event whatever its letter case.
+    codes, names = _labels(table, source.event_column, where, strict_case=False)
     times = _times(table, _time_column(table, source.time_column), where) / source.task_clock
     return {name: times[codes == code] for code, name in enumerate(names)}
 

@@ -25,7 +25,7 @@ def tidy_text(cells: Any) -> Any:
     return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
 
 
-def typed(table: Any, where: str, labels: Collection[str], usual_mark: str) -> Any:
+def convert_columns(table: Any, where: str, labels: Collection[str], usual_mark: str) -> Any:
     """An Arrow table of text, with its columns of numbers and of booleans converted.
 
     The columns in `labels` are converted only if nothing is lost: 1.10 is not 1.1. The decimal
@@ -34,15 +34,12 @@ def typed(table: Any, where: str, labels: Collection[str], usual_mark: str) -> A
     cells = dict(zip(table.column_names, table.columns, strict=True))
     done = {name: _convert(column, name in labels) for name, column in cells.items()}
     rest = [name for name in cells if name not in labels and pa.types.is_string(done[name].type)]
-    commas = {
-        name: column
-        for name in rest
-        if _any(cells[name], ",")
-        and not _any(cells[name], r"\.")
-        and pa.types.is_floating(
-            (column := _convert(pc.replace_substring(cells[name], ",", "."), False)).type
-        )
-    }
+    commas = {}  # the columns that are numbers if a comma is the decimal mark
+    for name in rest:
+        if _any(cells[name], ",") and not _any(cells[name], r"\."):
+            column = _convert(pc.replace_substring(cells[name], ",", "."), is_label=False)
+            if pa.types.is_floating(column.type):
+                commas[name] = column
     if usual_mark == "," or any(_is_decimal(cells[name], ",") for name in commas):
         floats = (name for name in cells if pa.types.is_floating(done[name].type))
         points = [name for name in floats if _any(cells[name], r"\.")]

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from statewise.data.cells import clean, fold, label
 from statewise.errors import InputError
 from statewise.io.files import MAX_COLUMNS, MAX_ROWS, EmptyTable, NotATable
-from statewise.io.tables.column_types import tidy_text, typed
+from statewise.io.tables.column_types import convert_columns, tidy_text
 from statewise.support.arrays import Ints
 
 TOP_ROWS = 60  # how far down a header is looked for
@@ -62,7 +62,7 @@ def _names(header: Iterable[Any], where: str) -> list[str]:
     return names
 
 
-def has_name(row: Sequence[str]) -> bool:
+def has_words(row: Sequence[str]) -> bool:
     """Whether any cell is more than a number."""
     return not all(re.fullmatch(r"[-+\d.,eE]*\d|", clean(cell)) for cell in row)
 
@@ -76,12 +76,12 @@ def header_row(top: Sequence[Sequence[str]], where: str) -> int:
     usual = median_high(filter(None, filled))
     row = next(i for i, count in enumerate(filled) if count > usual * 2 / 3)
     check_size(0, len(top[row]), where)
-    if not has_name(top[row]):
+    if not has_words(top[row]):
         raise NotATable(f"{where} has no header: row {row + 1} holds numbers, not column names.")
     return row
 
 
-def from_text(
+def frame_from_text(
     header: Sequence[str],
     table: Any,
     rows: Ints,
@@ -106,9 +106,8 @@ def from_text(
         raise EmptyTable(f"{where} has no rows of data.")
     body = pa.table(columns) if filled.all() else pa.table(columns).filter(filled)
     as_written = [name for name in columns if fold(name) in map(fold, labels)]
-    frame: pd.DataFrame = typed(body, where, as_written, usual_mark).to_pandas(
-        types_mapper={pa.bool_(): pd.BooleanDtype()}.get
-    )
+    converted = convert_columns(body, where, as_written, usual_mark)
+    frame: pd.DataFrame = converted.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
     frame = frame.set_axis(rows[filled])
     last = [column[-1].as_py() for column in body.columns]
     if fold(next(filter(None, last))).rstrip(":") in ("total", "totals", "sum", "mean", "average"):

@@ -12,7 +12,7 @@ from python_calamine import CalamineError
 
 from statewise.errors import InputError
 from statewise.io.files import KINDS, NotATable, check_bytes, extension
-from statewise.io.nwb import open_nwb, read_interval_table
+from statewise.io.nwb import open_nwb, plain_columns, session_ids
 from statewise.io.tables.frames import HeaderCheck, check_size, tidy_frame
 from statewise.io.tables.text import read_text
 from statewise.io.tables.workbook import pick_sheet, read_workbook
@@ -76,11 +76,12 @@ def _read_parquet(file: Path, where: str) -> pd.DataFrame:
 def _read_nwb(
     file: Path, where: str, wanted: Sequence[str]
 ) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """The interval tables' plain columns, with the file's `subject_id` and `session_id`."""
+    frames = {}
     with open_nwb(file) as root:
-        names = list(root.get("intervals", {}))
-    picked = [pick_sheet(names, name, "interval table", where) for name in wanted]
-    frames = {
-        name: tidy_frame(read_interval_table(file, name), where)
-        for name in picked or [pick_sheet(names, None, "interval table", where)]
-    }
+        names, ids = list(root.get("intervals", {})), session_ids(root)
+        for name in [pick_sheet(names, one, "interval table", where) for one in wanted or [""]]:
+            frame = plain_columns(root["intervals"][name])
+            frame = frame.assign(**{key: ids[key] for key in ids if key not in frame})
+            frames[name] = tidy_frame(frame, where)
     return frames, [name for name in names if name not in frames]

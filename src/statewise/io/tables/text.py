@@ -17,7 +17,7 @@ import pyarrow.csv as arrow_csv
 from statewise.errors import InputError
 from statewise.io.encoding import as_utf8
 from statewise.io.files import EmptyTable, NotATable, check_bytes, extension
-from statewise.io.tables.frames import TOP_ROWS, HeaderCheck, from_text, has_name, header_row
+from statewise.io.tables.frames import TOP_ROWS, HeaderCheck, frame_from_text, has_words, header_row
 
 
 def read_text(file: Path, where: str, labels: Collection[str], check: HeaderCheck) -> pd.DataFrame:
@@ -75,16 +75,17 @@ def read_text(file: Path, where: str, labels: Collection[str], check: HeaderChec
     for row in pc.indices_nonzero(pc.match_substring(table[-1], "\n")).to_pylist():
         if table[-1][row].as_py().partition("\n")[2].count(separator) >= len(slots) - 1:
             raise InputError(f"{where}, row {rows[row]} has a quotation mark that is not closed.")
-    return from_text(header, table, rows, where, labels, "," if separator == ";" else ".")
+    return frame_from_text(header, table, rows, where, labels, "," if separator == ";" else ".")
 
 
 def _read_utf8(file: Path, where: str) -> bytes:
     """The file's text, unpacked and in UTF-8."""
     with pa.input_stream(file, "gzip" if file.suffix.lower() == ".gz" else None) as stream:
-        parts, step = [], max(file.stat().st_size, 1 << 16)
+        parts, size, step = [], 0, max(file.stat().st_size, 1 << 16)
         while part := stream.read(step):
             parts.append(part)
-            check_bytes(len(parts) * step - step + len(part), where)
+            size += len(part)
+            check_bytes(size, where)
     data = as_utf8(b"".join(parts))
     if b"\0" in data[:8]:
         raise NotATable(f"{where} is not UTF-8, UTF-16 or Windows text. Save it as 'CSV UTF-8'.")
@@ -101,7 +102,7 @@ def _find_separator(lines: list[str], spaces: bool) -> str:
     if not spaces or counts[" "] < 2:
         del counts[" "]
     marks = [mark for mark, count in counts.items() if count and 2 * count >= max(counts.values())]
-    if marks == [","] and "," not in lines[0] and not has_name(lines[1:]):
+    if marks == [","] and "," not in lines[0] and not has_words(lines[1:]):
         return ";"  # a lone column of decimal commas
     if len(marks) < 2:
         return marks[0] if marks else ","

@@ -12,7 +12,7 @@ from python_calamine import CalamineWorkbook, CellError
 from statewise.data.cells import fold, label
 from statewise.errors import InputError, suggest
 from statewise.io.files import EmptyTable
-from statewise.io.tables.frames import TOP_ROWS, HeaderCheck, from_text, header_row
+from statewise.io.tables.frames import TOP_ROWS, HeaderCheck, frame_from_text, header_row
 
 
 def read_workbook(
@@ -31,14 +31,14 @@ def read_workbook(
     for name in picked or [_likeliest_sheet(tops, labels, where)]:
         place = f"{where}, sheet {name!r}" if len(picked) > 1 else where
         first = header_row(tops[name], place)
-        check(header := tops[name][first])
+        header = tops[name][first]
+        check(header)
         body = cells_of(sheets[name])[first + 1 :]
         table = pa.table(
             {str(i): pa.array([row[i] for row in body], pa.string()) for i in range(len(header))}
         )
-        frames[name] = from_text(
-            header, table, np.arange(len(body)) + first + 2, place, labels, "."
-        )
+        rows = np.arange(len(body)) + first + 2
+        frames[name] = frame_from_text(header, table, rows, place, labels, ".")
     return frames, [name for name in tops if name not in frames]
 
 
@@ -46,7 +46,7 @@ def _likeliest_sheet(tops: dict[str, list[list[str]]], labels: Collection[str], 
     """A sheet of notes does not count beside one that has columns, or more of those named."""
     words = {name: {fold(cell) for row in top for cell in row} for name, top in tops.items()}
     fits = {n: (len(words[n] & {*map(fold, labels)}), len(tops[n][0]) > 1) for n in tops}
-    name = pick_sheet([n for n in tops if fits[n] == max(fits.values())], None, "sheet", where)
+    name = pick_sheet([n for n in tops if fits[n] == max(fits.values())], "", "sheet", where)
     header = {*map(fold, tops[name][header_row(tops[name], where)])} - {""}
     alike = [n for n in tops if len(header & words[n]) > len(header) * 2 / 3]
     if len(alike) > 1:  # the trials go on in another sheet
@@ -54,15 +54,16 @@ def _likeliest_sheet(tops: dict[str, list[list[str]]], labels: Collection[str], 
     return name
 
 
-def pick_sheet(names: list[str], wanted: str | None, what: str, where: str) -> str:
+def pick_sheet(names: list[str], wanted: str, what: str, where: str) -> str:
+    """The sheet called `wanted`; for "", the only one, or else the one called "trials"."""
     if not names:
         raise EmptyTable(f"{where} has no {what} with data.")
-    if wanted is None and len(names) == 1:
+    if not wanted and len(names) == 1:
         return names[0]
     for name in names:
         if fold(name) == fold(wanted or "trials"):
             return name
-    if wanted is None:
+    if not wanted:
         raise _several(names, what, where)
     raise InputError(f"{where} has no {what} {wanted!r}. {suggest(wanted, names)}")
 

@@ -75,9 +75,8 @@ def _rivals(table: pd.DataFrame, names: list[str], alike_count_once: bool) -> li
 def splits_sessions(table: pd.DataFrame, keys: list[str]) -> str | None:
     """A column such as `date` that changes within what `keys` call a session, but not often."""
     n_sessions = len(table[keys].drop_duplicates())
-    for fits in _named(
-        [name for name in table.columns if name not in keys], _USUAL_NAMES["session"]
-    ):
+    others = [name for name in table.columns if name not in keys]
+    for fits in _named(others, _USUAL_NAMES["session"]):
         if n_sessions < len(table[[*keys, fits[0]]].dropna().drop_duplicates()) <= len(table) / 2:
             return fits[0]
     return None

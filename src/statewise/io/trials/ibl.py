@@ -28,8 +28,8 @@ SESSION_PATH = re.compile(r"/([^/]+)/(\d{4}-\d\d-\d\d/\d{1,3})/")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def add_ibl_columns(frame: pd.DataFrame, file: Path | None, where: str) -> pd.DataFrame:
-    """`frame` with `subject`, `session`, `rewarded_side` and, if it can be had, `reaction_time`."""
+def add_ibl_columns(frame: pd.DataFrame, file: Path | None, where: str) -> None:
+    """Add `subject`, `session`, `rewarded_side` and, if it can be had, `reaction_time`."""
     left, right = (numbers(frame, f"contrast{side}", where) for side in ("Left", "Right"))
     # The empty side is NaN, even at zero contrast. Tables that have 0 there leave the feedback.
     side = np.isnan(left).astype(float) - np.isnan(right)
@@ -44,7 +44,6 @@ def add_ibl_columns(frame: pd.DataFrame, file: Path | None, where: str) -> pd.Da
     for name, values in added.items():
         if name not in frame:
             frame[name] = values
-    return frame
 
 
 def _names_from_path(file: Path) -> dict[str, Any]:

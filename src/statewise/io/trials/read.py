@@ -49,8 +49,8 @@ def read_trials(
     if settings.format == "ibl":
         rows = rows.take(time_order(rows.table))
         if settings.response_time is None and "reaction_time" in rows.table:
-            time = TimeColumn(column="reaction_time")
-            settings = settings.model_copy(update={"response_time": time})
+            derived = TimeColumn(column="reaction_time")
+            settings = settings.model_copy(update={"response_time": derived})
 
     kept = Inclusion(rows, *find_sessions(rows, settings))
     kept.filter_rows(settings)
@@ -58,10 +58,8 @@ def read_trials(
         check_names(kept.rows, column)
     kept.take(trial_order(kept.rows, kept.session, settings))
     if not settings.order:  # with one, a row that is there twice has tied
-        timed = (
-            kept.rows.spelling(settings.response_time.column) if settings.response_time else None
-        )
-        refuse_copies(kept.rows, kept.session, timed)
+        time = settings.response_time
+        refuse_copies(kept.rows, kept.session, kept.rows.spelling(time.column) if time else None)
     choice = read_choice(kept.rows, settings)
     if np.isnan(choice).all():
         raise InputError("No trial has a response: every choice is empty or in `no_response`.")
@@ -110,9 +108,10 @@ def _role_columns(rows: Rows, settings: TableSettings) -> dict[str, list[str]]:
         "response_time": settings.response_time.column if settings.response_time else None,
     }
     roles = {role: [rows.spelling(name)] for role, name in named.items() if name}
-    for role, names in LATE_COLUMNS.items() if settings.format == "ibl" else ():
-        late = [*roles.get(role, []), *(name for name in names if name in rows.table)]
-        roles[role] = list(dict.fromkeys(late))
+    if settings.format == "ibl":
+        for role, names in LATE_COLUMNS.items():
+            late = [*roles.get(role, []), *(name for name in names if name in rows.table)]
+            roles[role] = list(dict.fromkeys(late))
     return roles
 
 

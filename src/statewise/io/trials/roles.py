@@ -19,9 +19,7 @@ Meaning = tuple[Sequence[Value], float, str]
 def value_key(value: Any) -> str:
     """The same for 1, 1.0, "+1" and true, and for "Left" and "left "."""
     text = fold(value).replace("−", "-")
-    if re.fullmatch(r"[-+]?(0|[1-9]\d{0,14})?(\.\d+)?(e[-+]?\d+)?", text) and re.match(
-        r"[-+]?\.?\d", text
-    ):
+    if re.fullmatch(r"[-+]?(?=\.?\d)(0|[1-9]\d{0,14})?(\.\d+)?(e[-+]?\d+)?", text):
         number = float(text)  # seven digits, since 0.2 may have been stored in single precision
         return str(int(number)) if number.is_integer() else f"{number:.7g}"
     return {"true": "1", "false": "0", "nan": ""}.get(text, text)
@@ -54,9 +52,8 @@ def read_choice(rows: Rows, settings: TableSettings) -> Floats:
             f"the reference first, and `no_response` to any others. It holds: {found}."
         )
     meanings = _by_choice(settings.choices, settings, "choices")
-    return _decode(
-        rows, settings.choice, [*meanings, (settings.no_response, np.nan, "no_response")]
-    )
+    meanings.append((settings.no_response, np.nan, "no_response"))
+    return _decode(rows, settings.choice, meanings)
 
 
 def read_side(rows: Rows, side: SideColumn, settings: TableSettings, key: str) -> Floats:

@@ -23,7 +23,7 @@ from statewise.io.trials.settings import TableSettings
 from statewise.support.arrays import Array, Floats, Ints
 
 
-class Part(NamedTuple):
+class FileTable(NamedTuple):
     """One file's table, or one sheet's, and what messages call it."""
 
     frame: pd.DataFrame
@@ -75,7 +75,8 @@ def read_rows(source: TablePaths | Found | pd.DataFrame, settings: TableSettings
                 raise InputError(f"`{key}` needs files, but the table is a DataFrame.")
         frame = tidy_frame(source, "the table")
         frame = frame.set_axis(frame.index - 1)  # a frame's rows are counted as `iloc` does
-        return stack([Part(_completed(frame, None, "The table", settings), Path(), "the table")])
+        _complete(frame, None, "The table", settings)
+        return stack([FileTable(frame, Path(), "the table")])
     if not isinstance(source, Found):
         source = search_tables(source, ibl=settings.format == "ibl")
     telling = settings.choice
@@ -85,7 +86,7 @@ def read_rows(source: TablePaths | Found | pd.DataFrame, settings: TableSettings
         source, settings.sheet, settings.label_columns(), lambda h: fold(telling) in map(fold, h)
     )
     for part in parts:
-        _completed(part.frame, part.file, part.where, settings)
+        _complete(part.frame, part.file, part.where, settings)
     if settings.format == "ibl":
         check_one_table_a_mouse([part.frame for part in parts], [part.file for part in parts])
     return replace(stack(parts), skipped=skipped)
@@ -96,7 +97,7 @@ def read_parts(
     sheets: Sequence[str],
     labels: Collection[str],
     is_trials: Callable[[Sequence[str]], bool],
-) -> tuple[list[Part], list[str]]:
+) -> tuple[list[FileTable], list[str]]:
     """The tables in the files that were found, and a sentence about whatever was not read.
 
     An empty file is skipped. So is one of `found.maybe_notes`, unless `is_trials(header)`.
@@ -120,18 +121,19 @@ def read_parts(
         if unread:
             skipped.append(f"{file} has sheets that were not read: {', '.join(unread)}")
         for sheet, frame in frames.items():
-            check_size(n_rows := n_rows + len(frame), 0, f"The data up to {file}")
+            n_rows += len(frame)
+            check_size(n_rows, 0, f"The data up to {file}")
             if len(frames) > 1 and "sheet" not in map(fold, frame.columns):
                 frame["sheet"] = sheet
             where = f"{file}, sheet {sheet!r}" if len(frames) > 1 else str(file)
-            parts.append(Part(frame, file, where))
+            parts.append(FileTable(frame, file, where))
     if not parts:
         raise InputError(". ".join(skipped[:10]) + ".")
     pa.default_memory_pool().release_unused()  # the parser's buffers, which NumPy cannot reuse
     return parts, [*found.skipped, *(f"Skipped: {sentence}" for sentence in skipped)]
 
 
-def stack(parts: Sequence[Part]) -> Rows:
+def stack(parts: Sequence[FileTable]) -> Rows:
     """One table from `read_sheets`'s, whose headers may differ in order and letter case."""
     spellings: dict[str, str] = {}
     frames, runs, start = [], [], 0
@@ -170,17 +172,14 @@ def name_columns(pattern: str, file: Path) -> dict[str, str]:
     return dict(zip(pieces[1::2], map(clean, short.groups()), strict=True))
 
 
-def _completed(
-    frame: pd.DataFrame, file: Path | None, where: str, settings: TableSettings
-) -> pd.DataFrame:
-    """Add the columns that the path and the format give to `frame`, and return it."""
+def _complete(frame: pd.DataFrame, file: Path | None, where: str, settings: TableSettings) -> None:
+    """Add to `frame` the columns that the path and the format give, and require the others."""
     if settings.file_names and file is not None:
         for name, value in name_columns(settings.file_names, file).items():
             if fold(name) in map(fold, frame.columns):
                 raise InputError(f"{where} has a column {name!r}: rename <{name}> in `file_names`.")
             frame[name] = value
     if settings.format == "ibl":
-        frame = add_ibl_columns(frame, file, where)
+        add_ibl_columns(frame, file, where)
     for name in settings.columns():  # once stacked, a missing column would pass for empty cells
         find_column(frame, name, where)
-    return frame

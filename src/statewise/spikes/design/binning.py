@@ -14,7 +14,7 @@ from statewise.data.cells import fold
 from statewise.data.recording import Recording
 from statewise.errors import FitWarning, InputError, suggest
 from statewise.spikes.design.basis import raised_cosines
-from statewise.spikes.design.epochs import Grid, filled, lay_out_trials, trial_epochs
+from statewise.spikes.design.epochs import Grid, lay_out_trials, required_numbers, trial_epochs
 from statewise.spikes.design.events import Train, event_trains, regressors_of
 from statewise.spikes.design.gaps import inside, unobserved, well_observed, without_gaps
 from statewise.spikes.design.settings import Basis, Regressors, Window
@@ -71,7 +71,7 @@ def bin_recording(
     if spare := [name for name in recording.events if fold(name) not in used]:
         notes.append(f"No kernel uses the recorded events {', '.join(map(repr, spare[:20]))}.")
     scalars = {
-        name: np.repeat(filled(trials, name, recording.trials_source), grid.lengths)
+        name: np.repeat(required_numbers(trials, name, recording.trials_source), grid.lengths)
         for name in settings.scalars
     }
     design = _assemble(
@@ -129,8 +129,9 @@ def from_counts(
         <SpikeDesign: 3 neurons, 2 trials, 200 bins of 50 ms, 11 regressors>
     """
     impulses, windows = impulses or {}, windows or {}
-    for name in windows.keys() - impulses.keys():
-        raise InputError(f"windows: there is no event {name!r}. {suggest(name, impulses)}")
+    for name in windows:
+        if name not in impulses:
+            raise InputError(f"windows: there is no event {name!r}. {suggest(name, impulses)}")
     events = [{"name": name, "windows": list(windows.get(name, ["after"]))} for name in impulses]
     given = {"bin_width": bin_width, "basis": basis or {}, "events": events}
     settings = Regressors.parse(given, "the arguments of from_counts")

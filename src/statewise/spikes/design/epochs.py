@@ -47,7 +47,9 @@ class Grid(NamedTuple):
         return owners
 
 
-def filled(trials: pd.DataFrame, name: str, where: str, needed: Bools | bool = True) -> Floats:
+def required_numbers(
+    trials: pd.DataFrame, name: str, where: str, needed: Bools | bool = True
+) -> Floats:
     """A column's numbers, which the `needed` trials must have; the others get 0."""
     values = numbers(trials, name, where)
     if (missing := ~np.isfinite(values) & needed).any():
@@ -82,11 +84,11 @@ def _refuse_several_clocks(trials: pd.DataFrame, starts: Floats, stops: Floats, 
 
 def trial_epochs(recording: Recording, epoch: Epoch) -> tuple[pd.DataFrame, Floats]:
     """The trials in time order, and (trial, 2): the start and stop of each, in seconds."""
-    where = recording.trials_source
+    where, clock = recording.trials_source, recording.task_clock
     if recording.trials.empty:
         raise InputError(f"{where} has no trials.")
-    starts = filled(recording.trials, epoch.start, where) / recording.task_clock - epoch.before
-    stops = filled(recording.trials, epoch.stop, where) / recording.task_clock + epoch.after
+    starts = required_numbers(recording.trials, epoch.start, where) / clock - epoch.before
+    stops = required_numbers(recording.trials, epoch.stop, where) / clock + epoch.after
     # Margins may overlap freely, unless they are all that there is of a trial.
     before, after = (0, 0) if epoch.start == epoch.stop else (epoch.before, epoch.after)
     _refuse_several_clocks(recording.trials, starts + before, stops - after, where)

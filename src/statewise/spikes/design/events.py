@@ -12,7 +12,7 @@ from statewise.data.cells import fold
 from statewise.data.columns import comparable, find_column, matching, numbers
 from statewise.data.recording import Recording
 from statewise.errors import InputError, suggest
-from statewise.spikes.design.epochs import Grid, filled
+from statewise.spikes.design.epochs import Grid, required_numbers
 from statewise.spikes.design.settings import Event
 from statewise.spikes.design.spike_design import Kernel
 from statewise.support.arrays import Bools, Floats, Ints, as_finite, first_rows
@@ -96,7 +96,7 @@ def _modulator(
     by: str, codes: Mapping[str, float] | None, trials: pd.DataFrame, where: str, needed: Bools
 ) -> Floats:
     if codes is None:
-        return filled(trials, by, where, needed)
+        return required_numbers(trials, by, where, needed)
     column = trials[find_column(trials, by, where)]
     lookup = {comparable(label): code for label, code in codes.items()}
     values = np.array([lookup.get(comparable(label), np.nan) for label in column])

@@ -124,22 +124,20 @@ class SpikeDesign:
         """(bin, neuron), sparse."""
         return self.spikes[self.spike_rows]
 
-    def totals(self, bins: Bools | None = None) -> Floats:
-        """(neuron,): the spikes in `bins`, or else in the scored bins."""
+    def totals(self) -> Floats:
+        """(neuron,): the spikes in the scored bins."""
         chosen = np.zeros(self.spikes.shape[0])
-        chosen[self.spike_rows] = self.scored if bins is None else bins
+        chosen[self.spike_rows] = self.scored
         return np.asarray(chosen @ self.spikes)
 
-    def own_history(self, neuron: int) -> Floats:
-        """(bin, bump): Σ_lag basis[lag] · the neuron's count 1 + lag bins earlier."""
-        counts = self.spikes[:, [neuron]].toarray()[:, 0]
-        columns = [np.convolve(counts, bump)[self.spike_rows - 1] for bump in self.history_basis.T]
-        return np.column_stack([np.empty((self.n_bins, 0)), *columns])
-
     def matrix(self, neuron: int) -> Floats:
-        """(bin, regressor): one neuron's design matrix, dense and in raw units."""
-        parts = np.ones(self.n_bins), self.events.toarray(), self.own_history(neuron), self.scalars
-        return np.column_stack(parts)
+        """(bin, regressor): one neuron's design matrix, dense and in raw units.
+
+        A history regressor is Σ_lag basis[lag] · the neuron's count 1 + lag bins earlier.
+        """
+        counts = self.spikes[:, [neuron]].toarray()[:, 0]
+        own = [np.convolve(counts, bump)[self.spike_rows - 1] for bump in self.history_basis.T]
+        return np.column_stack([np.ones(self.n_bins), self.events.toarray(), *own, self.scalars])
 
     def take(self, trials: ArrayLike) -> Self:
         """The trials at the given positions, or where a mask is true, in time order."""
@@ -183,12 +181,9 @@ class SpikeDesign:
             "scored": ("bin", self.scored),
             "basis": (("lag", "bump"), self.basis),
         }
-        for name in ("spikes", "events"):
+        for name, matrix in (("spikes", self.spikes), ("events", self.events)):
             for part in ("data", "indices", "indptr"):
-                arrays[f"{name}_{part}"] = (
-                    f"{name}_{part}_entry",
-                    getattr(getattr(self, name), part),
-                )
+                arrays[f"{name}_{part}"] = f"{name}_{part}_entry", getattr(matrix, part)
         labels = {name: getattr(self, name) for name in _LABELS}
         for name in _TABLES:
             if (table := getattr(self, name)) is not None:

@@ -68,7 +68,7 @@ def chain_counts(expected: Expectations, lengths: Ints) -> Floats:
     return np.vstack([expected.moves, expected.smoothed[first_rows(lengths)].sum(axis=0)])
 
 
-def _beyond(now: Parameters, before: Parameters, share: float) -> Parameters:
+def _extrapolate(now: Parameters, before: Parameters, share: float) -> Parameters:
     """`now`, moved on by `share` of the way from `before`: probabilities move in their logs."""
     weights = now.weights + share * (now.weights - before.weights)
     rows = now.probabilities
@@ -114,12 +114,11 @@ def run_em(
         previous, update, new = update, m_step(point, rough), None
         if share := float(np.mean(~np.isfinite(update.weights))):
             trace.append((np.nan, np.nan, np.nan, share))
-            return Run(
-                update, np.full(len(start.initial), np.nan), np.array(trace), NON_FINITE, np.nan
-            )
+            occupancy = np.full(len(start.initial), np.nan)
+            return Run(update, occupancy, np.array(trace), NON_FINITE, np.nan)
         streak += 1
         if fitting.accelerate and streak > 0:
-            new = e_step(_beyond(update, previous, min(0.9, streak / (streak + 2))))
+            new = e_step(_extrapolate(update, previous, min(0.9, streak / (streak + 2))))
             if not new.objective > point.objective:
                 new, streak = None, 0
         if new is None:

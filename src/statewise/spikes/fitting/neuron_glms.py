@@ -145,10 +145,8 @@ class NeuronGLMs:
         spikes.sum_duplicates()
         bounds = np.column_stack([spikes.indptr[neurons], spikes.indptr[neurons + 1]])
         self._bounds = bounds.astype(np.int64)
-        self._spikes = (
-            row_slots.astype(np.int32)[spikes.indices],
-            np.asarray(spikes.data, np.float32),
-        )
+        spike_slots = row_slots.astype(np.int32)[spikes.indices]
+        self._spikes = spike_slots, np.asarray(spikes.data, np.float32)
         self._places: dict[int, Ints] = {}
         self.totals = design.totals()[neurons]
         self.scaling = self._moments() if scaling is None else scaling
@@ -184,12 +182,11 @@ class NeuronGLMs:
     def _place(self, n_states: int) -> Ints:
         """(bin, state): places in a flat (tile, state, lane). Unscored bins share a spare one."""
         if n_states not in self._places:
-            spare = self._n_tiles * self.space.width - 1
-            tile, lane = np.divmod(
-                np.where(self.design.scored, self._slots, spare), self.space.width
-            )
-            first = tile * n_states * self.space.width + lane
-            self._places[n_states] = first[:, None] + self.space.width * np.arange(n_states)
+            width = self.space.width
+            spare = self._n_tiles * width - 1
+            tile, lane = np.divmod(np.where(self.design.scored, self._slots, spare), width)
+            first = tile * n_states * width + lane
+            self._places[n_states] = first[:, None] + width * np.arange(n_states)
         return self._places[n_states]
 
     def weigh(self, posterior: Floats) -> Posterior:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from statewise.spikes.design.spike_design import SpikeDesign
-from statewise.spikes.fitting.kernel import VALUE
+from statewise.spikes.fitting.kernel import SKIP, VALUE
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs
 from statewise.spikes.fitting.solver import TrustRegion
 from statewise.support.arrays import Bools, Floats
@@ -53,7 +53,7 @@ def choose_penalties(glms: NeuronGLMs, n_folds: int, rng: np.random.Generator) -
         which = np.repeat(searching[:, None], n_folds, axis=1)
         solver.set_penalty(np.full(N, penalty))
         weights = solver.minimise(0.02, which)
-        loss = glms.rough.loss(test, weights, VALUE * which).sum(axis=1)
+        loss = glms.rough.loss(test, weights, np.where(which, VALUE, SKIP)).sum(axis=1)
         better = searching & (loss < least)
         best[better], least[better], strikes[better] = penalty, loss[better], 0
         strikes += searching & (loss > least + _CLEARLY)

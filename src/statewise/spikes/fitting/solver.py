@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
-from statewise.spikes.fitting.kernel import CAPPED_LOSS, GRADIENT, HESSIAN, VALUE
+from statewise.spikes.fitting.kernel import CAPPED_LOSS, GRADIENT, HESSIAN, SKIP, VALUE
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs
 from statewise.support.arrays import Bools, Floats, Ints
 
@@ -89,7 +89,7 @@ class TrustRegion:
     def _expand(self, which: Bools) -> None:
         if not which.any():
             return
-        orders = np.where(self.stale, HESSIAN, GRADIENT) * which
+        orders = np.where(which, np.where(self.stale, HESSIAN, GRADIENT), SKIP)
         loss = self._glms.loss(self._posterior, self.weights, orders, self._derivatives)
         self._loss[which], self._gradient[which] = loss[which], self._derivatives[:, :, 0][which]
         self._factored &= ~(self.stale & which)
@@ -143,8 +143,9 @@ class TrustRegion:
             todo &= predicted > np.maximum(tolerance, self._resolution * np.abs(self._loss))
             if not todo.any():
                 break
-            trial, order = self.weights + steps, VALUE if one_step else GRADIENT
-            loss = self._glms.loss(self._posterior, trial, order * todo, self._derivatives)
+            trial = self.weights + steps
+            orders = np.where(todo, VALUE if one_step else GRADIENT, SKIP)
+            loss = self._glms.loss(self._posterior, trial, orders, self._derivatives)
             gain = self._loss - loss + (self._ridge * (self.weights**2 - trial**2)).sum(axis=2)
             ratio = np.divide(gain, predicted, out=np.zeros_like(gain), where=todo)
             taken, trusted = ratio > 1e-4, np.abs(ratio - 1) < _TRUSTED
@@ -173,7 +174,7 @@ def plain_newton(glms: NeuronGLMs, posterior: Floats, weights: Floats, penalty: 
     derivatives, todo = np.zeros((N, K, 1 + D, D)), np.ones((N, K), bool)
     with np.errstate(all="ignore"):
         for _ in range(50):
-            loss = glms.loss(laid_out, weights, HESSIAN * todo, derivatives)
+            loss = glms.loss(laid_out, weights, np.where(todo, HESSIAN, SKIP), derivatives)
             weights[~(loss < CAPPED_LOSS)] = np.nan
             gradient = derivatives[:, :, 0] + 2 * ridge * weights
             todo &= np.linalg.norm(gradient, axis=2) > 1e-6

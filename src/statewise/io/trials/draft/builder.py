@@ -11,7 +11,7 @@ import yaml
 from statewise.data.cells import as_labels, fold
 from statewise.io.trials.guesses import guess_roles, guess_stimulus, numbers_and_words
 from statewise.io.trials.roles import value_key
-from statewise.io.trials.rows import Part, stack
+from statewise.io.trials.rows import FileTable, stack
 from statewise.io.undecided import DECIDE
 
 
@@ -19,17 +19,15 @@ def as_yaml(value: Any) -> str:
     """`value` as one line of YAML."""
     options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": sys.maxsize}
     text = str(yaml.safe_dump([value], default_flow_style=True, **options)).strip()
-    if "\n" in text:
-        text = yaml.safe_dump(
-            [value], default_flow_style=True, default_style='"', **options
-        ).strip()
-    return text[1:-1]
+    if "\n" in text:  # only between double quotation marks is a line break escaped
+        text = yaml.safe_dump([value], default_flow_style=True, default_style='"', **options)
+    return text.strip()[1:-1]
 
 
 class Draft:
     """The lines of a study file, and the guesses behind them."""
 
-    def __init__(self, parts: list[Part]) -> None:
+    def __init__(self, parts: list[FileTable]) -> None:
         self.parts, self.rows = parts, stack(parts)
         self.lines: list[str] = []
         self.assumptions: list[str] = []

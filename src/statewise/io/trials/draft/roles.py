@@ -16,15 +16,11 @@ def add_roles(draft: Draft) -> bool:
     values = _add_choices(draft, choice, answer if outcome else None)
     levels = draft.stimulus_levels()
     signed = levels is not None and levels.min() < 0
-    if (
-        choice
-        and outcome
-        and len(values) == 2
-        and not (answer and _has_words_among(draft, answer, values))
-    ):
+    answer_is_plain = answer is not None and _has_words_among(draft, answer, values)
+    if choice and outcome and len(values) == 2 and not answer_is_plain:
         answer = None  # it can follow from those two, with no sign to guess
         draft.comment("If exactly one choice is rewarded on each trial, add `one_correct: true`.")
-    if answer and _has_words_among(draft, answer, values):
+    if answer_is_plain:
         draft.add("answer", answer, assumes=f"{answer!r} is the rewarded choice.")
     elif answer:
         remark = f"each choice's value, in the form of `choices`; {draft.holds(answer)}"

@@ -1,10 +1,10 @@
 """Every figure makes sense, or says why it is missing, for studies unlike the paper's."""
 
 import io
+from importlib import import_module
 
 import pytest
 
-from statewise.analyses.choice.behaviour.figures import FIGURES
 from statewise.analyses.choice.record.sections import exclusions, fits_record
 from statewise.plots.marks import names_and_colours
 from statewise.plots.sheet import draw_sheet
@@ -15,6 +15,10 @@ from tests.plots.drawn import cells, drawn, shows
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
+FIGURES = {
+    name: import_module(f"statewise.analyses.choice.behaviour.figures.{name}").sheet
+    for name in [*(f"figure_{n}" for n in range(1, 8)), "fixed_transitions"]
+}
 AWKWARD = {"a/b": 2, "<b>": 2, r"$\x$": 2, "=1+1": 1}
 STUDIES = {
     "three choices": (make_trials(AWKWARD, ("_up", r"$\y$", "{0}")), HISTORY, 2, (1, 4)),
@@ -62,6 +66,8 @@ def test_each_panel_has_the_papers_letter_and_its_summarys_numbers(tmp_path):
     bars = [bar.get_height() for bar in axes["figure_4"]["c"].containers[1]]
     assert bars == pytest.approx(second["occupancy"].values)
     assert list(axes["figure_7"]) == ["a", "b", "c", "e"]
+    slowing = axes["figure_7"]["a"]
+    assert not slowing.get_legend().get_window_extent().overlaps(slowing.get_window_extent())
 
     extra, section = drawn(FIGURES["figure_7"](paper.as_appendix_to(paper.behaviour)))
     assert list(extra) == ["b", "c"]

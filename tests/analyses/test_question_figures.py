@@ -12,7 +12,7 @@ from statewise.plots.section import with_interval
 from statewise.plots.sheet import draw_sheet
 from statewise.plots.style import paper_style
 from statewise.validation.findings import finding_named
-from tests.analyses.choice.test_studies import answers, three_choices
+from tests.analyses.choice.test_odd_studies import answers, three_choices
 from tests.plots.drawn import cells, drawn, shows
 
 

@@ -1,15 +1,20 @@
 """The figures and tables of the spike model show its numbers."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from statewise import SpikeGLMHMM, bin_recording
+from statewise import InputError, SpikeGLMHMM, bin_recording
 from statewise.analyses.spikes.ablations.figure import sheet as ablations
 from statewise.analyses.spikes.ablations.summary import summarise as summarise_ablations
 from statewise.analyses.spikes.ablations.variants import run_ablations
 from statewise.analyses.spikes.selection.figure import sheet as selection
 from statewise.analyses.spikes.selection.summary import summarise as summarise_selection
 from statewise.analyses.spikes.states.figure import sheet as states
+from statewise.analyses.spikes.states.settings import Figures
+from statewise.analyses.spikes.states.summary import align_trials
 from statewise.analyses.spikes.states.summary import summarise as summarise_states
 from statewise.analyses.spikes.validation.figure import sheet as validation
 from statewise.analyses.spikes.validation.summary import summarise as summarise_validation
@@ -66,6 +71,13 @@ def test_states(fitted):
     kernels = [one for one in axes["e"].figure.axes if one.get_ylabel() == "Change in log rate"]
     assert len(kernels) == 2
     assert kernels[0].get_ylim() == kernels[1].get_ylim()
+
+
+@pytest.mark.parametrize("setting", ["align", "group_by", "sort_by", "path_stop"])
+def test_a_misspelt_column_is_refused_without_a_fit(fitted, setting):
+    design = replace(fitted[0], positions=pd.DataFrame({"time": [0.0], "x": [0.0], "y": [0.0]}))
+    with pytest.raises(InputError, match="sied"):
+        align_trials(design, Figures.parse({setting: "sied"}))
 
 
 def test_ablations(fitted):

@@ -44,7 +44,10 @@ rule fit_pooled:
         pooled_file("{n_states}", "{transitions}"),
     log:
         f"{OUT}/logs/pooled_K{{n_states}}_{{transitions}}.log",
-    priority: lambda wildcards: by_size(wildcards, 60 if wildcards.transitions in ("fixed", TRANSITIONS) else 0)
+    priority:
+        lambda wildcards: fit_priority(
+            wildcards, 60 if wildcards.transitions in ("fixed", TRANSITIONS) else 0
+        )
     conda:
         ENVIRONMENT
     threads: FIT_THREADS
@@ -65,7 +68,7 @@ rule fit_subjects:
         f"{OUT}/logs/subjects_K{{n_states}}_{{transitions}}.log",
     wildcard_constraints:
         transitions=r"fixed|driven|tau-[\d.e+]+|tau-auto",
-    priority: lambda wildcards: by_size(wildcards, 30)
+    priority: lambda wildcards: fit_priority(wildcards, 30)
     conda:
         ENVIRONMENT
     # The most states take about as long as all the others together, and would finish last.

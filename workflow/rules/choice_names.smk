@@ -115,12 +115,11 @@ def fit_settings(n_starts):
     }
 
 
-def by_size(wildcards, least):
+def fit_priority(wildcards, least):
     """A fit's priority: those with more states take longer, so they start first."""
     return least + min(int(wildcards.n_states), 9)
 
 
 def declared_inputs(wildcards):
-    return CHOICE.only_inputs(
-        transitions=wildcards.transitions != "fixed", response_time=False
-    ).plain()
+    driven = wildcards.transitions != "fixed"
+    return CHOICE.only_inputs(transitions=driven, response_time=False).plain()

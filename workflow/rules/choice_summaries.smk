@@ -63,7 +63,7 @@ rule summarise_choices:
 
 for name, (figures, ending) in behaviour_figures().items():
     category = f"Choices, with {ALSO_SHOWN[ending]} states" if ending else "Choices"
-    drawn = [file for figure in figures for file in figure_files(figure + ending, category)]
+    modules = {one: f"statewise.analyses.choice.behaviour.figures.{one}" for one in figures}
 
     rule:
         name:
@@ -74,15 +74,15 @@ for name, (figures, ending) in behaviour_figures().items():
             behaviour=summary_file(f"behaviour{ending}"),
             reported=summary_file("behaviour"),
         output:
-            figures=drawn,
+            **{one: figure_files(one + ending, category) for one in figures},
         log:
             f"{OUT}/logs/{name}.log",
         priority: len(figures)  # the longest first, since these jobs end the run
         conda:
             ENVIRONMENT
         params:
-            code=code("choice_summaries/draw.py"),
-            figures=figures,
+            code=code("choice_summaries/draw.py", *modules.values()),
+            figures=modules,
             recovery=CHOICE.recovery,
         script:
             "../scripts/choice_summaries/draw.py"

@@ -47,6 +47,11 @@ def verbatim(value):
     return lambda wildcards: value
 
 
+def as_inputs(files):
+    """No input's name can hold a brace, so only its `stamp` follows such a file."""
+    return [file for file in files if "{" not in file and "}" not in file]
+
+
 def stamp(file):
     """A parameter that changes with a data file. Snakemake alone would miss an older copy."""
     status = Path(file).stat()

@@ -10,9 +10,8 @@ if SPIKE_RECORDING is not None:
     except InputError as error:
         sys.exit(str(error))
 elif SPIKES.source.download is not None:
-    SPIKE_RECORDING = (
-        f"{OUT}/download/recording{Path(SPIKES.source.download.url.split('?')[0]).suffix}"
-    )
+    suffix = Path(SPIKES.source.download.url.split("?")[0]).suffix
+    SPIKE_RECORDING = f"{OUT}/download/recording{suffix}"
     SPIKE_TABLES = (SPIKES.source.trials, SPIKES.source.events, SPIKES.source.positions)
     SPIKE_FILES = [SPIKE_RECORDING, *filter(None, SPIKE_TABLES)]
 
@@ -34,7 +33,8 @@ elif SPIKES.source.simulate is None:
         "The spike study needs a recording: set `recording` in its config, or add --config recording=PATH."
     )
 
-if SPIKE_RECORDING is None and (idle := set(SPIKES.source.changed()) - {"simulate"}):
+idle = set(SPIKES.source.changed()) - {"simulate"}
+if SPIKE_RECORDING is None and idle:
     sys.exit(
         f"`spikes.source.{min(idle)}` has no effect on a simulated recording. Remove it, or set `recording`."
     )
@@ -42,8 +42,7 @@ if SPIKE_RECORDING is None and (idle := set(SPIKES.source.changed()) - {"simulat
 
 rule spike_design:
     input:
-        # No input's name can hold a brace.
-        [file for file in SPIKE_FILES if not {"{", "}"} & set(file)],
+        as_inputs(SPIKE_FILES),
     output:
         SPIKE_DESIGN,
     log:

@@ -30,15 +30,11 @@ FilePersistence.unlock = release_own_locks
 
 
 onstart:
+    due = [file for job in workflow.dag.needrun_jobs() for file in job.output]
     RESULTS.begin(
         planned=[file for job in workflow.dag.jobs for file in (*job.output, *job.log)],
         read=[file for job in workflow.dag.jobs for file in job.input],
-        due=[
-            file
-            for job in workflow.dag.needrun_jobs()
-            for file in job.output
-            if not workflow.touch
-        ],
+        due=[] if workflow.touch else due,
         targets=targets(),
     )
 

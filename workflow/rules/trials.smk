@@ -12,8 +12,7 @@ if STUDY.trials is not None:
     except InputError as error:
         sys.exit(f"In `trials`: {error}")
     TABLES = [str(file) for file in files]
-    # No input's name can hold a brace.
-    SOURCE["tables"] = [file for file in TABLES if "{" not in file]
+    SOURCE["tables"] = as_inputs(TABLES)
 
 elif STUDY.choice.download:
     SOURCE["manifest"] = f"{OUT}/download/manifest.csv"

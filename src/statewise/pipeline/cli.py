@@ -116,9 +116,8 @@ def snakemake_command(words: Sequence[str]) -> list[str]:
     command += ["--workflow-profile", str(profiles / "default")]
     command += ["--snakefile", str(WORKFLOW / "Snakefile")]
     for option in options:
-        command += (
-            option.split("=", 1) if re.match("--(profile|configfiles?)=", option) else [option]
-        )
+        joined = re.match("--(profile|configfiles?)=", option)
+        command += option.split("=", 1) if joined else [option]
         latest_option = next(word for word in reversed(command) if word.startswith("-"))
         if latest_option.startswith("--configfile") and Path(command[-1]).is_file():
             command[-1] = _in_utf8(Path(command[-1]))
@@ -130,7 +129,8 @@ def snakemake_command(words: Sequence[str]) -> list[str]:
 def _in_utf8(study: Path) -> str:
     """Snakemake reads only UTF-8, so any other file is copied to where its jobs can see it."""
     saved = study.read_bytes()
-    if (text := as_utf8(saved)) == saved:
+    text = as_utf8(saved)
+    if text == saved:
         return str(study)
     copy = Path(".snakemake/studies", hashlib.sha256(text).hexdigest()[:16], study.name).absolute()
     copy.parent.mkdir(parents=True, exist_ok=True)
@@ -171,9 +171,8 @@ class _StrictLoader(yaml.SafeLoader):
         names = [key.value for key, _ in node.value]
         for place, (key, _) in enumerate(node.value):
             if key.value in names[:place]:
-                raise yaml.MarkedYAMLError(
-                    None, None, f"{key.value!r} is set twice", key.start_mark
-                )
+                problem = f"{key.value!r} is set twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
         return super().construct_mapping(node, deep)
 
 

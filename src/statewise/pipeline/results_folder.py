@@ -30,15 +30,15 @@ def _place(file: str | Path) -> str:
     return str(Path(file).resolve()).removeprefix(str(Path.cwd()))
 
 
-def _marks(files: Iterable[str]) -> set[str]:
+def _fingerprints(files: Iterable[str]) -> set[str]:
     """A file's place outlasts a correction, and its content outlasts a move."""
-    marks = set()
+    fingerprints = set()
     for path in map(Path, files):
-        marks.add(_place(path))
+        fingerprints.add(_place(path))
         with suppress(OSError), path.open("rb") as file:
             digest, size = hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest(), path.stat().st_size
-            marks.add(digest if size <= _HASHED_BYTES else f"{digest} {size}")
-    return marks
+            fingerprints.add(digest if size <= _HASHED_BYTES else f"{digest} {size}")
+    return fingerprints
 
 
 class ResultsFolder:
@@ -51,32 +51,33 @@ class ResultsFolder:
         self.data: dict[str, set[str]] = {}
         if study.choice:
             origin = "simulated" if study.choice.simulate else "downloaded"
-            self.data["trials"] = _marks(tables) or {origin}
+            self.data["trials"] = _fingerprints(tables) or {origin}
         if study.spikes:
-            self.data["recording"] = self._recording_marks(recording)
+            self.data["recording"] = self._recording_fingerprints(recording)
 
-    def _recording_marks(self, files: Sequence[str]) -> set[str]:
+    def _recording_fingerprints(self, files: Sequence[str]) -> set[str]:
         if self.study.recording is None:
             download = self.study.spikes and self.study.spikes.source.download
-            return _marks(files[:1]) | {download.sha256} if download else {"simulated"}
+            return _fingerprints(files[:1]) | {download.sha256} if download else {"simulated"}
         # The largest file, and its namesakes in other probes, hold the spikes. Two recordings may
         # well share another file, such as a table of trials.
         paths = sorted(filter(Path.is_file, map(Path, files)), key=lambda f: f.stat().st_size)
         spikes = [str(path) for path in paths if path.name == paths[-1].name]
         named = self.study.recording
-        return _marks(([named] if isinstance(named, str) else named) + spikes)
+        return _fingerprints(([named] if isinstance(named, str) else named) + spikes)
 
     def refuse_another_study(self) -> None:
         """Raise unless the folder has no fits, or has those of at least some of the same data."""
         record = _read_record(self.folder)
         names = (name for name in record["files"] if name.startswith(("pooled/", "spikes/fits/")))
-        if not (fits := [self.folder / name for name in names if (self.folder / name).exists()]):
+        fits = [self.folder / name for name in names if (self.folder / name).exists()]
+        if not fits:
             return
         same = [
-            self._same_trials(set(marks), fits)
+            self._same_trials(set(fingerprints), fits)
             if kind == "trials"
-            else not self.data[kind].isdisjoint(marks)
-            for kind, marks in record["data"].items()
+            else not self.data[kind].isdisjoint(fingerprints)
+            for kind, fingerprints in record["data"].items()
             if kind in self.data
         ]
         if same and all(same):
@@ -88,10 +89,10 @@ class ResultsFolder:
         )
 
     def _same_trials(self, known: set[str], fits: list[Path]) -> bool:
-        """Whether the tables hold some of the trials whose files had the marks `known`."""
-        source, choice, marks = self.study.trials, self.study.choice, self.data["trials"]
-        if not (source and choice) or known <= marks:
-            return not known.isdisjoint(marks)
+        """Whether the tables hold some of the trials whose files had the fingerprints `known`."""
+        source, choice, fingerprints = self.study.trials, self.study.choice, self.data["trials"]
+        if not (source and choice) or known <= fingerprints:
+            return not known.isdisjoint(fingerprints)
         # Slow to import, and needed only after the files have changed.
         from statewise.io.trials.read import read_trials
         from statewise.io.trials.store import load_trials
@@ -106,7 +107,7 @@ class ResultsFolder:
         # Only files that gave trials count: an aborted session's may be the same in any study.
         files = {where.partition(", sheet '")[0] for where in trials.origin["file"]}
         places = set(map(_place, files))
-        if known & (_marks(files) - places):
+        if known & (_fingerprints(files) - places):
             return True
         stored, now = self.folder / "trials.nc", _choices_made(trials)
         before = _choices_made(load_trials(stored, table=False)) if stored.exists() else set()
@@ -145,7 +146,7 @@ class ResultsFolder:
             if (self.folder / name).exists():
                 (self.folder / OUTDATED / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.folder / name).replace(self.folder / OUTDATED / name)
-        data = {kind: sorted(marks) for kind, marks in self.data.items()}
+        data = {kind: sorted(fingerprints) for kind, fingerprints in self.data.items()}
         self.folder.mkdir(parents=True, exist_ok=True)
         partial = self.folder / f"{RECORD}.partial"
         partial.write_text(json.dumps({"data": data, "files": sorted(ours | planned)}, indent=1))
@@ -205,10 +206,10 @@ def _infer_record(folder: Path) -> dict[str, Any]:
     for kind, name in _FIRST_FILES.items():
         if attributes := _attributes(folder / name):
             checksums = json.loads(attributes.get("input_checksums", "{}"))
-            marks = {*checksums.values(), *map(_place, checksums)}
+            fingerprints = {*checksums.values(), *map(_place, checksums)}
             if any(Path(file).is_relative_to(folder / "download") for file in checksums):
-                marks.add("downloaded")
-            data[kind] = marks or {"simulated"}
+                fingerprints.add("downloaded")
+            data[kind] = fingerprints or {"simulated"}
     return {"data": data, "files": [file.relative_to(folder).as_posix() for file in files]}
 
 

@@ -14,10 +14,10 @@ from statewise.support.arrays import Array
 from statewise.validation.findings import finding_named
 
 
-def without_bumps(summary: xr.Dataset, name: str) -> xr.DataArray:
+def without_bumps(summary: xr.Dataset) -> xr.Dataset:
     """The bumps have a panel of their own, unless there are no other inputs."""
     bumps = summary["is_bump"].values
-    return summary[name].isel(input=~bumps | bumps.all())
+    return summary.isel(input=~bumps | bumps.all())
 
 
 def weight_axis(axes: Axes, weights: xr.DataArray, room: int = 0) -> Array:

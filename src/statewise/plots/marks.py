@@ -172,3 +172,20 @@ def median_line(axes: Axes, median: float) -> None:
     if np.isfinite(median):
         axes.axvline(median, color="k", ls="--", lw=0.8, label=f"Median {median:g}")
         axes.legend(loc="upper right")
+
+
+def iteration_axis(axes: Axes, ylabel: str) -> None:
+    axes.set(xlabel="EM iteration", ylabel=ylabel)
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+
+
+def em_trace(axes: Axes, trace: xr.DataArray, **style: Any) -> None:
+    """An EM trace but for iteration 0, the noisy start, which would dwarf the rest."""
+    axes.plot(range(1, len(trace)), trace.values[1:], **style)
+
+
+def log_likelihood_axis(axes: Axes) -> None:
+    """For labelled traces of the negative log-likelihood, in thousands."""
+    iteration_axis(axes, "−Log-likelihood (1,000 nats)")
+    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.legend()

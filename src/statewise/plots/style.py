@@ -33,7 +33,8 @@ def state_colours(names: Sequence[str], reported: Sequence[str] = ()) -> list[st
     """
     colours: dict[str, str] = {}
     for name in dict.fromkeys([*reported, *names]):
-        paler = _PALER.get(colours.get(name.replace("Biased-", "Engaged-", 1), ""))
+        partner = name.replace("Biased-", "Engaged-", 1)
+        paler = _PALER.get(colours.get(partner, ""))
         free = (c for c in (paler, *STATE_COLOURS) if c and c not in colours.values())
         colours[name] = next(free, state_colour(len(colours)))
     return [colours[name] for name in names]

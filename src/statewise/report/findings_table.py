@@ -12,7 +12,7 @@ from statewise.store import PathLike
 from statewise.validation.findings import Finding, findings_in
 
 
-class Row(NamedTuple):
+class ComparedFinding(NamedTuple):
     finding: Finding
     published: str  # "" if there is no published value
 
@@ -25,7 +25,7 @@ def simulated_sources(summaries: Iterable[xr.Dataset]) -> list[bool]:
 
 def findings_table(
     summaries: Iterable[xr.Dataset], published: Mapping[str, float | str]
-) -> list[Row]:
+) -> list[ComparedFinding]:
     """The summaries' findings in order, then the published values that none of them answers."""
     summaries = list(summaries)
     found = [row for one in summaries if "finding_name" in one for row in findings_in(one)]
@@ -39,10 +39,10 @@ def findings_table(
     ]
     values = (published.get(finding.name, "") for finding in found)
     texts = (value if isinstance(value, str) else f"{value:.15g}" for value in values)
-    return [Row(*row) for row in zip(found, texts, strict=True)]
+    return [ComparedFinding(*row) for row in zip(found, texts, strict=True)]
 
 
-def write_findings(rows: list[Row], path: PathLike) -> None:
+def write_findings(rows: list[ComparedFinding], path: PathLike) -> None:
     """findings.csv, in which a value that does not exist is an empty cell."""
     numbers = {
         field: pa.array([getattr(row.finding, field) for row in rows], "float64", from_pandas=True)

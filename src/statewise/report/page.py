@@ -65,7 +65,8 @@ def write_report(
     def embedded(stem: str) -> str:
         file = Path(figures) / f"{stem}.png"
         with reading(file, "PNG"):
-            if b"IEND" not in (picture := file.read_bytes())[-12:]:
+            picture = file.read_bytes()
+            if b"IEND" not in picture[-12:]:
                 raise ValueError("the closing chunk is missing")
         return base64.b64encode(picture).decode()
 

@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 
 from statewise import ChoiceGLMHMM, InputError, build_design, check_states, cross_validate
 from statewise.analyses.choice.checks.lapse import fit_lapses, lapse_design
-from statewise.analyses.choice.checks.statistics import LAGS, Behaviour
+from statewise.analyses.choice.checks.statistics import LAGS, Statistics
 from statewise.choice.inference.likelihood import inference
 from tests.analyses.choice.cohorts import DRIVEN, FIXED, TWO_STATES, findings, played, pooled, task
 
@@ -89,7 +89,7 @@ def test_the_statistics_on_a_worked_example():
     )
     block = np.array([nan, 0, 0, 0, 1, 1, 0, 0, 1, 1, 1, 1])  # a session's start is no switch
     design = build_design(trials, FIXED)
-    measured = Behaviour(design, block)(design)
+    measured = Statistics(design, block).measure(design)
     np.testing.assert_allclose(measured["repeats"][:4], [1, 4 / 5, 2 / 5, 0])
     np.testing.assert_allclose(measured["errors"][:3], [1, 1 / 4, 0])
     np.testing.assert_allclose(measured["psychometric"][1], [2 / 5, 3 / 6])

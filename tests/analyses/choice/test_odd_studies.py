@@ -117,9 +117,11 @@ def test_what_the_data_lack_is_left_out_and_explained(study, tmp_path):
     ("switch", "n_synthetic"), [({"n_states": "auto"}, 2), ({"n_states": 1}, 1)]
 )
 def test_the_switches_bring_in_their_rules(switch, n_synthetic, tmp_path):
-    choice = {"simulate": {}, "table": {"format": "ibl", "group": "lab"}} | DRIVEN | switch
+    choice = {"table": {"choices": [0, 1], "group": "lab"}} | DRIVEN | switch
     choice |= {"recovery": True, "pairwise": True, "response_time": True}
-    (tmp_path / "study.yaml").write_text(yaml.safe_dump({"name": "s", "choice": choice}))
+    (tmp_path / "trials.csv").write_text("subject,session,choice,lab\na,1,0,x\n")
+    study = {"name": "s", "trials": "trials.csv", "choice": choice}
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(study))
     command = snakemake_command([str(tmp_path / "study.yaml"), "-c1", "-n"])
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     output = done.stdout + done.stderr

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from statewise import InputError, build_design, fit_synthetic, summarise_recovery
-from statewise.analyses.choice.recovery import summary as recovery
+from statewise.analyses.choice.recovery import synthetic_fits
 from statewise.choice.inference.parameters import from_arrays
 from tests.analyses.choice.cohorts import (
     DRIVEN,
@@ -42,10 +42,10 @@ def test_a_gain_is_found_only_where_inputs_drive_the_states(study):
 
 def test_the_truth_reaches_the_fits_only_through_the_simulated_choices(study, monkeypatch):
     design, [(cohort, own), _] = study
-    simulated = recovery.simulate_subjects(
+    simulated = synthetic_fits.simulate_subjects(
         dict.fromkeys(design.subjects, from_arrays(**CUED)), design, 0
     )
-    monkeypatch.setattr(recovery, "simulate_subjects", lambda *_: simulated)
+    monkeypatch.setattr(synthetic_fits, "simulate_subjects", lambda *_: simulated)
     honest = fit_synthetic(design, cohort, own, n_starts=1)
     wrong = (fits.assign(weights=fits["weights"] * 3) for fits in (cohort, own))
     np.testing.assert_array_equal(
@@ -60,7 +60,7 @@ def test_each_subject_plays_its_own_sessions_in_closed_loop():
     design = build_design(played(task([2, 2]), inputs, CUED), inputs)
     truths = {"m00": -30, "m01": 30}
     truths = {name: from_arrays([[0, bias]] * 2) for name, bias in truths.items()}
-    synthetic, _ = recovery.simulate_subjects(truths, design, 0)
+    synthetic, _ = synthetic_fits.simulate_subjects(truths, design, 0)
     expected = np.where(design.data.responded, np.repeat([0, 1], 400), np.nan)
     np.testing.assert_array_equal(synthetic.data.y, expected)
     centre, _ = design.recipe.scaling["U"][0]

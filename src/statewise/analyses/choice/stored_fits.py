@@ -1,4 +1,4 @@
-"""What the questions share: the folds of stored fits, and each subject's gain."""
+"""What the questions share: stored fits with their folds, and what is said of them."""
 
 import numpy as np
 import xarray as xr
@@ -33,6 +33,7 @@ def subject_gains(gain: xr.DataArray, scores: xr.Dataset) -> xr.DataArray:
 
 
 def replay_note(design: Design) -> str:
+    """What a closed-loop simulation of `design` takes from the data."""
     names = ", ".join(design.replayed()) or "no covariate"
     return (
         f"The simulation replays from the data, wholly or partly: {names}. It also keeps which "

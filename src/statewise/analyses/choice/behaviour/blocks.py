@@ -8,7 +8,6 @@ from statewise.analyses.choice.runs import favoured, runs
 from statewise.analyses.parts import Part, Unavailable
 from statewise.support.arrays import Bools, Ints
 from statewise.support.tally import tally
-from statewise.validation.findings import Finding
 from statewise.validation.intervals import quantile_interval, share_interval
 
 
@@ -23,9 +22,8 @@ def occupancy(cohort: CohortStates) -> Part:
     counts = counts[:, seen]
     shares = share_interval(counts, counts.sum(axis=2, keepdims=True))
     kinds = np.array(["All trials", *(f"Blocks for {choice}" for choice in choices)])[seen]
-    return xr.Dataset(
-        {"occupancy": (("estimate", "trials", "state"), shares)}, {"trials": kinds}
-    ), []
+    variables = {"occupancy": (("estimate", "trials", "state"), shares)}
+    return xr.Dataset(variables, {"trials": kinds}), []
 
 
 def first_switches(block: Ints, matched: Bools, lengths: Ints) -> tuple[Ints, Ints]:
@@ -48,7 +46,7 @@ def block_matching(cohort: CohortStates) -> Part:
     if len(set(cohort.side) - {-1}) < 2:
         raise Unavailable("no two states favour different choices")
     matched = (block >= 0) & (cohort.side[cohort.state] == block)
-    hits, trials = (np.bincount(cohort.sample, among) for among in (matched, block >= 0))
+    hits, trials = np.bincount(cohort.sample, matched), np.bincount(cohort.sample, block >= 0)
     starts, waits = first_switches(block, matched, cohort.design.data.lengths)
     reached = waits >= 0
     median = quantile_interval(waits[reached], cohort.sample[starts[reached]])
@@ -58,17 +56,12 @@ def block_matching(cohort: CohortStates) -> Part:
         {"first_switch": ("wait", counts, about), "side": ("state", cohort.side)},
         {"wait": np.arange(len(counts))},
     )
+    share_means = "The share of biased blocks' trials in a state on the block's side"
+    median_means = (
+        "Trials from a block's start to a state on its side, in blocks that begin in another "
+        "and reach one"
+    )
     return summary, [
-        Finding(
-            "matching_occupancy",
-            "The share of biased blocks' trials in a state on the block's side; "
-            + cohort.interval_note,
-            *share_interval(hits, trials),
-        ),
-        Finding(
-            "first_switch_median",
-            "Trials from a block's start to a state on its side, in blocks that begin in another "
-            f"and reach one; {cohort.interval_note}",
-            *median,
-        ),
+        cohort.finding("matching_occupancy", share_means, share_interval(hits, trials)),
+        cohort.finding("first_switch_median", median_means, median),
     ]

@@ -19,12 +19,15 @@ from statewise.choice.states.naming import Traits
 from statewise.choice.states.signs import signs_of_state, without_inputs
 from statewise.choice.storage import parameters_from
 from statewise.support.arrays import Bools, Floats, Ints
+from statewise.validation.findings import Finding
 from statewise.validation.intervals import Samples
 
 
 @dataclass(frozen=True)
 class CohortStates:
     """Each trial's state comes from its subject's own fit to all of that subject's sessions.
+
+    The methods named `need_…` raise `Unavailable` if the study lacks what they name.
 
     Attributes:
         pooled: The cohort's fit, which names the states.
@@ -95,9 +98,10 @@ class CohortStates:
         """(trial,): which of the `samples` it belongs to."""
         return np.repeat(self.samples.of_session, self.design.data.lengths)
 
-    @property
-    def interval_note(self) -> str:
-        return f"95% interval {self.samples.description}"
+    def finding(self, name: str, meaning: str, estimates: Floats, remark: str = "") -> Finding:
+        """A finding whose meaning says what the interval of its (estimate,) values is over."""
+        meaning += f"; 95% interval {self.samples.description}{remark}"
+        return Finding(name, meaning, *estimates)
 
     @cached_property
     def uncertainty(self) -> Uncertainty:
@@ -120,10 +124,10 @@ class CohortStates:
         data = self.design.data
         return self.uncertainty.error(lambda at: np.log(dwell_times(expected_moves(at, data))))
 
-    def own(self, subject: int) -> Design:
+    def design_of(self, subject: int) -> Design:
         return self.design.subset(np.flatnonzero(self.session_subject == subject))
 
-    def rows(self, subject: int) -> Ints:
+    def rows_of(self, subject: int) -> Ints:
         return self.design.data.rows_of(np.flatnonzero(self.session_subject == subject))
 
     @cached_property
@@ -154,17 +158,17 @@ class CohortStates:
         return Traits.of(self.pooled.parameters_.weights, self.design)
 
     @cached_property
-    def _neutral(self) -> Bools:
-        return np.array([name.startswith("State ") for name in self.names])
-
-    @cached_property
     def engaged(self) -> Bools:
         """(state,): in the pooled fit, whether or not the state kept that name."""
         return self._traits.engaged
 
+    @property
+    def engagement_varies(self) -> bool:
+        return bool(self.engaged.any() and not self.engaged.all())
+
     def need_engagement(self) -> Bools:
         self.need_states()
-        if self.engaged.all() or not self.engaged.any():
+        if not self.engagement_varies:
             which = "every" if self.engaged.any() else "no"
             raise Unavailable(f"{which} state follows the stimulus, so none contrasts with another")
         return self.engaged
@@ -176,7 +180,8 @@ class CohortStates:
         A name such as "Biased-L" has a side, and a neutral one if the state leans clearly.
         """
         named = np.array([name.startswith(("Engaged-", "Biased-")) for name in self.names])
-        return np.where(named | (self._neutral & self._traits.biased), self._traits.favoured, -1)
+        neutral = np.array([name.startswith("State ") for name in self.names])
+        return np.where(named | (neutral & self._traits.biased), self._traits.favoured, -1)
 
     def need_inputs(self) -> None:
         self.need_states()

@@ -7,7 +7,7 @@ from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.parts import Part, Unavailable
 from statewise.support.arrays import Floats, Ints, first_rows
 from statewise.support.tally import tally
-from statewise.validation.findings import Finding, share_finding
+from statewise.validation.findings import share_finding
 from statewise.validation.intervals import (
     jackknife_interval,
     quantile_interval,
@@ -27,13 +27,11 @@ def _slowing(cohort: CohortStates, times: Floats) -> Floats:
     The interval is over the subject's sessions.
     """
     engaged, lengths = cohort.need_engagement()[cohort.state], cohort.design.data.lengths
-    timed, session = (
-        cohort.design.data.responded & (times > 0),
-        np.arange(len(lengths)).repeat(lengths),
-    )
+    timed = cohort.design.data.responded & (times > 0)
+    session = np.arange(len(lengths)).repeat(lengths)
     result = np.full((len(cohort.models), 3), np.nan)
     for subject in range(len(result)):
-        rows = cohort.rows(subject)
+        rows = cohort.rows_of(subject)
         groups = [rows[timed[rows] & (engaged[rows] == kind)] for kind in (False, True)]
         if min(map(len, groups)) >= FEWEST_TIMES:
             slow, fast = (quantile_interval(times[g], session[g], 0.9) for g in groups)
@@ -45,11 +43,12 @@ def _slowing(cohort: CohortStates, times: Floats) -> Floats:
 
 def response_times(cohort: CohortStates) -> Part:
     cohort.need_engagement()
-    if (times := cohort.response_time) is None or not (times > 0).any():
+    times = cohort.response_time
+    if times is None or not (times > 0).any():
         raise Unavailable("the data have no response times")
     gaps = {"slowing": _slowing(cohort, times)}
-    if (fixed := cohort.fixed) and fixed.engaged.any() and not fixed.engaged.all():
-        gaps["slowing_fixed"] = _slowing(fixed, times)
+    if cohort.fixed and cohort.fixed.engagement_varies:
+        gaps["slowing_fixed"] = _slowing(cohort.fixed, times)
     known = gaps["slowing"][~np.isnan(gaps["slowing"][:, 0]), 0]
     if not len(known):
         raise Unavailable(f"no subject has {FEWEST_TIMES} response times both engaged and not")
@@ -78,7 +77,7 @@ def session_course(cohort: CohortStates) -> Part:
         {"state_course": (("progress", "state"), courses.mean(axis=0))},
         {"progress": ("progress", (np.arange(_POINTS) + 0.5) * 100 / _POINTS, {"units": "%"})},
     )
-    if cohort.engaged.any() and not cohort.engaged.all():
+    if cohort.engagement_varies:
         sums = cohort.samples.sums(courses @ ~cohort.engaged)
         mean = share_interval(sums, np.bincount(cohort.samples.of_session)[:, None])
         summary["disengaged_course"] = ("estimate", "progress"), mean
@@ -109,8 +108,8 @@ def reward_dependence(cohort: CohortStates) -> Part:
         "subject_disengaged_by_reward": (("subject", "reward"), own),
     }
     summary = xr.Dataset(variables, {"reward": ("reward", levels, {"input": name, "r": r[0]})})
-    meaning = f"Pearson's r between {name} and being disengaged; {cohort.interval_note}"
-    return summary, [Finding("reward_disengagement_correlation", meaning, *r)]
+    meaning = f"Pearson's r between {name} and being disengaged"
+    return summary, [cohort.finding("reward_disengagement_correlation", meaning, r)]
 
 
 def _correlation(x: Floats, y: Floats, sample: Ints) -> Floats:

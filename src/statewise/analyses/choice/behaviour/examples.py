@@ -10,7 +10,7 @@ from statewise.support.arrays import Floats, first_rows
 _MOST_TRIALS = 600  # of a session: more cannot be told apart on a page
 
 
-def shown(cohort: CohortStates, values: Floats, *dims: str) -> xr.Variable:
+def in_examples(cohort: CohortStates, values: Floats, *dims: str) -> xr.Variable:
     """(example, step, …): (trial, …) `values` at the start of each example session."""
     lengths, sessions = cohort.design.data.lengths, cohort.example_sessions
     steps = np.arange(min(*lengths[sessions], _MOST_TRIALS))
@@ -22,22 +22,22 @@ def example_sessions(cohort: CohortStates) -> Part:
     design = cohort.design
     summary = xr.Dataset(
         {
-            "example_posterior": shown(cohort, cohort.posterior, "state"),
-            "example_choice": shown(cohort, design.data.y),
-            "example_outcome": shown(cohort, design.outcome),
-            "example_stimulus": shown(cohort, cohort.unscaled("X", cohort.stimulus)),
+            "example_posterior": in_examples(cohort, cohort.posterior, "state"),
+            "example_choice": in_examples(cohort, design.data.y),
+            "example_outcome": in_examples(cohort, design.outcome),
+            "example_stimulus": in_examples(cohort, cohort.unscaled("X", cohort.stimulus)),
         },
         {"example": design.session[cohort.example_sessions]},
     )
     if cohort.block is not None:
-        summary["example_block"] = shown(cohort, cohort.block)
+        summary["example_block"] = in_examples(cohort, cohort.block)
     return summary, []
 
 
 def example_inputs(cohort: CohortStates) -> Part:
     """The transition inputs in the user's units, and V · U under the subject's own model."""
     cohort.need_inputs()
-    inputs = shown(cohort, cohort.design.data.U, "input")
+    inputs = in_examples(cohort, cohort.design.data.U, "input")
     centre, scale = np.array(cohort.design.recipe.scaling["U"]).T
     V = cohort.models[cohort.example].parameters_.centred().transition_weights.mean(axis=0)
     variables = {

@@ -7,12 +7,11 @@ import numpy as np
 import xarray as xr
 
 from statewise.analyses.choice.behaviour.cohort_states import CohortStates
-from statewise.analyses.choice.behaviour.examples import shown
+from statewise.analyses.choice.behaviour.examples import in_examples
 from statewise.analyses.parts import Part, Unavailable
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.matching import match_by_choices
 from statewise.support.tally import tally
-from statewise.validation.findings import Finding
 from statewise.validation.intervals import ratio, share_interval
 
 _BINS = 40
@@ -27,9 +26,8 @@ def with_fixed_transitions(cohort: CohortStates, fixed: CohortStates) -> CohortS
     def aligned(model: ChoiceGLMHMM) -> ChoiceGLMHMM:
         return copy(model).reorder(order, [fixed.names[k] for k in order])
 
-    models = [aligned(model) for model in fixed.models]
-    pooled, posterior = aligned(fixed.pooled), fixed.posterior[:, order]
-    matched = replace(fixed, pooled=pooled, models=models, posterior=posterior)
+    models, posterior = [aligned(model) for model in fixed.models], fixed.posterior[:, order]
+    matched = replace(fixed, pooled=aligned(fixed.pooled), models=models, posterior=posterior)
     return replace(cohort, fixed=matched)
 
 
@@ -37,16 +35,14 @@ def fixed_comparison(cohort: CohortStates) -> Part:
     cohort.need_inputs()
     if (fixed := cohort.fixed) is None:
         raise Unavailable("subjects are fitted with fixed transitions only at the reported K")
-    K, everyone = cohort.pooled.n_states, np.arange(len(cohort.state))
-    driven, plain = (one.posterior[everyone, one.state] for one in (cohort, fixed))
+    K = cohort.pooled.n_states
+    driven, plain = cohort.posterior.max(axis=1), fixed.posterior.max(axis=1)
     edges = np.linspace(1 / K, 1, _BINS + 1)
     places = (np.clip((p - 1 / K) / (1 - 1 / K) * _BINS, 0, _BINS - 1) for p in (driven, plain))
     agreement = tally((cohort.state, fixed.state), (K, K))
     n_trials = np.bincount(cohort.sample)
-    surer, same = (
-        share_interval(np.bincount(cohort.sample, holds), n_trials)
-        for holds in (driven > plain, cohort.state == fixed.state)
-    )
+    surer = share_interval(np.bincount(cohort.sample, driven > plain), n_trials)
+    same = share_interval(np.bincount(cohort.sample, cohort.state == fixed.state), n_trials)
     variables = {
         "certainty": (
             ("driven_certainty", "fixed_certainty"),
@@ -58,19 +54,14 @@ def fixed_comparison(cohort: CohortStates) -> Part:
             ("estimate", "state", "against", "covariate"),
             fixed.uncertainty.interval(lambda at: at.weights),
         ),
-        "example_posterior_fixed": shown(cohort, fixed.posterior, "state"),
+        "example_posterior_fixed": in_examples(cohort, fixed.posterior, "state"),
     }
+    surer_means = (
+        "The share of trials whose most probable state is more probable than under fixed "
+        "transitions"
+    )
+    same_means = "The share of trials in the same state as under fixed transitions"
     return xr.Dataset(variables), [
-        Finding(
-            "share_trials_surer_than_fixed",
-            "The share of trials whose most probable state is more probable than under fixed "
-            f"transitions; {cohort.interval_note}",
-            *surer,
-        ),
-        Finding(
-            "share_trials_same_state_as_fixed",
-            "The share of trials in the same state as under fixed transitions; "
-            + cohort.interval_note,
-            *same,
-        ),
+        cohort.finding("share_trials_surer_than_fixed", surer_means, surer),
+        cohort.finding("share_trials_same_state_as_fixed", same_means, same),
     ]

@@ -34,12 +34,13 @@ def psychometric(cohort: CohortStates) -> Part:
     """Each pooled state's curves; and the example subject's choices beside its own model's."""
     data, W = cohort.design.data, cohort.pooled.parameters_.weights
     levels, level = stimulus_levels(cohort.unscaled("X", cohort.stimulus))
-    if (n := len(levels)) == 1:
+    n = len(levels)
+    if n == 1:
         raise Unavailable("the stimulus does not vary")
     chunks = (slice(first, first + _CHUNK) for first in range(0, len(level), _CHUNK))
     sums = np.sum([_sums(choice_probabilities(W, data.X[c]), level[c], n) for c in chunks], axis=0)
 
-    own, rows = cohort.own(cohort.example), cohort.rows(cohort.example)
+    own, rows = cohort.design_of(cohort.example), cohort.rows_of(cohort.example)
     made = own.data.responded
     seen, predicted = level[rows][made], cohort.models[cohort.example].predict_proba(own)[made]
     session = np.arange(len(own.session)).repeat(own.data.lengths)[made]

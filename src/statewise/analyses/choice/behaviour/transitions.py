@@ -9,7 +9,6 @@ from statewise.analyses.parts import Part
 from statewise.choice.states import dwell
 from statewise.support.arrays import first_rows
 from statewise.support.tally import tally
-from statewise.validation.findings import Finding
 from statewise.validation.intervals import (
     around,
     critical_value,
@@ -34,7 +33,7 @@ def transition_matrix(cohort: CohortStates) -> Part:
 def dwell_times(cohort: CohortStates) -> Part:
     """Each subject's trials in a state for each exit from it, from its own data alone."""
     cohort.need_states()
-    moves = [cohort.moves(at, cohort.own(n).data) for n, at in enumerate(cohort.unshrunk)]
+    moves = [cohort.moves(at, cohort.design_of(n).data) for n, at in enumerate(cohort.unshrunk)]
     times = dwell.dwell_times(np.array(moves))
 
     if cohort.samples.are_subjects:
@@ -43,17 +42,17 @@ def dwell_times(cohort: CohortStates) -> Part:
         error, n = cohort.dwell_error, cohort.uncertainty.n_samples
         medians = np.exp(around(np.log(np.median(times, axis=0)), error, n))
     medians = np.maximum(medians, 1).T
-    meaning = (
-        f"Median over subjects of the trials in the state for each exit; {cohort.interval_note}"
-    )
+    meaning, remark = "Median over subjects of the trials in the state for each exit", ""
     if signs := ", ".join(np.array(cohort.pooled.inputs_, str)[cohort.signs]):
-        meaning += f". The fits leave out {signs}: a sign of the state would make it seem brief"
+        remark = f". The fits leave out {signs}: a sign of the state would make it seem brief"
     variables = {
         "dwell": (("subject", "state"), times, {"units": "trials"}),
         "dwell_median": (("state", "estimate"), medians, {"units": "trials"}),
     }
-    named = zip(cohort.names, medians, strict=True)
-    return xr.Dataset(variables), [Finding(f"dwell_median_{n}", meaning, *m) for n, m in named]
+    return xr.Dataset(variables), [
+        cohort.finding(f"dwell_median_{name}", meaning, median, remark)
+        for name, median in zip(cohort.names, medians, strict=True)
+    ]
 
 
 def run_lengths(cohort: CohortStates) -> Part:
@@ -64,20 +63,16 @@ def run_lengths(cohort: CohortStates) -> Part:
     K = cohort.need_states()
     by_fit = critical_value(cohort.uncertainty.n_samples) * np.nan_to_num(cohort.dwell_error)
     pooled, findings = cohort.pooled.posterior(cohort.design).argmax(axis=1), []
-    for prefix, fit, path in (
-        ("", "the pooled fit", pooled),
-        ("subject_", "own fits", cohort.state),
-    ):
+    paths = {"": ("the pooled fit", pooled), "subject_": ("own fits", cohort.state)}
+    for prefix, (fit, path) in paths.items():
         starts, lengths = runs(path, cohort.design.data.lengths)
         state, sample = path[starts], cohort.sample[starts]
-        meaning = (
-            f"Median run of the likeliest state under {fit}, in trials; {cohort.interval_note}"
-        )
+        meaning = f"Median run of the likeliest state under {fit}, in trials"
         for k, name in enumerate(cohort.names):
             median = quantile_interval(lengths[state == k], sample[state == k])
             margins = np.hypot(np.log(median / median[0]), by_fit[k]) * [0, -1, 1]
             median = np.maximum(median[0] * np.exp(margins), 1)
-            findings.append(Finding(f"{prefix}run_median_{name}", meaning, *median))
+            findings.append(cohort.finding(f"{prefix}run_median_{name}", meaning, median))
     seen, place = np.unique(lengths, return_inverse=True)  # of the subjects' own fits
     counts = tally((place, state), (len(seen), K))
     at_least = ratio(counts[::-1].cumsum(axis=0)[::-1], counts.sum(axis=0))

@@ -18,12 +18,12 @@ from statewise.choice.labelled_weights import (
 )
 from statewise.errors import FitWarning
 from statewise.support.arrays import Floats
-from statewise.validation.findings import Finding, share_finding
+from statewise.validation.findings import share_finding
 from statewise.validation.intervals import Samples
 
 
 def _own_uncertainty(cohort: CohortStates, subject: int) -> Uncertainty:
-    own, at = cohort.own(subject), cohort.unshrunk[subject]
+    own, at = cohort.design_of(subject), cohort.unshrunk[subject]
     samples = Samples.from_subjects(own.subject)
     with warnings.catch_warnings(action="ignore", category=FitWarning):  # it gets no interval
         return Uncertainty.of(at, cohort.pooled.default_prior(at), own.data, samples)
@@ -54,26 +54,19 @@ def reward_gap(cohort: CohortStates) -> Part:
         return np.asarray(shown_weights(at, "transition_weights")[:, column] @ contrast)
 
     gaps, name = np.array([gap(at) for at in cohort.unshrunk]), cohort.pooled.inputs_[column]
+    gap_means = f"The pooled transition weight of {name}: disengaged less engaged states"
+    share_means = "The share of subjects whose own data put that gap above 0"
     return xr.Dataset({"subject_reward_weight_gap": ("subject", gaps, LOGITS)}), [
-        Finding(
-            "reward_weight_gap",
-            f"The pooled transition weight of {name}: disengaged less engaged states; "
-            + cohort.interval_note,
-            *cohort.uncertainty.interval(gap),
-        ),
-        share_finding(
-            "share_subjects_reward_gap_positive",
-            "The share of subjects whose own data put that gap above 0",
-            gaps > 0,
-        ),
+        cohort.finding("reward_weight_gap", gap_means, cohort.uncertainty.interval(gap)),
+        share_finding("share_subjects_reward_gap_positive", share_means, gaps > 0),
     ]
 
 
 def warm_up(cohort: CohortStates) -> Part:
     """What the bumps add to each state's transition logit, over a session's trials."""
     cohort.need_inputs()
-    data = cohort.design.data
-    if not len(columns := np.flatnonzero(model_weights(cohort.pooled)["is_bump"])):
+    data, columns = cohort.design.data, np.flatnonzero(model_weights(cohort.pooled)["is_bump"])
+    if not len(columns):
         raise Unavailable("no transition input is a bump over the trial number")
     rows = data.rows_of(data.lengths.argmax(axis=0, keepdims=True))
     bumps = np.column_stack([cohort.unscaled("U", n)[rows] for n in columns.tolist()])

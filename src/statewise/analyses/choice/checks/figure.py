@@ -31,9 +31,8 @@ def _scores(axes: Axes, summary: xr.Dataset) -> str:
 
 def _against_data(axes: Axes, summary: xr.Dataset, name: str, x: str) -> None:
     for candidate, colour in zip(summary["candidate"].values, _COLOURS, strict=False):
-        mean, sd = (
-            summary[f"{k}_{name}"].sel(candidate=candidate) for k in ("simulated", "spread")
-        )
+        one = summary.sel(candidate=candidate)
+        mean, sd = one[f"simulated_{name}"], one[f"spread_{name}"]
         band = mean, mean - 2 * sd, mean + 2 * sd
         marks.with_band(axes, summary[x], band, 0.25, color=colour, label=candidate)
     axes.plot(summary[x], summary[f"observed_{name}"], "o", color="black", ms=2, label="Data")
@@ -77,11 +76,10 @@ def _adaptation(axes: Axes, summary: xr.Dataset) -> str:
 def _calibration(axes: Axes, summary: xr.Dataset) -> str:
     zero_line(axes)
     for candidate, colour in zip(summary["candidate"].values, _COLOURS, strict=False):
-        predicted, observed, count = (
-            summary[f"calibration_{part}"].sel(candidate=candidate).values
-            for part in ("predicted", "observed", "count")
-        )
-        p, gap, n = (v[count >= _FEW] for v in (predicted, observed - predicted, count))
+        one = summary.sel(candidate=candidate)
+        one = one.isel(bin=one["calibration_count"] >= _FEW)
+        p, n = one["calibration_predicted"].values, one["calibration_count"].values
+        gap = one["calibration_observed"].values - p
         axes.errorbar(p, gap, 2 * np.sqrt(p * (1 - p) / n), fmt="o-", color=colour, elinewidth=0.6)
     axes.set(xlabel="Held-out probability", ylabel="Frequency − probability", xlim=(0, 1))
     return "Calibration: a calibrated model lies on zero, within about two standard errors (bars)."
@@ -97,7 +95,7 @@ def sheet(summary: xr.Dataset) -> Sheet:
     measured = [panel for name, panel in checks.items() if f"observed_{name}" in summary]
     panels = [Panel(draw) for draw in (_scores, *measured, _calibration)]
     footnote = (
-        f"Beside the data (dots), lines and bands are the mean and two SDs of "
+        "Beside the data (dots), lines and bands are the mean and two SDs of "
         f"{summary.attrs['n_simulations']} closed-loop simulations of every session, from each "
         "pooled fit's best parameters."
     )

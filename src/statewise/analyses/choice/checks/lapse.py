@@ -31,7 +31,7 @@ class Lapses(Fit):
 
 
 def lapse_stage(fits: Sequence[Lapses]) -> Stage:
-    stops, norms = zip(*((one.best.stop, one.best.gradient_norm) for one in fits), strict=True)
+    stops, norms = [one.best.stop for one in fits], [one.best.gradient_norm for one in fits]
     ranks = [[start.optimum for start in one.starts] for one in fits]
     return Stage.of_ends(COHORT, "The lapse model", *map(np.array, (stops, norms, ranks)))
 
@@ -53,24 +53,24 @@ def lapse_design(design: Design) -> Design:
 
 def fit_lapses(design: Design, glm: ChoiceGLMHMM) -> Lapses:
     """The MAP estimate on a `lapse_design`, from `glm`: a one-state fit to the same sessions."""
-    like = blank(design.data, 2, len(design.recipe.choices))
+    layout = blank(design.data, 2, len(design.recipe.choices))
     # Number each free parameter from 1. Those that share a number are one, and 0 is held at 0.
-    free, n_weights = like.filled(0.0), like.weights[0].size
-    numbers = np.arange(1, n_weights + 1).reshape(like.weights[0].shape)
+    free, n_weights = layout.filled(0.0), layout.weights[0].size
+    numbers = np.arange(1, n_weights + 1).reshape(layout.weights[0].shape)
     free.weights[0, :, :-1], free.weights[1, :, -1] = numbers[:, :-1], numbers[:, -1]
     free.initial_logits[1] = free.baseline[:, 1] = n_weights + 1
     basis = (free.flat()[:, None] == np.arange(1, n_weights + 2)).astype(float)
 
-    starts = [like.filled(0.0) for _ in _STARTS]
+    starts = [layout.filled(0.0) for _ in _STARTS]
     for start, (logit, factor) in zip(starts, _STARTS, strict=True):
         start.initial_logits[1] = start.baseline[:, 1] = logit
         start.weights[0, :, :-1] = factor * glm.parameters_.weights[0]
-    sd = glm.default_prior(like).sd @ basis / basis.sum(axis=0)
+    sd = glm.default_prior(layout).sd @ basis / basis.sum(axis=0)
     found = fit(
         design.data,
         starts,
         Prior(np.zeros_like(sd), sd),
         Search(tolerance=glm.tolerance, max_passes=glm.max_passes),
-        constraint=Constraint(np.zeros(like.size), basis),
+        constraint=Constraint(np.zeros(layout.size), basis),
     )
     return Lapses(*found)

@@ -29,8 +29,8 @@ def run_survival(values: Array, session: Ints, counted: Bools | None = None) -> 
     return (len(lengths) - np.searchsorted(lengths, RUN_LENGTHS)) / max(len(lengths), 1)
 
 
-class Behaviour:
-    """The statistics that `design` allows. Calling it measures them on the same trials.
+class Statistics:
+    """The statistics that `design` allows. `measure` takes any design of the same trials.
 
     Attributes:
         stimulus_name: Empty if the stimulus does not vary.
@@ -69,9 +69,9 @@ class Behaviour:
         self.near, self.lags, self.favoured = places[near[kept]], lags[kept], favoured[kept]
 
     def _stimulus(self, design: Design) -> Floats:
-        return design.data.X[self.rows, self.column] * self.scale + self.centre  # type: ignore[no-any-return]
+        return np.asarray(design.data.X[self.rows, self.column] * self.scale + self.centre)
 
-    def __call__(self, design: Design) -> dict[str, Floats]:
+    def measure(self, design: Design) -> dict[str, Floats]:
         """`psychometric` (choice, level), `repeats` and `errors` (run,), `adaptation` (lag,)."""
         y, stimulus = design.data.y[self.rows], self._stimulus(design)
         measured = {"repeats": run_survival(y, self.session)}

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from statewise.analyses.choice.checks.lapse import Lapses, fit_lapses, lapse_design, lapse_stage
-from statewise.analyses.choice.checks.statistics import LAGS, RUN_LENGTHS, Behaviour, means_by
+from statewise.analyses.choice.checks.statistics import LAGS, RUN_LENGTHS, Statistics, means_by
 from statewise.analyses.choice.stored_fits import pooled_model, replay_note
 from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.folds import Folds
@@ -71,7 +71,7 @@ def check_states(
     Returns:
         For each `model`: its held-out `bits` and its `gain_over_lapse` (model, end). For each
         `candidate` of the three: the `calibration_*` of its held-out predictions, and the mean and
-        SD of each statistic of `Behaviour` over closed-loop simulations, as `simulated_*` and
+        SD of each of the `Statistics` over closed-loop simulations, as `simulated_*` and
         `spread_*`, beside the `observed_*`.
 
     Example:
@@ -92,9 +92,8 @@ def check_states(
     lapsing, heldout = lapse_design(design), np.empty(len(folds.of_session))
 
     def fit_fold(fold: str) -> Lapses:
-        return fit_lapses(
-            folds.training(lapsing, fold), ChoiceGLMHMM.from_dataset(by_count[1], fold=fold)
-        )
+        glm = ChoiceGLMHMM.from_dataset(by_count[1], fold=fold)
+        return fit_lapses(folds.training(lapsing, fold), glm)
 
     lapses = dict(zip(folds.labels, thread_map(fit_fold, folds.labels, n_jobs), strict=True))
     for fold in folds.labels[1:]:
@@ -103,11 +102,9 @@ def check_states(
         heldout[folds.test(fold)] = test.session_sums(evidence)
 
     def stored(K: int) -> _Candidate:
-        found = {
-            fold: ChoiceGLMHMM.from_dataset(by_count[K], fold=fold).parameters_
-            for fold in folds.labels
-        }
-        return pooled_model(by_count[K], design)[1], found
+        fitted = by_count[K]
+        found = {f: ChoiceGLMHMM.from_dataset(fitted, fold=f).parameters_ for f in folds.labels}
+        return pooled_model(fitted, design)[1], found
 
     candidates = {
         _name(1): stored(1),
@@ -116,13 +113,11 @@ def check_states(
     }
     lapse, glm = fits["heldout"].copy(data=heldout), by_count[1]["heldout"]
     scores = {_name(1): glm, "Lapse": lapse} | {_name(K): f["heldout"] for K, f in by_count.items()}
+    gains = [bits_interval(score - lapse, fits) for score in scores.values()]
     summary = xr.Dataset(
         {
             "heldout": (("model", "session"), np.array(list(scores.values())), {"units": "nats"}),
-            "gain_over_lapse": (
-                ("model", "end"),
-                [bits_interval(score - lapse, fits) for score in scores.values()],
-            ),
+            "gain_over_lapse": (("model", "end"), gains),
         },
         {"model": list(scores), "end": ["value", "low", "high"], "candidate": list(candidates)},
     )
@@ -130,13 +125,9 @@ def check_states(
     summary.update(xr.concat([_calibration(c, folds) for c in candidates.values()], "candidate"))
     predictive = _predictive(design, list(candidates.values()), block, model.seed, n_jobs)
 
+    meaning = "The pooled model's held-out gain over the classic lapse model"
     findings = [
-        gain_finding(
-            "gain_over_lapse",
-            "The pooled model's held-out gain over the classic lapse model",
-            fits["heldout"] - lapse,
-            fits,
-        ),
+        gain_finding("gain_over_lapse", meaning, fits["heldout"] - lapse, fits),
         gain_finding("lapse_gain_over_glm", "The lapse model's over one state", lapse - glm, fits),
         Finding("lapse_rate", "The lapse model's share of lapses", lapses[ALL].rate),
         Finding(
@@ -186,30 +177,30 @@ def _calibration(candidate: _Candidate, folds: Folds) -> xr.Dataset:
 def _predictive(
     design: Design, candidates: Sequence[_Candidate], block: Floats | None, seed: int, n_jobs: int
 ) -> xr.Dataset:
-    behaviour = Behaviour(design, block)
+    statistics = Statistics(design, block)
 
     def replicate(key: tuple[int, int]) -> dict[str, Floats]:
         given, parameters = candidates[key[0]]
         simulated = simulate(parameters[ALL], given, seeded(seed, "checks", *key)).design
         assert simulated is not None
-        return behaviour(simulated)
+        return statistics.measure(simulated)
 
     shape = len(candidates), _N_SIMULATIONS
     replicates = thread_map(replicate, np.ndindex(shape), n_jobs)
     summary = xr.Dataset(
         coords={
             "choice": design.recipe.choices,
-            "stimulus": behaviour.stimulus,
+            "stimulus": statistics.stimulus,
             "run_length": RUN_LENGTHS,
             "lag": LAGS,
         },
         attrs={
-            "stimulus_name": behaviour.stimulus_name,
-            "weak_only": int(behaviour.weak_only),
+            "stimulus_name": statistics.stimulus_name,
+            "weak_only": int(statistics.weak_only),
             "n_simulations": _N_SIMULATIONS,
         },
     )
-    for name, observed in behaviour(design).items():
+    for name, observed in statistics.measure(design).items():
         values = np.reshape([one[name] for one in replicates], shape + observed.shape)
         summary[f"observed_{name}"] = _DIMS[name], observed
         summary[f"simulated_{name}"] = ("candidate", *_DIMS[name]), values.mean(axis=1)

@@ -34,10 +34,9 @@ def _quantity(axes: Axes, one: xr.Dataset) -> None:
         left = np.tile(x - width / 4, len(values))
         axes.plot(left, values.ravel(), "o", color=colour, ms=2, mew=0, alpha=0.5)
         axes.errorbar(x, own["mean"], own["margin"], fmt="_", ms=6, color=colour)
+    top = axes.get_xaxis_transform()
     for state in states[(one["p_corrected"] < 0.05).any("pair")]:
-        axes.text(
-            state, 1, "*", transform=axes.get_xaxis_transform(), ha="center", va="top", size=10
-        )
+        axes.text(state, 1, "*", transform=top, ha="center", va="top", size=10)
     axes.margins(y=0.12)
     categories(axes, one["state_name"].values, room=28)
     axes.set(title=textwrap.fill(str(one["quantity"].values[0]), 36))

@@ -49,11 +49,11 @@ def _with_weights(parameters: Parameters, added: Floats) -> Parameters:
 
 def _fit_sharing(n_shared: int, data: ChoiceData, plan: starts.Plan, prior: Prior) -> Parameters:
     """The best fit in which all states have the same weights on the last `n_shared` columns."""
-    like = plan.starts[0]
-    source = like.unflatten(np.arange(like.size, dtype=float))
+    layout = plan.starts[0]
+    source = layout.unflatten(np.arange(layout.size, dtype=float))
     source.weights[..., -n_shared:] = source.weights[0, :, -n_shared:]
     free = np.unique(source.flat()).astype(int)
-    constraint = Constraint(np.zeros(like.size), 1.0 * (source.flat()[:, None] == free))
+    constraint = Constraint(np.zeros(layout.size), (source.flat()[:, None] == free).astype(float))
     on_free, search = Prior(prior.mean[free], prior.sd[free]), Search(tolerance=SEARCH_TOLERANCE)
     return fit(data, plan.starts, on_free, search, plan.samples, constraint).parameters
 
@@ -61,8 +61,8 @@ def _fit_sharing(n_shared: int, data: ChoiceData, plan: starts.Plan, prior: Prio
 def _lean(model: ChoiceGLMHMM, data: ChoiceData, bias: int) -> Floats:
     """(choice − 1,): the bias weights of a GLM."""
     plain = replace(data, U=data.U[:, :0])
-    like = starts.blank(plain, 1, len(model.choices_))
-    found = fit(plain, [like], model.default_prior(like), Search(tolerance=SEARCH_TOLERANCE))
+    layout = starts.blank(plain, 1, len(model.choices_))
+    found = fit(plain, [layout], model.default_prior(layout), Search(tolerance=SEARCH_TOLERANCE))
     return found.parameters.weights[0, :, bias]
 
 
@@ -72,9 +72,9 @@ def _without_leans(
     """The cohort's states, and the weights that all of them put on `leans` (trial, choice − 1)."""
     n, data = leans.shape[1], _with_columns(data, leans)
     first, rng = _with_weights(pooled, np.zeros((n, n))), seeded(model.seed, "groups")
-    like = starts.blank(data, model.n_states, n + 1, model.pairwise)
+    layout = starts.blank(data, model.n_states, n + 1, model.pairwise)
     n_starts = model.n_starts if model.n_states > 1 else 1  # a GLM has one optimum
-    plan = starts.fresh(like, data, n_starts, model.default_prior, rng, first)
+    plan = starts.fresh(layout, data, n_starts, model.default_prior, rng, first)
     # The pooled fit has had the thorough search and is a start, so the retries are left out.
     found = _fit_sharing(n, data, plan, model.default_prior(first))
     return found._replace(weights=found.weights[..., :-n]), found.weights[0, :, -n:]
@@ -85,12 +85,9 @@ def _own_fit(
 ) -> Parameters:
     """Around `cohort`, with the bias weights of all states moved by about `shift` (choice − 1,)."""
     start = _with_weights(cohort, shift[:, None])
-    prior = Prior(
-        start.flat(), _with_weights(spread, np.full((len(shift), 1), _SHIFT_SPREAD)).flat()
-    )
-    found = _fit_sharing(
-        1, _with_columns(data, data.X[:, bias]), starts.Plan([start], [], None), prior
-    )
+    sd = _with_weights(spread, np.full((len(shift), 1), _SHIFT_SPREAD))
+    plan, prior = starts.Plan([start], [], None), Prior(start.flat(), sd.flat())
+    found = _fit_sharing(1, _with_columns(data, data.X[:, bias]), plan, prior)
     found.weights[..., bias] += found.weights[..., -1]
     return found._replace(weights=found.weights[..., :-1]).centred()
 

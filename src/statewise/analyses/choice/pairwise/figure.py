@@ -19,10 +19,8 @@ def _by_origin(axes: Axes, one: xr.Dataset) -> None:
     for origin, (_, colour) in enumerate(names_and_colours(one)):
         others = places[places != origin]
         x = others + 0.7 * (origin - (origin > others) + 0.5) / len(others) - 0.35
-        weights, errors = (
-            one[part].values[origin, others] for part in ("pairwise_weights", "margin")
-        )
-        axes.errorbar(x, weights, errors, fmt="o", color=colour, elinewidth=0.7)
+        weights, margins = one["pairwise_weights"][origin, others], one["margin"][origin, others]
+        axes.errorbar(x, weights, margins, fmt="o", color=colour, elinewidth=0.7)
     axes.set(title=axis_label(one["input"].item()), ylabel="Weight into the state")
 
 

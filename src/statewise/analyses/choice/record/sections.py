@@ -55,11 +55,13 @@ def exclusions(task: xr.Dataset) -> Section:
     return Section(title="What was excluded", caption=caption, tables=tables, appendix=True)
 
 
+def _frames(record: xr.Dataset) -> list[pd.DataFrame]:
+    return [_frame(record, name) for name in ("stage", "optimum", "warning", "mismatch")]
+
+
 def _cautions(record: xr.Dataset) -> list[str]:
     """What the top of the report says: any unconverged fit, and doubts about the reported model."""
-    stages, optima, warnings, poor = (
-        _frame(record, name) for name in ("stage", "optimum", "warning", "mismatch")
-    )
+    stages, optima, warnings, poor = _frames(record)
     model, cautions = record.attrs["reported"], []
     if n_blocks := record.attrs.get("n_blocks"):
         cautions.append(
@@ -72,8 +74,9 @@ def _cautions(record: xr.Dataset) -> list[str]:
     own = warnings[warnings["model"] == model]
     pooled = own[(own["scope"] == COHORT) & (own["place"] == "fold all")]
     cautions += [f"The reported pooled model: {text}" for text in pooled["text"]]
-    if n := own["place"][(own["scope"] == SUBJECTS) & own["place"].str.endswith(" all")].nunique():
-        cautions.append(f"Subjects whose own reported fit has a warning: {n}.")
+    warned = own["place"][(own["scope"] == SUBJECTS) & own["place"].str.endswith(" all")]
+    if len(warned):
+        cautions.append(f"Subjects whose own reported fit has a warning: {warned.nunique()}.")
     starts = optima["starts"][optima["model"] == model]
     if len(starts) > 1 and starts.iloc[0] == 1:
         cautions.append(
@@ -104,9 +107,7 @@ def _optimum_columns(optima: pd.DataFrame) -> list[Column]:
 
 
 def fits_record(record: xr.Dataset) -> Section:
-    stages, optima, warnings, poor = (
-        _frame(record, name) for name in ("stage", "optimum", "warning", "mismatch")
-    )
+    stages, optima, warnings, poor = _frames(record)
     model = record.attrs["reported"]
     reported, others = optima[optima["model"] == model], optima[optima["model"] != model]
     caption = (

@@ -21,8 +21,10 @@ _MISMATCH_SCORES = dict.fromkeys(("resemblance", "gain", "occupancy"), float)
 
 def _model(fits: xr.Dataset) -> str:
     K, tau = fits.sizes["state"], json.loads(fits.attrs["recipe"])["tau"]
-    kind = "fixed" if not fits.sizes["input"] else "input-driven" if tau is None else f"τ = {tau:g}"
-    return "K = 1" if K == 1 else f"K = {K}, {kind}"
+    if K == 1:
+        return "K = 1"
+    driven = "input-driven" if tau is None else f"τ = {tau:g}"
+    return f"K = {K}, {driven if fits.sizes['input'] else 'fixed'}"
 
 
 def _optima(model: str, fit: xr.Dataset) -> Iterator[tuple[Any, ...]]:
@@ -55,7 +57,8 @@ def summarise_fits(
     mismatches: list[tuple[Any, ...]] = []
     for datasets in (pooled, subjects):
         for model, fits in {_model(fits): fits for fits in datasets}.items():
-            stages.append(stage := Stage.of(model, fits))
+            stage = Stage.of(model, fits)
+            stages.append(stage)
             for place, text in each_warning(fits):
                 warnings.append((stage.scope, model, ", ".join(place), text))
             if datasets is pooled:

@@ -1,6 +1,5 @@
 """Synthetic recovery: would the study's procedure find its own fits, if they were the truth?"""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -41,10 +40,8 @@ def summarise_recovery(*synthetic_fits: xr.Dataset) -> xr.Dataset:
     """
     sets = {one.attrs["truth"]: one for one in synthetic_fits}
     main = sets.get("driven", synthetic_fits[0])
-    stages = (stage for one in sets.values() for stage in stages_in(one))
-    summary = with_stages(
-        main.drop_dims(["session", "finding"], errors="ignore").drop_attrs(), stages
-    )
+    compared = main.drop_dims(["session", "finding"], errors="ignore").drop_attrs()
+    summary = with_stages(compared, [stage for one in sets.values() for stage in stages_in(one)])
     notes = list(dict.fromkeys(n for one in sets.values() for n in notes_in(one)))
     findings = []
 
@@ -82,14 +79,12 @@ def summarise_recovery(*synthetic_fits: xr.Dataset) -> xr.Dataset:
             summary[f"{name}_deviation"] = deviation
             true, fitted = deviation.values.reshape(2, -1)
             varied = true.std() > 0 and fitted.std() > 0
-            findings.append(
-                Finding(
-                    f"recovery_{part}_weights",
-                    f"The correlation of true and recovered deviations of the subjects' {part} "
-                    "weights from the pooled fit, each scaled by its covariate's spread",
-                    float(np.corrcoef(true, fitted)[0, 1]) if varied else math.nan,
-                )
+            r = float(np.corrcoef(true, fitted)[0, 1]) if varied else np.nan
+            meaning = (
+                f"The correlation of true and recovered deviations of the subjects' {part} "
+                "weights from the pooled fit, each scaled by its covariate's spread"
             )
+            findings.append(Finding(f"recovery_{part}_weights", meaning, r))
     if main.sizes["subject"] == 1:
         notes.append("One subject has no deviation from the pooled fit, so none is compared.")
 

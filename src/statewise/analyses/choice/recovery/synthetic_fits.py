@@ -36,9 +36,9 @@ def simulate_subjects(
     states = np.empty(len(y), np.int64)
     for subject, truth in truths.items():
         sessions = design.sessions_of(subject)
-        like = blank(data, truth.n_states, len(design.recipe.choices))
+        layout = blank(data, truth.n_states, len(design.recipe.choices))
         rng = seeded(seed, "recovery", subject, truth.transition_weights.size)
-        run = simulate(extended(truth, like), design.subset(sessions), rng)
+        run = simulate(extended(truth, layout), design.subset(sessions), rng)
         assert run.design is not None
         rows, made = data.rows_of(sessions), run.design.data
         X[rows], y[rows], U[rows] = made.X, made.y, made.U
@@ -83,10 +83,8 @@ def fit_synthetic(
         >>> sw.fit_synthetic(design, pooled, own)["weights"].dims
         ('source', 'subject', 'state', 'choice', 'covariate')
     """
-    folds, (real, _, _) = folds_of(subject_fits, design), pooled_model(pooled_fits, design)
-    truths = {
-        s: _truth(ChoiceGLMHMM.from_dataset(subject_fits, subject=s)) for s in design.subjects
-    }
+    folds, real = folds_of(subject_fits, design), pooled_model(pooled_fits, design)[0]
+    truths = {s: _truth(subject_fits, subject=s) for s in design.subjects}
     kind = "driven" if real.n_states > 1 and real.inputs_ else "fixed"
     task = design if real.n_states > 1 else design.without_inputs()
     synthetic, states = simulate_subjects(truths, task, real.seed)
@@ -110,7 +108,7 @@ def fit_synthetic(
     found = {
         s: ChoiceGLMHMM.from_dataset(fits["subject", kind], subject=s).parameters_ for s in truths
     }
-    pooled = _truth(real), ChoiceGLMHMM.from_dataset(fits["pooled", kind]).parameters_
+    pooled = _truth(pooled_fits), ChoiceGLMHMM.from_dataset(fits["pooled", kind]).parameters_
     comparison = _compare(truths, found, pooled, designs[kind], states)
     stages = (
         Stage.of(f"Recovery: {TRUTHS[name]}, on the {TRUTHS[kind]} set", one)
@@ -123,10 +121,10 @@ def fit_synthetic(
     return as_summary(refitted, simulated=True, notes=notes).assign_attrs(truth=kind)
 
 
-def _truth(model: ChoiceGLMHMM) -> Parameters:
+def _truth(fits: xr.Dataset, **labels: str) -> Parameters:
     """One state has no transitions, so it has no use for inputs even if its design has some."""
-    fitted = model.parameters_
-    if model.n_states > 1:
+    fitted = ChoiceGLMHMM.from_dataset(fits, **labels).parameters_
+    if fitted.n_states > 1:
         return fitted
     return fitted._replace(transition_weights=fitted.transition_weights[..., :0])
 

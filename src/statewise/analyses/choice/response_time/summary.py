@@ -66,11 +66,8 @@ def compare_response_time(
     tau = plain.recipe_.tau if plain.recipe_ else None
     design = build_design(trials, declared, tau=tau, response_time=True)
     timed = fit_pooled(plain.unfitted_copy(n_jobs=n_jobs), design, folds_of(fits, design), fits)
-    model, data, gain = (
-        ChoiceGLMHMM.from_dataset(timed),
-        design.data,
-        timed["heldout"] - fits["heldout"],
-    )
+    model, data = ChoiceGLMHMM.from_dataset(timed), design.data
+    gain = timed["heldout"] - fits["heldout"]
 
     summary = xr.Dataset(
         parameter_variables(model.parameters_),

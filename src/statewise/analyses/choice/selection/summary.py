@@ -47,10 +47,9 @@ def select(
     def gain(name: str, meaning: str, over: xr.DataArray) -> Finding:
         return gain_finding(name, meaning, reported["heldout"] - over, scores)
 
+    n_subjects = len(set(scores["session_subject"].values))
     findings = [
-        Finding(
-            "n_subjects", "Subjects after inclusion", len(set(scores["session_subject"].values))
-        ),
+        Finding("n_subjects", "Subjects after inclusion", n_subjects),
         Finding("n_sessions", "Sessions after inclusion", count_sessions(scores)),
         Finding("n_trials", "Trials after inclusion", int(scores["n_trials"].sum())),
         Finding("n_states", "The number of states that is reported", K),
@@ -69,14 +68,10 @@ def select(
         findings.append(gain("gain_over_fixed", "Its gain over fixed transitions", over))
     if K > 1 and not math.isnan(taus[0]):
         findings.append(Finding("best_tau", "The τ with the best held-out score", taus[best_tau]))
-    return with_findings(scores.assign_coords(tau=list(taus)), findings).assign_attrs(
-        n_states=K,
-        tau=taus[chosen],
-        has_inputs=int(has_inputs),
-        chosen_automatically=int(
-            isinstance(n_states, str) or (isinstance(tau, str) and len(taus) > 1)
-        ),
-    )
+    automatic = n_states == "auto" or (tau == "auto" and len(taus) > 1)
+    summary = with_findings(scores.assign_coords(tau=list(taus)), findings)
+    summary.attrs |= {"n_states": K, "tau": taus[chosen], "has_inputs": int(has_inputs)}
+    return summary.assign_attrs(chosen_automatically=int(automatic))
 
 
 def score_subjects(fits: Mapping[int, xr.Dataset], n_states: int) -> xr.Dataset:
@@ -84,28 +79,13 @@ def score_subjects(fits: Mapping[int, xr.Dataset], n_states: int) -> xr.Dataset:
     scores = score_grid({(K,): fits[K] for K in fits}, {"n_states": sorted(fits)})
     by_subject = heldout_bits(scores, "session_subject").rename(session_subject="subject")
     gain = scores["heldout"].sel(n_states=n_states) - scores["coin"]
-    ahead = (by_subject.sel(n_states=n_states) - by_subject.sel(n_states=1)).dropna("subject")
-    matched = fits[n_states]["well_matched"].all("state")
-    findings = [
-        gain_finding(
-            "subject_heldout_bits",
-            "The subjects' own models' held-out gain over a coin",
-            gain,
-            scores,
-        ),
-    ]
-    against_one_state = [
-        share_finding(
-            "share_subjects_beating_glm",
-            "The share of subjects whose own model beats their own one-state model",
-            ahead.values > 0,
-        ),
-        share_finding(
-            "share_subjects_well_matched",
-            "The share of subjects whose own data show the cohort's states, and no others",
-            matched.values,
-        ),
-    ]
+    meaning = "The subjects' own models' held-out gain over a coin"
+    findings = [gain_finding("subject_heldout_bits", meaning, gain, scores)]
     if n_states > 1:
-        findings += against_one_state
+        ahead = (by_subject.sel(n_states=n_states) - by_subject.sel(n_states=1)).dropna("subject")
+        meaning = "The share of subjects whose own model beats their own one-state model"
+        findings.append(share_finding("share_subjects_beating_glm", meaning, ahead.values > 0))
+        matched = fits[n_states]["well_matched"].all("state")
+        meaning = "The share of subjects whose own data show the cohort's states, and no others"
+        findings.append(share_finding("share_subjects_well_matched", meaning, matched.values))
     return with_findings(scores.drop_vars("log_likelihood").assign(bits=by_subject), findings)

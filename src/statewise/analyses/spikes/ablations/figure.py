@@ -5,8 +5,7 @@ from typing import Any
 import xarray as xr
 from matplotlib.axes import Axes
 
-from statewise.plots.em_traces import iteration_axis
-from statewise.plots.marks import event_line, key_line
+from statewise.plots.marks import event_line, iteration_axis, key_line
 from statewise.plots.section import table
 from statewise.plots.sheet import Panel, Row, Sheet
 from statewise.plots.style import STATE_COLOURS, log_scale

@@ -19,14 +19,12 @@ def summarise(design: SpikeDesign, ablations: Sequence[xr.Dataset]) -> xr.Datase
     sizes = np.abs(runs["weights"].values)
     edges = np.linspace(-8, 4, 97)
     logs = np.clip(np.log10(sizes + 1e-8), edges[0], edges[-1])
-    density = [np.histogram(row[np.isfinite(row)], edges)[0] for row in logs]
+    counts = [np.histogram(row[np.isfinite(row)], edges)[0] for row in logs]
     last = runs["trace"].sel(quantity="nonfinite_share", drop=True).count("iteration") - 1
     final = runs["trace"].isel(iteration=last).drop_vars("iteration")
+    density = np.array(counts) / max(sizes.shape[1], 1) / (edges[1] - edges[0])
     summary = runs.drop_vars("weights").assign(
-        density=(
-            ("variant", "log_weight"),
-            np.array(density) / max(sizes.shape[1], 1) / (edges[1] - edges[0]),
-        ),
+        density=(("variant", "log_weight"), density),
         largest_weight=("variant", np.where(np.isfinite(sizes), sizes, 0).max(axis=1, initial=0)),
         n_implausible=("variant", (sizes > IMPLAUSIBLE_WEIGHT).sum(axis=1)),
         iterations=last,
@@ -34,9 +32,5 @@ def summarise(design: SpikeDesign, ablations: Sequence[xr.Dataset]) -> xr.Datase
     )
     summary = summary.assign_coords(log_weight=(edges[1:] + edges[:-1]) / 2)
     failed = int((summary["stop_reason"] == NON_FINITE).sum())
-    finding = Finding(
-        "failed_ablations",
-        "Variants of the fitting method that ended with non-finite weights",
-        failed,
-    )
-    return as_summary(summary, design.simulated, [finding])
+    meaning = "Variants of the fitting method that ended with non-finite weights"
+    return as_summary(summary, design.simulated, [Finding("failed_ablations", meaning, failed)])

@@ -31,18 +31,17 @@ def run_ablations(
     plain = fitting.model_copy(update={"accelerate": False})
     unpenalised = np.zeros_like(glm.penalty_)
     for variant in variants:
-        centre = (
-            fit_glm(population, unpenalised) if variant == "unpenalised_start" else glm.weights_
-        )
+        centre = glm.weights_
+        if variant == "unpenalised_start":
+            centre = fit_glm(population, unpenalised)
         # The authors give every weight the SD that we spread over all of them.
         factor = np.sqrt(population.n_regressors) if variant.endswith("large_noise") else 1
         rng = seeded(seed, "ablation")
         given = centre, n_states, factor * fitting.start_noise, rng
-        start = (
-            staged_start(population, *given)
-            if variant == "staged_start"
-            else perturbed_start(*given)
-        )
+        if variant == "staged_start":
+            start = staged_start(population, *given)
+        else:
+            start = perturbed_start(*given)
         if variant == "random_start":
             weights = constant_rates(population, n_states)
             weights[..., 1:] = rng.normal(0, 0.01, weights[..., 1:].shape)

@@ -4,8 +4,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from statewise.plots.em_traces import after_start, log_likelihood_axis
-from statewise.plots.marks import GREY
+from statewise.plots.marks import GREY, em_trace, log_likelihood_axis
 from statewise.plots.section import table
 from statewise.plots.sheet import Panel, Row, Sheet
 
@@ -34,7 +33,7 @@ def _convergence(axes: Axes, summary: xr.Dataset) -> str:
     counts = summary["n_states"].values[1:]
     for count, shade in zip(counts, np.linspace(0.7, 0, len(counts)), strict=True):
         trace = -summary["trace"].sel(n_states=count) / 1000
-        after_start(axes, trace, color=str(shade), label=f"{count} states")
+        em_trace(axes, trace, color=str(shade), label=f"{count} states")
     axes.axhline(-float(summary["log_likelihood"][0]) / 1000, color="k", ls=":", label="1 state")
     log_likelihood_axis(axes)
     return "The best start for each count."

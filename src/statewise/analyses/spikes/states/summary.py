@@ -124,9 +124,8 @@ def _paths(
         for trial in np.flatnonzero(trials)[:_PATHS]:
             on = (time >= design.starts[trial]) & (time < stops[trial] + figures.path_after)
             state = _likeliest(design, posterior, time[on])
-            pieces.append(
-                np.broadcast_arrays(group, design.trials.index[trial], x[on], y[on], state)
-            )
+            label = design.trials.index[trial]
+            pieces.append(np.broadcast_arrays(group, label, x[on], y[on], state))
     columns = zip(("group", "trial", "x", "y", "state"), np.hstack(pieces), strict=True)
     return {f"path_{name}": ("point", values) for name, values in columns}
 
@@ -174,12 +173,10 @@ def _example(
         for kernel, time, _, amplitude in events.itertuples(index=False)
         if amplitude and times[0] <= time - zero <= times[-1]
     }
+    shown = np.where(bins[:, None] < 0, np.nan, posterior[bins])
     return {
         "example_time": ("example_time", times, {"units": "s"}),
-        "example": (
-            ("example_time", "state"),
-            np.where(bins[:, None] < 0, np.nan, posterior[bins]),
-        ),
+        "example": (("example_time", "state"), shown),
         "mark_time": ("mark", np.array([time for time, _ in sorted(marks)], float)),
         "mark_name": ("mark", np.array([name for _, name in sorted(marks)], str)),
     }
@@ -197,6 +194,8 @@ def align_trials(
         raise InputError(f"spikes.figures.example_trial: there are only {len(anchors)} trials.")
     if figures.sort_by is not None:
         numbers(design.trials, figures.sort_by, _WHERE)
+    if figures.path_stop is not None and design.positions is not None:
+        numbers(design.trials, figures.path_stop, _WHERE)
     return source, anchors, _groups(design, figures.group_by, np.isfinite(anchors))
 
 
@@ -212,25 +211,19 @@ def summarise(
     mean_count, scored = mean_count[design.scored], posterior[design.scored]
     seconds = width * np.maximum(scored.sum(axis=0), 1e-12)
     dwell = width / np.maximum(1 - np.diag(model.transitions_), 1e-12)
+    zero = anchors[example] if shown[example] else design.starts[example]
     variables: dict[str, Any] = {
         "occupancy": ("state", scored.mean(axis=0)),
         "dwell": ("state", dwell, {"units": "s"}),
         "rate": ("state", mean_count @ scored / seconds, {"units": "Hz"}),
         **_aligned(design, posterior, anchors, groups, figures),
-        **_example(
-            design, posterior, (anchors if shown[example] else design.starts)[example], figures
-        ),
+        **_example(design, posterior, zero, figures),
     }
     if source is not None and len(_occurrences(design, source)):
-        kernels = [event_kernel(design, model, source, group) for group in groups.values()]
-        variables |= _across_neurons(
-            "event_kernel", ("group", "state", "lag"), np.stack(kernels, 1)
-        )
-        variables["lag"] = (
-            "lag",
-            width * np.arange(1 - len(design.basis), len(design.basis)),
-            {"units": "s"},
-        )
+        kernels = np.stack([event_kernel(design, model, source, g) for g in groups.values()], 1)
+        variables |= _across_neurons("event_kernel", ("group", "state", "lag"), kernels)
+        lags = width * np.arange(1 - len(design.basis), len(design.basis))
+        variables["lag"] = "lag", lags, {"units": "s"}
     if design.history:
         variables |= _history(design, model)
     if design.positions is not None:

@@ -7,7 +7,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from statewise.plots import marks
-from statewise.plots.em_traces import after_start, iteration_axis, log_likelihood_axis
+from statewise.plots.marks import em_trace, iteration_axis, log_likelihood_axis
 from statewise.plots.sheet import Panel, Row, Sheet
 from statewise.plots.style import log_scale
 from statewise.validation.findings import finding_named
@@ -17,14 +17,14 @@ _MODELS = {"shuffled": "Shuffled", "one_state": "One state", "real": "Model"}
 
 def _convergence(axes: Axes, summary: xr.Dataset) -> str:
     trace = -summary["trace"] / 1000
-    after_start(axes, trace.sel(quantity="penalised_log_likelihood"), c="k", label="Penalised")
-    after_start(axes, trace.sel(quantity="log_likelihood"), c=marks.GREY, ls="--", label="Plain")
+    em_trace(axes, trace.sel(quantity="penalised_log_likelihood"), c="k", label="Penalised")
+    em_trace(axes, trace.sel(quantity="log_likelihood"), c=marks.GREY, ls="--", label="Plain")
     log_likelihood_axis(axes)
     return "The best start's EM iterations."
 
 
 def _parameter_change(axes: Axes, summary: xr.Dataset) -> str:
-    after_start(axes, summary["trace"].sel(quantity="squared_change"), color="k")
+    em_trace(axes, summary["trace"].sel(quantity="squared_change"), color="k")
     log_scale(axes, "y")
     iteration_axis(axes, "Squared parameter change")
     return "How far each moves the parameters."

@@ -44,38 +44,20 @@ def summarise(
         findings.append(_mean(f"{prefix}_bits_per_s", f"Gain of {who} over constant rates", values))
     per_spike = scores["bits_per_spike"].sel(model="real").dropna("trial").values
     findings.append(_mean("heldout_bits_per_spike", "The model's gain for each spike", per_spike))
-    for name, other, values in zip(
-        ("shuffle", "one_state"), ("its shuffle", "the one-state GLM"), rate[1:], strict=True
-    ):
-        findings += [
-            _mean(f"{name}_margin_bits_per_s", f"The model's lead over {other}", rate[0] - values),
-            Finding(
-                f"{name}_p",
-                f"Two-sided signed-rank test of the model against {other}",
-                signed_rank_p(rate[0] - values),
-            ),
-        ]
+    rivals = {"shuffle": "its shuffle", "one_state": "the one-state GLM"}
+    for (name, other), lead in zip(rivals.items(), rate[0] - rate[1:], strict=True):
+        test = f"Two-sided signed-rank test of the model against {other}"
+        findings.append(_mean(f"{name}_margin_bits_per_s", f"The model's lead over {other}", lead))
+        findings.append(Finding(f"{name}_p", test, signed_rank_p(lead)))
+    largest = np.abs(model.weights_[..., 1:]).max(initial=0)
+    nonfinite = float(np.mean(~np.isfinite(model.weights_)))
+    alike, kernels_alike = between_states(correlation), between_states(without_intercept)
+    meaning = "Mean correlation between two states' weights for a neuron, intercept included"
     findings += [
-        Finding(
-            "largest_abs_weight",
-            "The largest standardised weight, intercepts aside",
-            np.abs(model.weights_[..., 1:]).max(initial=0),
-        ),
-        Finding(
-            "nonfinite_weight_share",
-            "The share of weights that are not finite",
-            float(np.mean(~np.isfinite(model.weights_))),
-        ),
-        Finding(
-            "state_weight_correlation",
-            "Mean correlation between two states' weights for a neuron, intercept included",
-            between_states(correlation),
-        ),
-        Finding(
-            "state_kernel_correlation",
-            "The same without the intercept",
-            between_states(without_intercept),
-        ),
+        Finding("largest_abs_weight", "The largest standardised weight, intercepts aside", largest),
+        Finding("nonfinite_weight_share", "The share of weights that are not finite", nonfinite),
+        Finding("state_weight_correlation", meaning, alike),
+        Finding("state_kernel_correlation", "The same without the intercept", kernels_alike),
     ]
     summary = scores.assign(
         trace=(("iteration", "quantity"), model.trace_),

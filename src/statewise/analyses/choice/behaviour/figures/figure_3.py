@@ -38,7 +38,7 @@ def _stimuli_and_choices(axes: Axes, session: xr.Dataset) -> str:
 
 def _transition_inputs(axes: Axes, session: xr.Dataset) -> None:
     trials = marks.trial_axis(axes, session)
-    inputs = panels.without_bumps(session, "example_inputs").isel(input=slice(6))
+    inputs = panels.without_bumps(session)["example_inputs"].isel(input=slice(6))
     looks = [(colour, dashes) for dashes in ("-", ":") for colour in (ACCENT, "k", "#999999")]
     lines = [
         axes.plot(trials, values, color=colour, ls=dashes, lw=0.8)[0]
@@ -50,7 +50,7 @@ def _transition_inputs(axes: Axes, session: xr.Dataset) -> None:
 
 
 def _weights(axes: Axes, summary: xr.Dataset) -> str:
-    panels.state_weights(axes, panels.without_bumps(summary, "transition_weights"))
+    panels.state_weights(axes, panels.without_bumps(summary)["transition_weights"])
     return (
         "The pooled weights for moving into each state, centred over the states. All intervals in "
         f"this figure are {intervals(summary)}. "

@@ -16,10 +16,10 @@ from statewise.plots.sheet import Panel, Row, Sheet
 
 def _subject_weights(axes: Axes, summary: xr.Dataset, name: str, state: int) -> None:
     """`name` is "weights" or "transition_weights"."""
-    pooled, own = (
-        (summary[n] if name == "weights" else panels.without_bumps(summary, n)).isel(state=state)
-        for n in (name, f"subject_{name}")
-    )
+    one = summary.isel(state=state)
+    if name == "transition_weights":
+        one = panels.without_bumps(one)
+    pooled, own = one[name], one[f"subject_{name}"]
     title, colour = marks.names_and_colours(summary)[state]
     places, n = panels.weight_axis(axes, pooled), own.sizes["subject"]
     x = ((np.arange(n)[:, None] + 0.5) / n * 0.7 - 0.45 + places.ravel()).ravel()

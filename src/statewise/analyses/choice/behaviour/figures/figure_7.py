@@ -23,7 +23,7 @@ def _slowing(axes: Axes, summary: xr.Dataset) -> str:
     if "slowing_fixed" in summary:
         gaps = summary["slowing_fixed"][order].T
         with_bars(axes, x + shift, gaps, ls="", color=GREY, marker="s", label="Fixed")
-        axes.legend(title="Transitions", loc="upper left", alignment="left")
+        marks.side_legend(axes, title="Transitions", alignment="left")
     marks.zero_line(axes)
     axes.set_ylabel("Slowing when disengaged,\n90th percentile (s)")
     return (

@@ -32,6 +32,11 @@ def given_choice_model(fitted, design):
     return type(fitted).from_parameters(**{name: getattr(fitted, f"{name}_") for name in names})
 
 
+def given_drifting_model(fitted, design):
+    names = ("weights", "lapses", "spreads", "time_constants")
+    return type(fitted).from_parameters(**{name: getattr(fitted, f"{name}_") for name in names})
+
+
 def given_spike_model(fitted, design):
     names = ("weights", "transitions", "initial")
     parameters = {name: getattr(fitted, f"{name}_") for name in names}
@@ -53,6 +58,13 @@ CASES = {
         example_design,
         lambda design: np.isfinite(design.data.y).sum(),
         given_choice_model,
+    ),
+    "DriftingGLM": Case(
+        {"drifting": ["stimulus", "bias"]},
+        {"max_passes": 1},
+        example_design,
+        lambda design: np.isfinite(design.data.y).sum(),
+        given_drifting_model,
     ),
     "SpikeGLMHMM": Case(
         {"n_states": 2, "n_starts": 2, "penalty": [1.0, 2.0, 3.0], "n_jobs": -1},

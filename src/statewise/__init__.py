@@ -8,6 +8,7 @@ from statewise.version import __version__
 # Imported on first use, so that a job pays only for the libraries that it needs.
 _HOMES = {
     "ChoiceGLMHMM": "statewise.choice.model",
+    "DriftingGLM": "statewise.choice.drift.model",
     "SpikeGLMHMM": "statewise.spikes.model",
     "read_recording": "statewise.io.recordings.read",
     "bin_recording": "statewise.spikes.design.binning",

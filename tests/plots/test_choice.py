@@ -2,8 +2,8 @@ import matplotlib as mpl
 import pytest
 from matplotlib import pyplot
 
-from statewise import ChoiceGLMHMM, InputError, build_design, cross_validate
-from statewise.plots.choice import plot_scores, plot_states, plot_weights
+from statewise import ChoiceGLMHMM, DriftingGLM, InputError, build_design, cross_validate
+from statewise.plots.choice import plot_drift, plot_scores, plot_states, plot_weights
 from tests.analyses.choice.studies import HISTORY, make_trials
 from tests.plots.drawn import shows
 
@@ -42,3 +42,15 @@ def test_mistakes_are_named(fitted):
         plot_states(*fitted, session=3)
     with pytest.raises(InputError, match="not fitted"):
         plot_weights(ChoiceGLMHMM())
+
+
+def test_the_drift_plot_shows_one_subjects_paths(fitted):
+    design = build_design(make_trials({"a": 2, r"$\x$": 2}), HISTORY, tau=4)
+    paths = DriftingGLM().fit(design).weight_paths(design)
+    own = paths["weight"].values[paths["subject"] == r"$\x$"]
+    axes = plot_drift(paths, r"$\x$")
+    axes.figure.canvas.draw()
+    assert all(shows(axes, path) for path in own.T)
+    assert shows(plot_drift(paths.isel(covariate=0), r"$\x$"), own[:, 0])
+    with pytest.raises(InputError, match="no subject 'b'"):
+        plot_drift(paths, "b")

@@ -32,10 +32,21 @@ class Simulation(NamedTuple):
     design: Design | None = None
 
 
+class Departures(NamedTuple):
+    """How each trial departs from its state's weights. With no rows, none does."""
+
+    drift: Floats  # (trial, choice − 1, covariate), added to the weights
+    lapse: Ints  # (trial,) the choice that a lapse makes, or −1
+
+
+_NO_DEPARTURES = Departures(np.empty((0, 0, 0)), np.empty(0, np.int64))
+
+
 @kernel
 def _simulate(
     sampler: Sampler,
     weights: Floats,
+    departures: Departures,
     program: Program,
     columns: Floats,
     answer: Floats,
@@ -55,6 +66,7 @@ def _simulate(
 ) -> None:
     """Overwrite the responses in `y`. With `program`, overwrite X, U, Z and `outcome` too."""
     (_, C, D), closed_loop, t = weights.shape, len(program.instructions) > 0, 0
+    departs = len(departures.lapse) > 0
     for length in lengths:
         state = len(weights)
         for trial in range(length):
@@ -67,8 +79,13 @@ def _simulate(
                     logit = 0.0
                     for d in range(D):
                         logit += weights[state, c, d] * X[t, d]
+                    if departs:
+                        for d in range(D):
+                            logit += departures.drift[t, c, d] * X[t, d]
                     scratch[c + 1] = logit
                 y[t] = draw(scratch, C + 1, uniform[t, 1])
+                if departs and departures.lapse[t] >= 0:
+                    y[t] = departures.lapse[t]
             if closed_loop:
                 made = forced[t] if len(forced) and math.isnan(y[t]) else y[t]
                 if not math.isnan(y[t]):
@@ -95,7 +112,10 @@ def _reward_rates(design: Design) -> Floats:
 
 
 def simulate(
-    parameters: Parameters, given: Design | ChoiceData, rng: np.random.Generator
+    parameters: Parameters,
+    given: Design | ChoiceData,
+    rng: np.random.Generator,
+    departures: Departures = _NO_DEPARTURES,
 ) -> Simulation:
     """Draw states and choices for the trials of `given`.
 
@@ -118,7 +138,7 @@ def simulate(
         )
     n, chain = len(data.y), parameters.chain()
     y, states = data.y.copy(), np.empty(n, np.int64)
-    model = Sampler.of(chain), parameters.weights.copy()
+    model = Sampler.of(chain), parameters.weights.copy(), departures
     memory = np.zeros((len(program.instructions), 3))
     scratch = np.empty(parameters.n_states + parameters.weights.shape[1])
     uniform = rng.random((n, 2))

@@ -12,10 +12,10 @@ from statewise.choice.cohort.scores import bits_interval
 from statewise.choice.covariates.design import Design
 from statewise.choice.labelled_weights import model_weights
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.errors import InputError
+from statewise.errors import InputError, suggest
 from statewise.plots import choice_panels as panels
 from statewise.plots import marks
-from statewise.plots.style import paper_style
+from statewise.plots.style import STATE_COLOURS, paper_style
 
 
 @contextmanager
@@ -104,6 +104,58 @@ def plot_states(
     summary = xr.Dataset(variables, labels)
     with _canvas(axes, 7.2, summary) as drawn:
         panels.posterior(drawn, summary, title=f"{marks.short(one.subject[0])}, session")
+    return drawn
+
+
+def plot_drift(paths: xr.Dataset, subject: str | None = None, *, axes: Axes | None = None) -> Axes:
+    """One subject's drifting weights in their 95% bands, with every other session shaded.
+
+    Args:
+        paths: What `DriftingGLM.weight_paths` returned, or a selection of it.
+        subject: Whose weights to draw. By default, the first subject's.
+        axes: Where to draw. By default, on a new pyplot figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import numpy as np, statewise as sw
+        >>> model = sw.DriftingGLM.from_parameters(weights=[0], spreads=[[0], [1], [0]])
+        >>> X = np.ones((500, 1))
+        >>> paths = model.weight_paths(X, model.simulate(X).choices)
+        >>> plot_drift(paths).get_legend().get_texts()[0].get_text()
+        'X[0]'
+    """
+    if not isinstance(paths, xr.Dataset) or not {"weight", "low", "high"} <= set(paths):
+        raise InputError("plot_drift takes what a DriftingGLM's weight_paths returns.")
+    if not paths["weight"].size:
+        raise InputError("There are no drifting weights to draw.")
+    subjects = list(dict.fromkeys(marks.labels(paths["subject"])))
+    subject = subjects[0] if subject is None else str(subject)
+    if subject not in subjects:
+        raise InputError(f"There is no subject {subject!r}. {suggest(subject, subjects)}")
+    own = paths.isel(trial=paths["subject"].values == subject)[["weight", "low", "high"]]
+    bands = own.to_dataarray().expand_dims(
+        [d for d in ("choice", "covariate") if d not in own.dims]
+    )
+    bands = bands.transpose("choice", "covariate", "variable", "trial")
+    session, trials = own["session"].values, np.arange(1, own.sizes["trial"] + 1)
+    shaded = np.cumsum(np.append(False, session[1:] != session[:-1])) % 2
+
+    with _canvas(axes, 7.2) as drawn:
+        marks.spans(drawn, np.where(shaded, 0, np.nan), ["#F2F2F2"], 0, 1)
+        marks.zero_line(drawn)
+        for n, place in enumerate(np.ndindex(bands.shape[:2])):
+            band, colour = bands[place], STATE_COLOURS[n % len(STATE_COLOURS)]
+            label = marks.axis_label(band["covariate"].item())
+            if "choice" in own.dims:
+                label += f", for {marks.short(band['choice'].item())}"
+            marks.with_band(drawn, trials, band, color=colour, lw=0.7, label=label)
+        drawn.set(xlabel="Trial", ylabel="Weight (logits)", xlim=(0.5, len(trials) + 0.5))
+        drawn.set_title(marks.short(subject), loc="right")
+        if paths.attrs.get("simulated"):
+            drawn.set_title("Simulated data", loc="left")
+        marks.side_legend(drawn)
     return drawn
 
 

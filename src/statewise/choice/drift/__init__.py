@@ -1,0 +1,1 @@
+"""Choices with no states, whose weights drift."""

@@ -27,14 +27,14 @@ GLMHMMT_FITS = ("reference mouse", "3 sessions", "4 choices")
 AS_GOOD = 0.1  # nats: a peer's fit that comes this close to ours has matched it
 
 
-def _python_of(peer: str) -> Path:
+def python_of(peer: str, packages: list[str]) -> Path:
     """Build the peer's environment, once."""
     folder, uv = ROOT / "benchmarks/.peers" / peer, [sys.executable, "-m", "uv", "-q"]
-    python, ready = folder / "bin/python", folder / PEERS[peer][0]
+    python, ready = folder / "bin/python", folder / packages[0]
     if not ready.exists():
         base = os.environ.get("PEER_PYTHON", "3.12")
         subprocess.run([*uv, "venv", "--clear", "--python", base, folder], check=True)
-        subprocess.run([*uv, "pip", "install", "-p", python, *PEERS[peer]], check=True)
+        subprocess.run([*uv, "pip", "install", "-p", python, *packages], check=True)
         ready.touch()
     return python
 
@@ -44,7 +44,14 @@ def _theirs(peer: str, case: Case, tasks: dict[str, float | None]) -> dict[str, 
         file = Path(folder, "case.npz")
         start = {"weights": case.start.weights_, "baseline": case.start.baseline_}
         np.savez(file, X=case.X, y=case.y, U=case.U, lengths=case.lengths, **start)
-        command = [_python_of(peer), "-m", "benchmarks.peer_tasks", peer, file, json.dumps(tasks)]
+        command = [
+            python_of(peer, PEERS[peer]),
+            "-m",
+            "benchmarks.peer_tasks",
+            peer,
+            file,
+            json.dumps(tasks),
+        ]
         printed = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
     return json.loads(printed.splitlines()[-1])
 

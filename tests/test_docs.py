@@ -43,6 +43,10 @@ def test_the_python_examples_run(cohort, tmp_path, monkeypatch):
     assert names["scores"]["preferred"] > 1
     assert list(names["by_subject"]) == ["simulated-1", "simulated-2"]
     assert names["model"].converged_
+    drift = {"design": names["design"]}
+    for example in examples("docs/drift.md", "python"):
+        exec(example, drift)
+    assert drift["model"].converged_
     exec(examples("docs/questions.md", "python")[0], names)
     assert names["fits"].sizes["state"] == 3
 

@@ -50,8 +50,9 @@ def summary_coverage(n_cohorts=50, n_sessions=8):
 
     def estimates(design):
         summary, found = simulated.described(design, refitted(reference, design))
-        made = {name: summary[name].values for name in ("weights", "transition_weights")}
-        made |= {name: summary[name].values for name in ("baseline", "occupancy")}
+        weights = ("weights", "transition_weights", "baseline")
+        made = {name: summary[f"{name}_interval"].values for name in weights}
+        made["occupancy"] = summary["occupancy"].values
         for kind in ("dwell_median", "run_median", "reward_weight_gap"):
             made[kind] = np.array([v for name, v in found.items() if name.startswith(kind)]).T
         return made

@@ -49,16 +49,16 @@ def test_each_panel_has_the_papers_letter_and_its_summarys_numbers(tmp_path):
     for figure, letter, values in [
         ("figure_1", "a", [120, 121, 122] * 2),
         ("figure_2", "a", paper.scores["bits"].sel(estimate="value")),
-        ("figure_2", "b", second["weights"]),
+        ("figure_2", "b", second["weights_interval"]),
         ("figure_2", "d", behaviour["observed_curve"].sel(choice="yes")),
-        ("figure_3", "b", second["transition_weights"].sel(input="recent $wins$")),
-        ("figure_3", "c", second["warm_up_effect"]),
+        ("figure_3", "b", second["transition_weights_interval"].sel(input="recent $wins$")),
+        ("figure_3", "c", second["warm_up_effect_interval"]),
         ("figure_4", "a", session["example_posterior"]),
         ("figure_5", "a", session["example_drive"]),
         ("figure_5", "c", second["dwell"]),
-        ("figure_6", "a", behaviour["subject_weights"].isel(state=0)),
+        ("figure_6", "a", behaviour["subject_weights_interval"].isel(state=0)),
         ("figure_7", "b", second["state_course"]),
-        ("fixed_transitions", "b", second["weights_fixed"]),
+        ("fixed_transitions", "b", second["weights_fixed_interval"]),
     ]:
         assert shows(axes[figure][letter], values), (figure, letter)
     matrix = behaviour["transition_matrix"].values.ravel()

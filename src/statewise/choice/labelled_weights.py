@@ -1,5 +1,7 @@
 """The weights of each state as they are reported: labelled, and with 95% intervals."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
@@ -28,8 +30,16 @@ def weight_intervals(uncertainty: Uncertainty, name: str) -> Floats:
     return uncertainty.interval(lambda at: shown_weights(at, name))
 
 
+def with_interval(name: str, dims: tuple[str, ...], estimates: Floats) -> dict[str, Any]:
+    """Two variables in logits: the values, and `<name>_interval` along `estimate`."""
+    return {
+        name: (dims, estimates[0], LOGITS),
+        f"{name}_interval": (("estimate", *dims), estimates, LOGITS),
+    }
+
+
 def model_weights(model: ChoiceGLMHMM, uncertainty: Uncertainty | None = None) -> xr.Dataset:
-    """`weights` and `transition_weights` along `estimate`, and which inputs are bumps.
+    """`weights` and `transition_weights` with their intervals, and which inputs are bumps.
 
     With no `uncertainty` the intervals come from the model's standard errors, if it has any.
     """
@@ -56,5 +66,5 @@ def model_weights(model: ChoiceGLMHMM, uncertainty: Uncertainty | None = None) -
             estimates = np.array([value, value - margin, value + margin])
         else:
             estimates = weight_intervals(uncertainty, name)
-        summary[name] = ("estimate", *dims), estimates, LOGITS
+        summary.update(with_interval(name, dims, estimates))
     return summary

@@ -57,9 +57,11 @@ def plot_weights(
     summary = model_weights(model)
     with _canvas(axes, 4.4, summary) as drawn:
         if transitions:
-            panels.state_weights(drawn, panels.without_bumps(summary)["transition_weights"])
+            panels.state_weights(
+                drawn, panels.without_bumps(summary)["transition_weights_interval"]
+            )
         else:
-            panels.state_weights(drawn, summary["weights"])
+            panels.state_weights(drawn, summary["weights_interval"])
     return drawn
 
 

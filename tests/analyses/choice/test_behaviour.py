@@ -107,7 +107,7 @@ def test_transition_summaries_follow_the_inputs():
     V = np.array([[1.0, -0.5], [3.0, 1.5]])
     summary, found = described(V)
     assert found["reward_weight_gap"] == pytest.approx(2)
-    assert summary["warm_up_effect"].values[0] == pytest.approx(np.array([[-1, 1], [-0.5, 0.5]]))
+    assert summary["warm_up_effect"].values == pytest.approx(np.array([[-1, 1], [-0.5, 0.5]]))
     by_reward = summary["disengaged_by_reward"].sel(estimate="value")
     assert by_reward.values == pytest.approx([5 / 6, 1 / 7])
 
@@ -117,7 +117,7 @@ def test_fixed_states_are_matched_before_they_are_compared(monkeypatch):
     V = np.zeros((2, 2))
     summary = describe(with_fixed_transitions(cohort_of(V), cohort_of(V, order=(1, 0))))
     assert summary["agreement"].values == pytest.approx(np.eye(2))
-    assert summary["weights_fixed"].values[0] == pytest.approx(summary["weights"].values[0])
+    assert summary["weights_fixed"].values == pytest.approx(summary["weights"].values)
     assert summary["slowing_fixed"].equals(summary["slowing"])
 
 

@@ -41,6 +41,7 @@ def signs_of_state(parameters: Parameters, prior: Prior, design: Design) -> Bool
     """(input,): the recorded columns that the state foretells. History is never a sign."""
     readings = design.recipe.reading("U").values()
     signs = np.array([any(r.startswith("column ") for r in reads) for reads in readings], bool)
+    signs &= parameters.n_states > 1
     if signs.any():
         states = inference(*without_inputs(signs, parameters, prior, design.data))
         filtered = states.states("filtered")[:, 1:]

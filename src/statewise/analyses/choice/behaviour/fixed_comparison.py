@@ -9,6 +9,7 @@ import xarray as xr
 from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.choice.behaviour.examples import in_examples
 from statewise.analyses.parts import Part, Unavailable
+from statewise.choice.labelled_weights import with_interval
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.matching import match_by_choices
 from statewise.support.tally import tally
@@ -43,6 +44,7 @@ def fixed_comparison(cohort: CohortStates) -> Part:
     n_trials = np.bincount(cohort.sample)
     surer = share_interval(np.bincount(cohort.sample, driven > plain), n_trials)
     same = share_interval(np.bincount(cohort.sample, cohort.state == fixed.state), n_trials)
+    weights = fixed.uncertainty.interval(lambda at: at.weights)
     variables = {
         "certainty": (
             ("driven_certainty", "fixed_certainty"),
@@ -50,10 +52,7 @@ def fixed_comparison(cohort: CohortStates) -> Part:
             {"units": "trials", "surer": surer[0], "edges": edges},
         ),
         "agreement": (("origin", "state"), ratio(agreement, agreement.sum(axis=1, keepdims=True))),
-        "weights_fixed": (
-            ("estimate", "state", "against", "covariate"),
-            fixed.uncertainty.interval(lambda at: at.weights),
-        ),
+        **with_interval("weights_fixed", ("state", "against", "covariate"), weights),
         "example_posterior_fixed": in_examples(cohort, fixed.posterior, "state"),
     }
     surer_means = (

@@ -6,6 +6,7 @@ import xarray as xr
 from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.choice.runs import runs
 from statewise.analyses.parts import Part
+from statewise.choice.labelled_weights import with_interval
 from statewise.choice.states import dwell
 from statewise.support.arrays import first_rows
 from statewise.support.tally import tally
@@ -24,7 +25,7 @@ def transition_matrix(cohort: CohortStates) -> Part:
     moves = cohort.moves(cohort.pooled.parameters_, cohort.design.data)
     baseline = cohort.uncertainty.interval(lambda at: at.centred().baseline)
     variables = {
-        "baseline": (("estimate", "origin", "state"), baseline, {"units": "logits"}),
+        **with_interval("baseline", ("origin", "state"), baseline),
         "transition_matrix": (("origin", "state"), dwell.transition_shares(moves)),
     }
     return xr.Dataset(variables, {"origin": cohort.names}), []

@@ -15,6 +15,7 @@ from statewise.choice.labelled_weights import (
     model_weights,
     shown_weights,
     weight_intervals,
+    with_interval,
 )
 from statewise.errors import FitWarning
 from statewise.support.arrays import Floats
@@ -35,7 +36,7 @@ def choice_weights(cohort: CohortStates) -> Part:
     each = [_own_uncertainty(cohort, subject) for subject in range(len(cohort.models))]
     for name, dims in WEIGHT_DIMS.items():
         own = np.stack([weight_intervals(one, name) for one in each], axis=1)
-        summary[f"subject_{name}"] = ("estimate", "subject", *dims), own, LOGITS
+        summary.update(with_interval(f"subject_{name}", ("subject", *dims), own))
     summary["engaged"] = "state", cohort.engaged
     return summary.assign_coords(subject=cohort.design.subjects), []
 
@@ -75,5 +76,4 @@ def warm_up(cohort: CohortStates) -> Part:
     effect = cohort.uncertainty.interval(
         lambda at: scaled @ shown_weights(at, "transition_weights")[:, columns].T
     )
-    dims = ("estimate", "early_trial", "state")
-    return xr.Dataset({"warm_up_effect": (dims, effect, LOGITS)}), []
+    return xr.Dataset(with_interval("warm_up_effect", ("early_trial", "state"), effect)), []

@@ -21,6 +21,7 @@ from statewise.choice.inference.parameters import Constraint, Parameters, Prior
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.dwell import expected_moves
 from statewise.choice.states.matching import GOOD_RESEMBLANCE, match_by_choices, resemblance
+from statewise.choice.states.signs import signs_of_state, without_inputs
 from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded, single_threaded_blas
 
@@ -120,6 +121,12 @@ def own_states(model: ChoiceGLMHMM, design: Design) -> OwnStates:
             _own_fit(own, cohort, spread, slopes @ lean, bias)
             for own, lean in zip(subjects, leans, strict=True)
         ]
-        moves = np.array([expected_moves(*pair) for pair in zip(fits, subjects, strict=True)])
+        signs = signs_of_state(model.parameters_, model.prior_, design)
+        moves = np.array(
+            [
+                expected_moves(*without_inputs(signs, own_fit, model.default_prior(own_fit), own))
+                for own_fit, own in zip(fits, subjects, strict=True)
+            ]
+        )
     likeness = resemblance(cohort.weights, pooled.weights, data.X)
     return OwnStates(bool(likeness.min() >= GOOD_RESEMBLANCE), fits, moves)

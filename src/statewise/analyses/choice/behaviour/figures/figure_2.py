@@ -14,7 +14,7 @@ from statewise.support.arrays import Array
 
 
 def _weights(axes: Axes, summary: xr.Dataset) -> str:
-    panels.state_weights(axes, summary["weights"])
+    panels.state_weights(axes, summary["weights_interval"])
     return (
         f"The pooled model's choice weights, against the choice “{summary['choice'].values[0]}”, "
         f"with {intervals(summary)}. {summary.attrs.get('units_of_weights', '')}"

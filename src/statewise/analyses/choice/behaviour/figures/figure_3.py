@@ -50,7 +50,7 @@ def _transition_inputs(axes: Axes, session: xr.Dataset) -> None:
 
 
 def _weights(axes: Axes, summary: xr.Dataset) -> str:
-    panels.state_weights(axes, panels.without_bumps(summary)["transition_weights"])
+    panels.state_weights(axes, panels.without_bumps(summary)["transition_weights_interval"])
     return (
         "The pooled weights for moving into each state, centred over the states. All intervals in "
         f"this figure are {intervals(summary)}. "
@@ -59,7 +59,7 @@ def _weights(axes: Axes, summary: xr.Dataset) -> str:
 
 
 def _warm_up(axes: Axes, summary: xr.Dataset) -> str:
-    for effect, style in by_state(summary["warm_up_effect"]):
+    for effect, style in by_state(summary["warm_up_effect_interval"]):
         marks.with_band(axes, 1 + np.arange(effect.shape[1]), effect, 0.15, **style)
     marks.zero_line(axes)
     marks.whole_ticks(axes)
@@ -68,7 +68,9 @@ def _warm_up(axes: Axes, summary: xr.Dataset) -> str:
 
 
 def _bias(axes: Axes, summary: xr.Dataset) -> str:
-    panels.state_matrix(axes, summary["baseline"], "Transition bias (logits)", "From", "To")
+    panels.state_matrix(
+        axes, summary["baseline_interval"], "Transition bias (logits)", "From", "To"
+    )
     return "The transition logits at average input, centred within each row, ± half their interval."
 
 

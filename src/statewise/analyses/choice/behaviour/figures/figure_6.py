@@ -19,7 +19,7 @@ def _subject_weights(axes: Axes, summary: xr.Dataset, name: str, state: int) -> 
     one = summary.isel(state=state)
     if name == "transition_weights":
         one = panels.without_bumps(one)
-    pooled, own = one[name], one[f"subject_{name}"]
+    pooled, own = one[f"{name}_interval"], one[f"subject_{name}_interval"]
     title, colour = marks.names_and_colours(summary)[state]
     places, n = panels.weight_axis(axes, pooled), own.sizes["subject"]
     x = ((np.arange(n)[:, None] + 0.5) / n * 0.7 - 0.45 + places.ravel()).ravel()

@@ -10,9 +10,9 @@ from statewise.plots.sheet import Panel, Row, Sheet
 
 
 def _weights(axes: Axes, summary: xr.Dataset) -> str:
-    panels.state_weights(axes, summary["weights"], -0.15)
+    panels.state_weights(axes, summary["weights_interval"], -0.15)
     panels.state_weights(
-        axes, summary["weights_fixed"], 0.15, ls="--", lw=0.7, marker="s", mfc="none"
+        axes, summary["weights_fixed_interval"], 0.15, ls="--", lw=0.7, marker="s", mfc="none"
     )
     return (
         "The pooled choice weights with input-driven (solid) and fixed (dashed) transitions, with "

@@ -71,7 +71,7 @@ def snakemake(root, folder, recording, *options):
 
 
 def test_a_list_of_folders_with_braces_in_their_names(tmp_path, pytestconfig):
-    names = [files.phy(tmp_path / name).name for name in ("a {day1}", "b {day1}")]
+    names = [files.phy(tmp_path / name).name for name in ("{day1} probe0", "{day1} probe1")]
     snakemake(pytestconfig.rootpath, tmp_path, names, "--until", "spike_design")
     design = SpikeDesign.from_dataset(load_dataset(tmp_path / "results/mine/spikes/design.nc"))
     assert design.totals().tolist() == [400] * 12

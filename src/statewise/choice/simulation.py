@@ -33,20 +33,17 @@ class Simulation(NamedTuple):
 
 
 class Departures(NamedTuple):
-    """How each trial departs from its state's weights. With no rows, none does."""
+    """How each trial departs from its state's weights."""
 
     drift: Floats  # (trial, choice − 1, covariate), added to the weights
     lapse: Ints  # (trial,) the choice that a lapse makes, or −1
-
-
-_NO_DEPARTURES = Departures(np.empty((0, 0, 0)), np.empty(0, np.int64))
 
 
 @kernel
 def _simulate(
     sampler: Sampler,
     weights: Floats,
-    departures: Departures,
+    departures: Departures | None,  # Numba compiles their branches away if there are none
     program: Program,
     columns: Floats,
     answer: Floats,
@@ -66,7 +63,6 @@ def _simulate(
 ) -> None:
     """Overwrite the responses in `y`. With `program`, overwrite X, U, Z and `outcome` too."""
     (_, C, D), closed_loop, t = weights.shape, len(program.instructions) > 0, 0
-    departs = len(departures.lapse) > 0
     for length in lengths:
         state = len(weights)
         for trial in range(length):
@@ -79,12 +75,12 @@ def _simulate(
                     logit = 0.0
                     for d in range(D):
                         logit += weights[state, c, d] * X[t, d]
-                    if departs:
+                    if departures is not None:
                         for d in range(D):
                             logit += departures.drift[t, c, d] * X[t, d]
                     scratch[c + 1] = logit
                 y[t] = draw(scratch, C + 1, uniform[t, 1])
-                if departs and departures.lapse[t] >= 0:
+                if departures is not None and departures.lapse[t] >= 0:
                     y[t] = departures.lapse[t]
             if closed_loop:
                 made = forced[t] if len(forced) and math.isnan(y[t]) else y[t]
@@ -115,7 +111,7 @@ def simulate(
     parameters: Parameters,
     given: Design | ChoiceData,
     rng: np.random.Generator,
-    departures: Departures = _NO_DEPARTURES,
+    departures: Departures | None = None,
 ) -> Simulation:
     """Draw states and choices for the trials of `given`.
 

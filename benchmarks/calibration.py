@@ -82,6 +82,15 @@ def dwell_ratios(tracking, seed, n_subjects=COHORT):
     return summary["dwell_median"].sel(estimate="value").values[order] / true
 
 
+def one_animals_dwell_is_covered(n_sessions, seed):
+    """(state,): with fixed transitions, whose dwell times are known exactly."""
+    rng, animal = np.random.default_rng(seed), simulated.typical()
+    design = simulated.cohort([animal], rng, n_sessions, 4000 // n_sessions)[0].without_inputs()
+    start = ChoiceGLMHMM.from_parameters(weights=animal.weights, baseline=animal.baseline)
+    summary, _ = simulated.described(design, refitted(start, design))
+    return covers(summary["dwell_median"].values.T, 1 / np.array([0.04, 0.08, 0.08]))
+
+
 def odd_animal(kind):
     animal = simulated.typical()
     if kind == "perseverating":
@@ -120,6 +129,9 @@ def simulations(seeds=range(20)):
             }
         )
     print_table("Reported dwell over the true one", rows)
+    shares = {n: np.mean([one_animals_dwell_is_covered(n, s) for s in range(60)]) for n in (1, 8)}
+    rows = [{"Sessions": n, "Covered": f"{share:.0%}"} for n, share in shares.items()]
+    print_table("One animal's dwell times, from 4,000 trials", rows)
     rows = []
     for kind in ("ordinary", "perseverating", "rule-reversing"):
         verdicts = np.array([well_matched(kind, seed) for seed in seeds[:10]])

@@ -97,3 +97,9 @@ def test_dwell_holds_whether_a_recorded_signal_is_a_sign_or_a_cause(kind):
     summary, _ = simulated.described(design, ChoiceGLMHMM(2, n_starts=2).fit(design))
     true = dwell_times(np.histogram2d(state[:-1], state[1:], 2)[0])
     assert_allclose(summary["dwell_median"].sel(estimate="value"), true, rtol=0.2)
+
+
+def test_the_dwell_of_one_long_session_is_covered():
+    assert (
+        np.mean([calibration.one_animals_dwell_is_covered(1, seed) for seed in range(20)]) >= 0.88
+    )

@@ -14,7 +14,7 @@ from statewise.choice.fitting.uncertainty import Uncertainty
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import Parameters
 from statewise.choice.model import ChoiceGLMHMM
-from statewise.choice.states.dwell import dwell_times, expected_moves
+from statewise.choice.states.dwell import expected_moves, log_dwell_function
 from statewise.choice.states.naming import Traits
 from statewise.choice.states.signs import signs_of_state, without_inputs
 from statewise.choice.storage import parameters_from
@@ -121,8 +121,7 @@ class CohortStates:
     @cached_property
     def dwell_error(self) -> Floats:
         """(state,): the standard error of the log of the pooled fit's dwell times."""
-        data = self.design.data
-        return self.uncertainty.error(lambda at: np.log(dwell_times(expected_moves(at, data))))
+        return self.uncertainty.error(log_dwell_function(self.pooled.parameters_, self.design.data))
 
     def design_of(self, subject: int) -> Design:
         return self.design.subset(np.flatnonzero(self.session_subject == subject))

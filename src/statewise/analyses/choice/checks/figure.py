@@ -2,12 +2,11 @@
 
 from functools import partial
 
-import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
 from statewise.plots import marks
-from statewise.plots.marks import axis_label, categories, whole_ticks, zero_line
+from statewise.plots.marks import axis_label, categories, whole_ticks, with_bars, zero_line
 from statewise.plots.section import table, with_interval
 from statewise.plots.sheet import Draw, Panel, Row, Sheet
 from statewise.plots.style import log_scale
@@ -78,11 +77,9 @@ def _calibration(axes: Axes, summary: xr.Dataset) -> str:
     for candidate, colour in zip(summary["candidate"].values, _COLOURS, strict=False):
         one = summary.sel(candidate=candidate)
         one = one.isel(bin=one["calibration_count"] >= _FEW)
-        p, n = one["calibration_predicted"].values, one["calibration_count"].values
-        gap = one["calibration_observed"].values - p
-        axes.errorbar(p, gap, 2 * np.sqrt(p * (1 - p) / n), fmt="o-", color=colour, elinewidth=0.6)
+        with_bars(axes, one["calibration_predicted"], one["calibration_gap"], color=colour)
     axes.set(xlabel="Held-out probability", ylabel="Frequency − probability", xlim=(0, 1))
-    return "Calibration: a calibrated model lies on zero, within about two standard errors (bars)."
+    return "Calibration: a calibrated model lies on zero, within its 95% intervals (bars)."
 
 
 def sheet(summary: xr.Dataset) -> Sheet:

@@ -19,9 +19,11 @@ from statewise.choice.simulation import simulate
 from statewise.errors import InputError
 from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded, thread_map
+from statewise.support.tally import tally
 from statewise.validation.convergence import with_stages
 from statewise.validation.findings import Finding
 from statewise.validation.folds import ALL
+from statewise.validation.intervals import Samples, mean_interval
 
 _N_SIMULATIONS = 20
 _CALIBRATION_BINS = 10
@@ -155,17 +157,23 @@ def _calibration(candidate: _Candidate, folds: Folds) -> xr.Dataset:
     design, parameters = candidate
     n_choices = len(design.recipe.choices)
     shown = np.array([1]) if n_choices == 2 else np.arange(n_choices)
-    probabilities, events = [], []
+    samples = Samples.from_subjects(folds.cut(design).subject)
+    probabilities, events, sources = [], [], []
     for fold in folds.labels[1:]:
         test = folds.held_out(design, fold).data
         probabilities.append(predict_choices(parameters[fold], test)[test.responded][:, shown])
         events.append(test.y[test.responded, None] == shown)
+        sample = samples.of_session[folds.test(fold)].repeat(test.lengths)
+        sources.append(sample[test.responded].repeat(len(shown)))
     predicted, happened = (np.concatenate(parts).ravel() for parts in (probabilities, events))
     bins = np.minimum(predicted * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.int64)
     counts = np.bincount(bins, minlength=_CALIBRATION_BINS)
     expected, observed = (means_by(bins, v, _CALIBRATION_BINS) for v in (predicted, happened))
+    cells, shape = (np.concatenate(sources), bins), (samples.count, _CALIBRATION_BINS)
+    gaps = mean_interval(tally(cells, shape, happened - predicted), tally(cells, shape))
     return xr.Dataset(
         {
+            "calibration_gap": (("end", "bin"), gaps),
             "calibration_predicted": ("bin", expected),
             "calibration_observed": ("bin", observed),
             "calibration_count": ("bin", counts),

@@ -186,3 +186,20 @@ def test_trials_in_a_file_for_each_attribute_or_in_two_tasks(tmp_path):
     np.save(folder / "_ibl_trials.goCue_times.npy", TRIALS[["start"]].to_numpy() + 1)
     trials = read_recording(folder).trials
     assert trials.loc[1, ["start", "stop", "goCue_times"]].tolist() == [2, 6, 3]
+
+
+def test_the_trials_table_comes_before_an_attributes_file_which_is_named(tmp_path):
+    alf_trials(alf_sorting(tmp_path))
+    onsets = read_recording(tmp_path).trials["stimOn_times"]
+    (tmp_path / "#2025-03-03#").mkdir()
+    np.save(tmp_path / "#2025-03-03#/_ibl_trials.stimOn_times.npy", onsets + 0.1)
+    recording = read_recording(tmp_path)
+    assert recording.trials["stimOn_times"].equals(onsets)
+    assert "_ibl_trials.stimOn_times.npy" in " ".join(recording.notes)
+
+
+def test_kilosorts_labels_come_before_phys_export_which_is_named(tmp_path):
+    texts = EXPORT | {"cluster_group.tsv": KILOSORT["cluster_KSLabel.tsv"]}
+    recording = read_recording([phy(tmp_path / "imec0"), phy(tmp_path / "imec1", texts)])
+    assert len(recording.names) == 12
+    assert "imec1/cluster_info.tsv" in " ".join(recording.notes)

@@ -1,7 +1,5 @@
 """The IBL's tables, in each of their three forms."""
 
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,8 +63,10 @@ def test_a_session_with_a_missing_or_an_extra_block_is_dropped(tmp_path):
 
 
 def test_alf_tables_take_their_names_from_the_path(shared, tmp_path):
+    table = pd.read_parquet(shared / "data/ibl-session/_ibl_trials.table.pqt")
     for session in ("M1/2020-01-02/001", "M1/2020-01-01/002", "M2/2020-01-01/001"):
-        shutil.copytree(shared / "data/ibl-session", tmp_path / "Subjects" / session / "alf")
+        (folder := tmp_path / "Subjects" / session / "alf").mkdir(parents=True)
+        table.assign(note=session).to_parquet(folder / "_ibl_trials.table.pqt")  # not copies
     trials = read_trials(tmp_path, IBL | {"required_blocks": []})
     assert trials.sessions.drop(columns="group").to_numpy().tolist() == [
         ["M1", "2020-01-01/002", 617],

@@ -180,6 +180,17 @@ def test_equal_rows_may_be_different_trials(frame):
     assert len(read_trials(frame, TABLE).choice) == len(frame)
 
 
+def test_a_copied_file_is_not_a_new_session(tmp_path):
+    frame, table = uncounted(2000).drop(columns="session"), TABLE | {"file_names": "<session>"}
+    save(tmp_path, "s1.csv", frame)
+    save(tmp_path, "s2.csv", frame.replace({"choice": {"L": "R", "R": "L"}}).tail(30))
+    save(tmp_path, "s3.csv", frame.iloc[[*range(9, -1, -1), *range(10, 2000)]])
+    assert read_trials(tmp_path, table).lengths.tolist() == [2000, 30, 2000]
+    save(tmp_path, "s1 - Copy.csv", frame)
+    with pytest.raises(InputError, match=r"s1 - Copy\.csv and .*s1\.csv have the same content"):
+        read_trials(tmp_path, table)
+
+
 @pytest.mark.parametrize(
     ("column", "sessions", "still_open"),
     [

@@ -120,12 +120,13 @@ def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recordin
     if _is_nwb(files.get("trials")):
         parts = with_nwb_task(parts, files["trials"], source)
     notes = [*layout.notes, *parts.notes]
+    notes += [note for other in list(probes.values())[1:] for note in other.notes]
     times, units, names, observed = _kept_units(probes, source, where, notes)
     if layout.format not in _PUBLISHED and (repeated := repeated_spikes(times, units)).any():
         notes.append(f"{repeated.sum():,} spikes were listed again, and are counted once.")
         times, units = times[~repeated], units[~repeated]
 
-    trials = read_alf_trials(layout.alf_trials) if layout.alf_trials else parts.trials
+    trials = read_alf_trials(layout.alf_trials, notes) if layout.alf_trials else parts.trials
     own_clock = source.task_clock  # that of the times that came with the trials
     if "trials" in files and not _is_nwb(files["trials"]):
         trials, own_clock = tables.read(files["trials"], []), 1.0

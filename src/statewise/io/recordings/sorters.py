@@ -84,7 +84,7 @@ def _cluster_fields(file: Path) -> dict[str, pd.Series]:
     return {str(name): cells for name, cells in table.items() if cells.notna().any()}
 
 
-def _cluster_table(files: dict[str, Path], clusters: Array) -> pd.DataFrame:
+def _cluster_table(files: dict[str, Path], clusters: Array, notes: list[str]) -> pd.DataFrame:
     """Every field that Phy would show. `quality` is the curator's label, or else Kilosort's."""
     tables = {f: _cluster_fields(f) for f in files.values() if f.suffix in (".csv", ".tsv")}
     has_groups = any(tables[file] for file in tables if file.stem.startswith("cluster_group"))
@@ -93,8 +93,9 @@ def _cluster_table(files: dict[str, Path], clusters: Array) -> pd.DataFrame:
     for file in sorted(
         tables, key=lambda f: (f.stem != "cluster_info", f.suffix, f.stem == "cluster_group")
     ):
-        if file.stem == "cluster_info" and has_groups:
-            tables[file].pop("group", None)  # only an export, which Phy does not read back
+        if file.stem == "cluster_info" and has_groups and "group" in tables[file]:
+            del tables[file]["group"]  # only an export, which Phy does not read back
+            notes.append(f"As in Phy, labels are read from cluster_group, not from {file}.")
         fields |= tables[file]
     table = pd.DataFrame(fields).reindex([label(cluster) for cluster in pd.unique(clusters)])
     if (name := next((name for name in ("group", "KSLabel") if name in table), None)) is None:
@@ -106,7 +107,9 @@ def _cluster_table(files: dict[str, Path], clusters: Array) -> pd.DataFrame:
 
 def read_phy(files: dict[str, Path], source: RecordingSource) -> Parts:
     parts, rate = _read_spikes(files), _sampling_rate(files, source.spike_clock)
-    return parts._replace(clock=rate, unit_table=_cluster_table(files, parts.units))
+    notes: list[str] = []
+    table = _cluster_table(files, parts.units, notes)
+    return parts._replace(clock=rate, unit_table=table, notes=tuple(notes))
 
 
 def read_alf(files: dict[str, Path], _: RecordingSource) -> Parts:
@@ -122,7 +125,7 @@ def read_alf(files: dict[str, Path], _: RecordingSource) -> Parts:
     return parts._replace(unit_table=metrics)
 
 
-def read_alf_trials(files: dict[str, Path]) -> pd.DataFrame:
+def read_alf_trials(files: dict[str, Path], notes: list[str]) -> pd.DataFrame:
     """The `trials` object: its table, and each attribute that has a file of its own."""
     table = read_table(files["table"]) if "table" in files else pd.DataFrame()
     columns = {name: table[name].to_numpy() for name in table}
@@ -133,6 +136,8 @@ def read_alf_trials(files: dict[str, Path]) -> pd.DataFrame:
             raise InputError(f"{files[name]} has {len(array)} rows, for {n_trials} trials.")
         values = array.reshape(n_trials, -1).T
         names = [name] if len(values) == 1 else [f"{name}_{i}" for i in range(len(values))]
-        for column, value in zip(names, values, strict=True):
-            columns.setdefault(column, value)  # as in ONE, the table comes first
+        if names[0] in table:
+            notes.append(f"As in ONE, {name} is read from {files['table']}, not {files[name]}.")
+        else:
+            columns |= zip(names, values, strict=True)
     return tidy_frame(pd.DataFrame(columns), str(next(iter(files.values()))))

@@ -1,5 +1,6 @@
 """The user's files as one table, each row traceable to its file."""
 
+import filecmp
 import json
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -89,7 +90,23 @@ def read_rows(source: TablePaths | Found | pd.DataFrame, settings: TableSettings
         _complete(part.frame, part.file, part.where, settings)
     if settings.format == "ibl":
         check_one_table_a_mouse([part.frame for part in parts], [part.file for part in parts])
+    _refuse_copied_files(parts)
     return replace(stack(parts), skipped=skipped)
+
+
+def _refuse_copied_files(parts: Sequence[FileTable]) -> None:
+    """A copy's name may make it a new session. Very short files may be equal by chance."""
+    by_ending: dict[tuple[int, bytes], Path] = {}
+    for file in (part.file for part in parts if len(part.frame) >= 20):
+        with file.open("rb") as opened:
+            start = opened.seek(max(file.stat().st_size - 4096, 0))
+            first = by_ending.setdefault((start, opened.read()), file)
+        if first != file and filecmp.cmp(first, file, shallow=False):
+            raise InputError(
+                f"{first} and {file} have the same content, so their trials seem to be there "
+                "twice. If one is a copy, remove it; if not, add a column that tells them apart, "
+                "such as the date."
+            )
 
 
 def read_parts(

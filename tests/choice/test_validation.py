@@ -1,11 +1,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from statewise import ChoiceGLMHMM, build_design, cross_validate, fit_subjects, read_trials
 from statewise.choice.cohort.folds import Folds
+from statewise.choice.cohort.partial_pooling import learn_subject_priors
 from statewise.choice.cohort.pooled_fits import fit_pooled
 from statewise.choice.cohort.subject_fits import cross_validate_subjects
 from statewise.choice.states.matching import resemblance
@@ -106,3 +108,18 @@ def test_a_subject_that_hardly_responds_does_not_stop_the_others(
     assert np.isfinite(fits["heldout"]).all()
     said = fits["warnings"].sel(subject=silent, fold="all").item()
     assert ("no responses" in said) == (n_responses == 0)
+
+
+@pytest.mark.filterwarnings("ignore::statewise.FitWarning")
+def test_a_subject_that_never_makes_a_choice_does_not_carry_the_groups_away():
+    rng, subject = np.random.default_rng(0), np.arange(3000) // 600
+    x = rng.normal(size=len(subject))
+    choice = np.where(rng.logistic(size=len(x)) < 4 * x, "R", "L")
+    choice[(rng.random(len(x)) < 0.1) & (subject != 4)] = "X"
+    table = {"subject": subject, "session": np.arange(len(x)) // 150, "x": x, "choice": choice}
+    table = pd.DataFrame(table | {"line": np.where(subject == 0, "ko", "wt")})
+    trials = read_trials(table, {"choices": ["L", "R", "X"], "group": "line"})
+    design = build_design(trials, {"choice_inputs": ["x", "bias"]})
+    pooled = ChoiceGLMHMM(1).fit(design).parameters_
+    for prior in learn_subject_priors(pooled, design).values():
+        assert_allclose(prior.mean, pooled.flat(), atol=2)

@@ -55,7 +55,7 @@ class _Expansions:
         return np.linalg.inv(self.H + np.diag(spread**-2))  # type: ignore[return-value]
 
     def group_means(
-        self, groups: Array, spread: Floats, covariances: Floats, anchor: Floats
+        self, groups: Array, spread: Floats, covariances: Floats, anchor: Floats, usual: Floats
     ) -> Floats:
         """(subject, parameter): the mean of each one's group."""
         # What each subject says about its group's mean: a precision, and a pull.
@@ -68,14 +68,16 @@ class _Expansions:
             pull = pulls[inside].sum(axis=0) + self.pooled / anchor**2
             means[inside] = np.linalg.solve(weight, pull)
         # The pooled fit predicts better than this expansion's overall mean, so it is the centre.
-        return np.asarray(means + self.pooled - means.mean(axis=0))
+        centred, reach = means + self.pooled - means.mean(axis=0), _GROUP_SPREAD * usual
+        # The expansion of a subject that never makes some choice would pull without limit.
+        return np.asarray(np.clip(centred, self.pooled - reach, self.pooled + reach))
 
     def learn_spread(self, groups: Array, usual: Floats) -> tuple[Floats, Floats]:
         """The groups' means and the spread, by EM."""
         spread, n_free = usual, len(groups) - len(np.unique(groups))
         for _ in range(_EM_STEPS):
             covariances = self.covariances(spread)
-            means = self.group_means(groups, spread, covariances, _GROUP_SPREAD * usual)
+            means = self.group_means(groups, spread, covariances, _GROUP_SPREAD * usual, usual)
             deviations = np.einsum("spq,sq->sp", covariances, self.b + means / spread**2) - means
             uncertainty = np.einsum("spp->p", covariances) * n_free / len(groups)
             scatter = (deviations**2).sum(axis=0) + uncertainty + _USUAL_WEIGHT * usual**2
@@ -116,5 +118,5 @@ def learn_subject_priors(pooled: Parameters, design: Design) -> dict[str, Prior]
         means, wide = first.learn_spread(groups, usual)
         spread = wide * _predictive_factor(data, pooled, means, wide)
         second, anchor = _Expansions(data, pooled, means, spread), _GROUP_SPREAD * wide
-        means = second.group_means(groups, spread, second.covariances(spread), anchor)
+        means = second.group_means(groups, spread, second.covariances(spread), anchor, usual)
     return {name: Prior(mean, spread) for name, mean in zip(subjects, means, strict=True)}

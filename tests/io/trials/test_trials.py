@@ -182,6 +182,12 @@ def test_what_is_dropped_is_recorded(read, settings, kept, dropped):
     assert trials.excluded.to_numpy().tolist() == dropped
 
 
+def test_a_subject_that_never_responds_is_dropped(read):
+    trials = read(TEXT + "m3,1,1,1,5,miss,R,,,ko\nm2,3,1,1,6,miss,R,,,ko\n")
+    assert trials.sessions["subject"].tolist() == ["m2", "m2", "m2", "m10"]
+    assert trials.excluded.to_numpy().tolist() == [["m3", "1", 1, "the subject never responds"]]
+
+
 def test_rows_that_a_filter_drops_are_not_checked(read):
     trials = read(
         TEXT + ",,0,,text,?,,,,\n", drop={"block": 0}, answer={"column": "x", "positive": "right"}

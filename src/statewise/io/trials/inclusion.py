@@ -82,6 +82,9 @@ class Inclusion:
         usable = (self.counts() > 0) & ~np.any([bad for _, bad in rules], axis=0)
         subject = pd.factorize(self.sessions["subject"])[0]
         n_sessions = np.bincount(subject, usable)[subject]
+        responses = np.bincount(subject, usable * self.counts(~np.isnan(choice)))[subject]
+        # Its fit would be the prior alone, and yet count as a sample.
+        rules.append(("the subject never responds", responses == 0))
         fewest, most = settings.min_sessions, settings.max_sessions
         rules.append((f"the subject has fewer than {fewest} usable sessions", n_sessions < fewest))
         if most is not None:

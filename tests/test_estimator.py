@@ -144,6 +144,15 @@ def test_set_params_changes_all_or_nothing(name, model):
     assert model.get_params() == before | changes
 
 
+def test_a_model_of_another_kind_is_refused(name, model, fitted, design):
+    other = sw.ChoiceGLMHMM if name == "DriftingGLM" else sw.DriftingGLM
+    with pytest.raises(sw.InputError, match=f"start must be a {name}, not {other.__name__}"):
+        model.fit(design, start=other())
+    if name != "ChoiceGLMHMM":
+        with pytest.raises(sw.InputError, match=f"pooled must be a ChoiceGLMHMM, not {name}"):
+            sw.fit_subjects(fitted, design)
+
+
 def test_an_unfitted_model_says_so(model, design, tmp_path):
     for use in (
         lambda: model.converged_,

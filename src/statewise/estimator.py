@@ -120,6 +120,14 @@ class Estimator(ABC):
         """Whether the model was fitted, loaded, or made by `from_parameters`."""
         return "stop_reason_" in vars(self)
 
+    @classmethod
+    def require_fitted(cls, given: object, name: str) -> None:
+        """Refuse the argument `name` unless it is a model of this kind, with parameters."""
+        if not isinstance(given, cls):
+            raise InputError(f"{name} must be a {cls.__name__}, not {type(given).__name__}.")
+        if not given.has_parameters:
+            raise NotFitted(f"{name} is not fitted: fit it, or make it with from_parameters.")
+
     if not TYPE_CHECKING:  # or the type checker would accept any misspelt attribute
 
         def __getattr__(self, name: str) -> Any:

@@ -161,8 +161,8 @@ class ChoiceGLMHMM(FittedChoiceModel):
             **arrays: `U`, `lengths`, `response_time` and `Z`, unless X is a design.
         """
         self.check_settings()
-        if start is not None and not start.has_parameters:
-            raise InputError("start is not fitted: fit it, or make it with from_parameters.")
+        if start is not None:
+            self.require_fitted(start, "start")
         given = as_given(X, y, arrays, None if start is None else start.recipe_)
         made = arrays_of(given).choices_made()
         if not isinstance(given, Design) and start is None and len(made) <= made[-1]:

@@ -50,8 +50,7 @@ def plot_weights(
         >>> len(axes.get_legend().get_texts())  # a line for each state
         2
     """
-    if "parameters_" not in vars(model):
-        raise InputError("The model is not fitted: call fit, or make it with from_parameters.")
+    ChoiceGLMHMM.require_fitted(model, "model")
     if transitions and not model.inputs_:
         raise InputError("The model has fixed transitions, so it has no transition weights.")
     summary = model_weights(model)

@@ -144,6 +144,7 @@ class SpikeGLMHMM(FittedSpikeModel):
         if start is None:
             neurons, scaling = active_neurons(design, fitting.min_rate), None
         else:
+            self.require_fitted(start, "start")
             neurons, scaling = start.positions_in(design), Scaling(start.mean_, start.sd_)
         counts = find_distribution(self.distribution)()
         population = NeuronGLMs(design, neurons, scaling, self._n_threads, counts)

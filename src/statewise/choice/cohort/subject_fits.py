@@ -57,6 +57,7 @@ def fit_subjects(
         >>> list(models), models["simulated-1"].weights_.shape
         (['simulated-1', 'simulated-2'], (1, 3))
     """
+    ChoiceGLMHMM.require_fitted(pooled, "pooled")
     require_design(design)
     model, names = pooled.unfitted_copy(**settings), design.subjects
     design = design.as_made_by(pooled.recipe_) if pooled.recipe_ else design

@@ -142,8 +142,8 @@ class DriftingGLM(FittedDriftModel):
             prior: On `parameters_.flat()`, in place of the default one.
             **arrays: `lengths` and `subjects`, unless X is a design.
         """
-        if start is not None and not start.has_parameters:
-            raise InputError("start is not fitted: fit it, or make it with from_parameters.")
+        if start is not None:
+            self.require_fitted(start, "start")
         self.check_settings()
         sessions = read_sessions(X, y, arrays, start)
         if masked is not None:

@@ -1,5 +1,7 @@
 """Quick versions of `benchmarks/calibration.py`, on simulated subjects that differ."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -103,3 +105,15 @@ def test_the_dwell_of_one_long_session_is_covered():
     assert (
         np.mean([calibration.one_animals_dwell_is_covered(1, seed) for seed in range(20)]) >= 0.88
     )
+
+
+def test_a_subject_with_a_few_trials_does_not_count_towards_the_median_dwell():
+    rng = np.random.default_rng(0)
+    design, _ = simulated.cohort([simulated.typical()] * 4, rng, n_sessions=3)
+    lengths = np.array([*design.data.lengths[:-1], 495, 5])
+    labels = {name: np.append(getattr(design, name), "z") for name in ("subject", "session")}
+    cut = replace(design.data, lengths=lengths)
+    design = replace(design, data=cut, group=np.full(len(lengths), ""), **labels).without_inputs()
+    summary, _ = simulated.described(design, ChoiceGLMHMM(3, n_starts=3).fit(design))
+    ordinary = summary["dwell"].drop_sel(subject="z").median("subject")
+    assert_allclose(summary["dwell_median"].sel(estimate="value"), ordinary)

@@ -11,12 +11,15 @@ from statewise.choice.states import dwell
 from statewise.support.arrays import first_rows
 from statewise.support.tally import tally
 from statewise.validation.intervals import (
+    FEWEST_SUBJECTS,
     around,
     critical_value,
     median_interval,
     quantile_interval,
     ratio,
 )
+
+_FEWEST_TRIALS = 10  # in a state, for a subject to count towards its median dwell
 
 
 def transition_matrix(cohort: CohortStates) -> Part:
@@ -38,7 +41,11 @@ def dwell_times(cohort: CohortStates) -> Part:
     times = dwell.dwell_times(np.array(moves))
 
     if cohort.samples.are_subjects:
-        medians = median_interval(times)
+        # A subject that hardly visits a state says nothing of its length, unless nearly all do.
+        counted = np.sum(moves, axis=2) >= _FEWEST_TRIALS
+        counted |= counted.sum(axis=0) < FEWEST_SUBJECTS
+        by_state = zip(times.T, counted.T, strict=True)
+        medians = np.column_stack([median_interval(own[kept]) for own, kept in by_state])
     else:
         error, n = cohort.dwell_error, cohort.uncertainty.n_samples
         medians = np.exp(around(np.log(np.median(times, axis=0)), error, n))

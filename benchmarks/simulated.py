@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from statewise import ChoiceGLMHMM, build_design
+from statewise import ChoiceGLMHMM, build_design, fit_subjects
 from statewise.analyses.choice.behaviour.cohort_states import CohortStates
 from statewise.analyses.choice.behaviour.summary import describe
+from statewise.choice.cohort.own_states import own_states
 from statewise.choice.covariates.design import Design
 from statewise.choice.inference.parameters import Parameters, from_arrays
 from statewise.choice.simulation import simulate
@@ -72,9 +73,6 @@ def cohort(subjects, rng, n_sessions=5, n_trials=500) -> tuple[Design, np.ndarra
 
 def subjects_fits(design: Design, pooled: ChoiceGLMHMM, n_starts: int = 1):
     """Each subject's partially pooled fit, and what its own data say, as in a study."""
-    from statewise.choice.cohort.own_states import own_states
-    from statewise.choice.cohort.subject_fits import fit_subjects
-
     models = fit_subjects(pooled, design, n_starts=1)
     settings = pooled.unfitted_copy(n_starts=n_starts)
     own = [
@@ -84,13 +82,11 @@ def subjects_fits(design: Design, pooled: ChoiceGLMHMM, n_starts: int = 1):
     return list(models.values()), own
 
 
-def described(design: Design, pooled: ChoiceGLMHMM, block=None):
+def described(design: Design, pooled: ChoiceGLMHMM):
     """The study's summary of behaviour, and its findings as (value, low, high) by name."""
     models, own = subjects_fits(design, pooled)
     parts = (design.subset(design.sessions_of(name)) for name in design.subjects)
     posterior = np.concatenate([m.posterior(d) for m, d in zip(models, parts, strict=True)])
     unshrunk = [one.nearby for one in own]
-    summary = describe(
-        CohortStates(design, pooled, models, unshrunk, np.ones(len(own)), posterior, block)
-    )
+    summary = describe(CohortStates(design, pooled, models, unshrunk, np.ones(len(own)), posterior))
     return summary, {finding.name: np.array(finding[2:]) for finding in findings_in(summary)}

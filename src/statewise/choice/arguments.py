@@ -8,7 +8,9 @@ from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.recipe import Recipe
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import Parameters
+from statewise.choice.limits import MAX_PARAMETERS
 from statewise.errors import InputError, suggest
+from statewise.support.arrays import Ints
 
 
 def is_labelled(X: object) -> bool:
@@ -38,6 +40,19 @@ def as_given(
     from statewise.choice.covariates.build import follow_recipe
 
     return follow_recipe(X, recipe)
+
+
+def require_no_gaps(choices_made: Ints) -> None:
+    """Where nothing else says how many choices there are, y must use every number."""
+    if len(choices_made) <= choices_made[-1]:
+        raise InputError(f"y must number its choices 0, 1, …, but holds {choices_made.tolist()}.")
+
+
+def require_within_limit(n_parameters: int) -> None:
+    if n_parameters > MAX_PARAMETERS:
+        raise InputError(
+            f"The model has {n_parameters:,} parameters; the limit is {MAX_PARAMETERS:,}."
+        )
 
 
 def require_matching(

@@ -11,7 +11,7 @@ from statewise.choice.inference.parameters import MIN_SPREAD, Parameters, Prior
 from statewise.choice.states.matching import match_by_choices
 from statewise.estimator import NOT_FITTED, StateModel
 from statewise.support.arrays import Floats, Ints
-from statewise.validation.intervals import critical_value
+from statewise.validation.intervals import NORMAL_CRITICAL_VALUE
 
 
 class FittedChoiceModel(StateModel):
@@ -29,7 +29,7 @@ class FittedChoiceModel(StateModel):
         self.record_starts([], Start(np.nan, np.nan, np.nan, NOT_FITTED, 0, 0))
         self.occupancy_: Floats = np.full(parameters.n_states, np.nan)
         self.errors_: Parameters | None = None
-        self.critical_value_ = float(critical_value(np.inf))
+        self.critical_value_ = NORMAL_CRITICAL_VALUE
         self.simulated_ = False
         self.labels_: dict[str, list[str]] = {}
         return self

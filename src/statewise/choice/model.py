@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from statewise.choice.arguments import arrays_of, as_given, is_labelled, require_matching
+from statewise.choice.arguments import (
+    arrays_of,
+    as_given,
+    is_labelled,
+    require_matching,
+    require_no_gaps,
+    require_within_limit,
+)
 from statewise.choice.covariates.design import Design
 from statewise.choice.fitted import FittedChoiceModel
 from statewise.choice.fitting import starts
@@ -18,7 +25,7 @@ from statewise.choice.fitting.uncertainty import Uncertainty
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.likelihood import choice_log_likelihoods, inference, predict_choices
 from statewise.choice.inference.parameters import Parameters, Prior, from_arrays
-from statewise.choice.limits import MAX_PARAMETERS, MAX_STARTS, MAX_STATES
+from statewise.choice.limits import MAX_STARTS, MAX_STATES
 from statewise.choice.simulation import Simulation, simulate
 from statewise.choice.states.naming import Traits, describe_states
 from statewise.errors import InputError, suggest
@@ -165,8 +172,8 @@ class ChoiceGLMHMM(FittedChoiceModel):
             self.require_fitted(start, "start")
         given = as_given(X, y, arrays, None if start is None else start.recipe_)
         made = arrays_of(given).choices_made()
-        if not isinstance(given, Design) and start is None and len(made) <= made[-1]:
-            raise InputError(f"y must number its choices 0, 1, …, but holds {made.tolist()}.")
+        if not isinstance(given, Design) and start is None:
+            require_no_gaps(made)
         self.fit_quietly(given, around=None if start is None else start.parameters_)
         self._warn()
         return self
@@ -194,10 +201,7 @@ class ChoiceGLMHMM(FittedChoiceModel):
         if around is not None:
             n_choices = max(n_choices, around.weights.shape[1] + 1)
         like = starts.blank(data, self.n_states, n_choices, self.pairwise)
-        if like.size > MAX_PARAMETERS:
-            raise InputError(
-                f"The model has {like.size:,} parameters; the limit is {MAX_PARAMETERS:,}."
-            )
+        require_within_limit(like.size)
         search = Search(self.method, self.tolerance, self.max_passes, self.n_jobs)
         rng, plan = seeded(self.seed, self.n_states, *keys), starts.Plan([like], [], None)
         if around is not None:

@@ -20,6 +20,7 @@ from statewise.support.arrays import Array, Floats, Ints
 ESTIMATES = ["value", "low", "high"]  # the labels of the dimension `estimate`
 FEWEST_SUBJECTS = 3  # two give one degree of freedom, and an interval too wide to say anything
 
+NORMAL_CRITICAL_VALUE = float(special.ndtri(0.975))  # `critical_value` of endless samples
 _Z = 1.959964
 _SQUARED_SKEWNESS = 2.0
 # What that skewness adds to a two-sided critical value, times n (Hall's Edgeworth expansion).

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from statewise.choice.arguments import is_labelled
+from statewise.choice.arguments import is_labelled, require_no_gaps, require_within_limit
 from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.recipe import Recipe
 from statewise.choice.drift.arguments import as_mask, read_sessions
@@ -26,11 +26,11 @@ from statewise.choice.fitting.diagnosis import diagnose
 from statewise.choice.fitting.search import Fit, Start
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import Prior
-from statewise.choice.limits import MAX_DRIFTING, MAX_PARAMETERS
+from statewise.choice.limits import MAX_DRIFTING
 from statewise.errors import InputError, suggest
 from statewise.support.arrays import Floats, Ints, as_floats
 from statewise.support.parallel import seeded, single_threaded_blas
-from statewise.validation.intervals import critical_value
+from statewise.validation.intervals import NORMAL_CRITICAL_VALUE
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -150,15 +150,15 @@ class DriftingGLM(FittedDriftModel):
             sessions = sessions.without(as_mask(masked, sessions.data))
         data, made = sessions.data, sessions.data.choices_made()
         recipe = sessions.design.recipe if sessions.design else None
-        if recipe is None and start is None and len(made) <= made[-1]:
-            raise InputError(f"y must number its choices 0, 1, …, but holds {made.tolist()}.")
+        if recipe is None and start is None:
+            require_no_gaps(made)
         n_choices = len(recipe.choices) if recipe else len(start.choices_ if start else made)
         names = covariate_names(recipe, data.labels, data.X.shape[1])
         centre = usual(
             data, n_choices, self._drifting_columns(data, recipe, names), self.across_sessions
         )
-        if (size := len(centre.flat())) > MAX_PARAMETERS:
-            raise InputError(f"The model has {size:,} parameters; the limit is {MAX_PARAMETERS:,}.")
+        size = len(centre.flat())
+        require_within_limit(size)
 
         prior = prior or prior_around(centre, self.prior_sd)
         if np.shape(prior) != (2, size):
@@ -248,7 +248,7 @@ class DriftingGLM(FittedDriftModel):
         sessions = read_sessions(X, y, arrays, self)
         with single_threaded_blas():
             mean, sd = smoothed_paths(sessions, self.parameters_, self.prior_, fast)
-        reach, lengths = critical_value(np.inf) * sd, sessions.data.lengths
+        reach, lengths = NORMAL_CRITICAL_VALUE * sd, sessions.data.lengths
         bands = {"weight": mean, "low": mean - reach, "high": mean + reach}
         session = sessions.design.session if sessions.design else np.arange(len(lengths))
         paths = xr.Dataset(

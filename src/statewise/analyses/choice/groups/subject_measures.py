@@ -30,7 +30,7 @@ _SHARE = 0.3  # of a choice weight, which adds to that: large weights vary more
 _SHIFT_SPREAD = 4.0  # in logits
 
 
-class OwnStates(NamedTuple):
+class SubjectMeasures(NamedTuple):
     """Whether the states are those of the pooled fit, and each subject's estimates."""
 
     as_pooled: bool
@@ -93,7 +93,7 @@ def _own_fit(
     return found._replace(weights=found.weights[..., :-1]).centred()
 
 
-def own_states(model: ChoiceGLMHMM, design: Design) -> OwnStates:
+def measure_subjects(model: ChoiceGLMHMM, design: Design) -> SubjectMeasures:
     """Lightly shrunk fits to `design.subjects`, to all of whom `model` was fitted.
 
     If the model has no bias, the weights end with one.
@@ -129,4 +129,4 @@ def own_states(model: ChoiceGLMHMM, design: Design) -> OwnStates:
             ]
         )
     likeness = resemblance(cohort.weights, pooled.weights, data.X)
-    return OwnStates(bool(likeness.min() >= GOOD_RESEMBLANCE), fits, moves)
+    return SubjectMeasures(bool(likeness.min() >= GOOD_RESEMBLANCE), fits, moves)

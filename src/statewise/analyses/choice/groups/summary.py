@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from statewise.analyses.choice.groups.subject_measures import OwnStates, own_states
+from statewise.analyses.choice.groups.subject_measures import SubjectMeasures, measure_subjects
 from statewise.analyses.choice.stored_fits import pooled_model
 from statewise.analyses.parts import as_summary
 from statewise.choice.covariates.design import Design
@@ -24,7 +24,7 @@ def summarise(design: Design, pooled: xr.Dataset) -> xr.Dataset:
 
 
 def _quantities(
-    model: ChoiceGLMHMM, own: OwnStates, states: list[str]
+    model: ChoiceGLMHMM, own: SubjectMeasures, states: list[str]
 ) -> Iterator[tuple[str, list[str], Floats]]:
     """Each quantity's name, the states that it is of, and its values (subject, state)."""
     if model.n_states > 1:
@@ -55,7 +55,7 @@ def groups_under(model: ChoiceGLMHMM, design: Design) -> xr.Dataset:
         notes.append("There are fewer than two groups, so nothing is compared.")
         return as_summary(xr.Dataset(), design.simulated, notes=notes)
 
-    own, states = own_states(model, design), model.state_names_
+    own, states = measure_subjects(model, design), model.state_names_
     if model.n_states == 1:
         notes.append("The model has one state, so only its weights are compared.")
     if not own.as_pooled:
@@ -91,7 +91,7 @@ def groups_under(model: ChoiceGLMHMM, design: Design) -> xr.Dataset:
 def compare_groups(
     design: Design, pooled_fits: xr.Dataset, subject_fits: xr.Dataset | None = None
 ) -> xr.Dataset:
-    """The `differences` between the groups, in each subject's `own_states`.
+    """The `differences` between the groups, in what `measure_subjects` finds.
 
     Args:
         design: The design that was fitted, with each session's `group`.

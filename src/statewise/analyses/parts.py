@@ -6,7 +6,13 @@ from typing import TypeVar
 
 import xarray as xr
 
-from statewise.validation.findings import Finding, with_findings
+from statewise.validation.findings import (
+    Answer,
+    Finding,
+    SignificanceTest,
+    table_variables,
+    with_findings,
+)
 
 Given = TypeVar("Given")
 Part = tuple[xr.Dataset, list[Finding]]
@@ -23,6 +29,8 @@ def as_summary(
     notes: Iterable[str] = (),
     warnings: Iterable[str] = (),
     left_out: Mapping[str, str] | None = None,
+    answers: Iterable[Answer] = (),
+    tests: Iterable[SignificanceTest] = (),
 ) -> xr.Dataset:
     """`variables`, with all that the figure, the report and findings.csv read from a summary.
 
@@ -32,8 +40,14 @@ def as_summary(
         notes: Sentences to show under the figure.
         warnings: Reasons to distrust the result. They are repeated at the top of the report.
         left_out: For each part that is missing, the reason.
+        answers: What the report opens with.
+        tests: Every test that was made, whatever its outcome.
     """
+    if tests := list(tests):
+        columns = SignificanceTest.__annotations__
+        variables = variables.assign(table_variables("significance", columns, tests))
     return with_findings(variables, findings).assign_attrs(
+        answers=json.dumps(list(answers)),
         simulated=int(simulated),
         notes=json.dumps(list(notes)),
         warnings=json.dumps(list(warnings)),

@@ -15,6 +15,7 @@ import yaml
 from statewise.plots.section import Section
 from statewise.report.findings_table import findings_table, simulated_sources
 from statewise.store import PathLike, reading, replacing
+from statewise.validation.findings import answers_in
 from statewise.version import __version__
 
 TEMPLATE = Path(__file__).with_name("page.html")
@@ -75,6 +76,7 @@ def write_report(
     names = {row.finding.name for row in first}
     ordered = sorted(sections, key=lambda section: section.appendix)
     warnings = {text: n for n, section in enumerate(ordered, 1) for text in section.warnings}
+    answers = [answer for summary in summaries for answer in answers_in(summary)]
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -83,6 +85,7 @@ def write_report(
         study=study,
         simulated=simulated_sources(summaries),
         automatic=any(one.attrs.get("chosen_automatically") for one in summaries),
+        answers=sorted(answers, key=lambda answer: not answer.is_verdict),
         headlines=first,
         others=[row for row in rows if row.finding.name not in names],
         warnings=list(warnings.items()),

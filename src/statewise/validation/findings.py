@@ -22,6 +22,26 @@ class Finding(NamedTuple):
     high: float = nan
 
 
+class Answer(NamedTuple):
+    """A question that the report opens with, and its answer in plain sentences."""
+
+    question: str
+    text: str
+    is_verdict: bool = False  # on whether there are states, which comes before all other answers
+
+
+class SignificanceTest(NamedTuple):
+    """One test. Its p-value is corrected for the other tests of its `family`."""
+
+    family: str
+    measure: str
+    estimate: float
+    p_value: float
+    corrected_p_value: float
+    low: float = nan
+    high: float = nan
+
+
 def share_finding(name: str, meaning: str, holds: Bools) -> Finding:
     """The share of subjects for whom something `holds` (subject,)."""
     meaning += f", of {len(holds)}, with an exact 95% interval"
@@ -54,6 +74,15 @@ def findings_in(summary: xr.Dataset) -> list[Finding]:
 
 def finding_named(summary: xr.Dataset, name: str) -> Finding:
     return {finding.name: finding for finding in findings_in(summary)}[name]
+
+
+def answers_in(summary: xr.Dataset) -> list[Answer]:
+    return [Answer(*row) for row in json.loads(summary.attrs.get("answers", "[]"))]
+
+
+def significance_tests_in(summary: xr.Dataset) -> list[SignificanceTest]:
+    rows = table_rows(summary, "significance", SignificanceTest._fields)
+    return [SignificanceTest(*row) for row in rows]
 
 
 def notes_in(summary: xr.Dataset) -> list[str]:

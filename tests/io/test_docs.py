@@ -39,7 +39,7 @@ def test_the_tutorial(shared, tmp_path, monkeypatch, capsys):
     study = Study.parse(config)
     trials = read_trials(study.trials, study.choice.table)
     assert (trials.sessions["subject"].nunique(), len(trials.choice)) == (32, 46_843)
-    previous_choice = build_design(trials, study.choice.only_inputs(), tau=4).data.X[:, 1]
+    previous_choice = build_design(trials, study.choice.only_inputs(), tau=4).data.X[:, 2]
     no_gap = trials.table["trial"].diff() == 1
     np.testing.assert_array_equal(previous_choice[no_gap], trials.table["prevresp"][no_gap])
     with pytest.raises(InputError, match="subj_idx 1, session 3, block 1, trial 4"):

@@ -41,7 +41,7 @@ def test_a_table_in_plain_words_needs_no_edit(tmp_path):
     assert trials.choice.tolist() == [0, 1, 0, 1]
     assert trials.outcome.tolist() == [1, 1, -1, 1]
     assert trials.response_time.tolist() == [0.3, 0.5, 0.4, 0.35]
-    assert design.data.X[:, 1].tolist() == [0, -1, 1, 0]  # across the gap, not across sessions
+    assert design.data.X[:, 2].tolist() == [0, -1, 1, 0]  # across the gap, not across sessions
     for told in ("'Rat' names the subject", "favours 'right'", "in ms", "across gaps"):
         assert told in assumptions
 
@@ -71,6 +71,30 @@ def test_signs_and_codes_are_left_to_the_user(tmp_path, changes, keys):
     assert list(undecided(config["choice"])) == keys
     if not keys:
         assert len(design_of(config)[1].data.y) == 4
+
+
+HABITS = ["previous_choice", "win_stay", "recent_choices", "recent_wins"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "inputs"),
+    [
+        ({}, ["saturation", *HABITS]),
+        ({"stim": [-1, 1, 1, -1]}, HABITS),
+        ({"stim": ["high", "low", "low", "mid"]}, HABITS),
+        ({"stim": ["a", "b"] * 2, "correct": None}, ["previous_choice", "recent_choices"]),
+        (
+            {"choice": list("abca")},
+            ["saturation", "previous_choice", "previous_reward", *HABITS[1:]],
+        ),
+    ],
+)
+def test_the_model_has_the_habits_that_the_table_allows(tmp_path, changes, inputs):
+    config, _ = draft(tmp_path, **changes)
+    assert config["choice"]["choice_inputs"] == ["stimulus", *inputs, "bias"]
+    if "choice" in changes:
+        config["choice"]["table"] |= {"choices": list("abc"), "no_response": []}
+    assert {name.partition("[")[0] for name in design_of(config)[1].recipe.names("X")} > {*inputs}
 
 
 def test_rows_out_of_order_get_an_order_key(tmp_path):

@@ -269,8 +269,7 @@ def test_jspsych(tmp_path):
     config, _ = drafted(save(tmp_path, "p.csv", jspsych().assign(session=1)))
     assert list(undecided(config["choice"])) == ["table.choices", "table.answer.positive"]
     config["choice"]["table"] |= {"choices": ["f", "j"], "answer": None}
-    del config["choice"]["covariates"]["recent_reward"]
-    config["choice"]["transition_inputs"] = []
+    config["choice"] |= {"choice_inputs": ["stimulus", "bias"], "transition_inputs": []}
     trials, stimulus = run(config)
     assert stimulus == [0.1, -0.4, 0.4]
     assert_array_equal(trials.choice, [1, 0, np.nan])

@@ -4,7 +4,7 @@ settings        what the user declares: `Inputs`, with a `Covariate` for each na
 recipe          `Recipe` adds what is learned from the data, and compiles it to a `Program`
 trial_by_trial  runs the program, for the design and for the closed-loop simulator alike
 design          `Design`: the resulting arrays, with their sessions and their recipe
-build           `build_design` does all this for a table, with `leaks` and `scaling`
+build           `build_design` does all this for a table, with `saturation`, `leaks` and `scaling`
 
 A new kind of covariate is a field of `Covariate` and a branch of `CompiledRecipe._source` or
 `_shape`. Only arithmetic that no operation has yet needs a branch in `trial_by_trial._run` too.

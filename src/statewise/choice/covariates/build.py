@@ -9,6 +9,7 @@ import pandas as pd
 from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.leaks import refuse_leaks
 from statewise.choice.covariates.recipe import PARTS, DataSeries, Recipe
+from statewise.choice.covariates.saturation import with_saturations
 from statewise.choice.covariates.scaling import scaled, varies
 from statewise.choice.covariates.settings import Inputs
 from statewise.choice.inference.arrays import ChoiceData
@@ -62,7 +63,7 @@ def build_design(
         role_columns=_role_columns(trials, declared),
         filters_skip_misses=True,
     )
-    design = follow_recipe(trials, recipe)
+    design = with_saturations(follow_recipe(trials, recipe))
     _refuse_lags_that_skip_everything(design, trials)
     refuse_leaks(design)
     return scaled(design)

@@ -87,7 +87,7 @@ class Design:
                     f"The design does not match the model in its {what}: it has {given}, and the "
                     f"model {fitted}. Pass the trials themselves, and the model builds its design."
                 )
-        learned = ("scaling", "factor_centres", "filters_skip_misses")
+        learned = ("scaling", "factor_centres", "saturations", "filters_skip_misses")
         if all(getattr(own, name) == getattr(recipe, name) for name in learned):
             return design
         return design.computed_by(recipe)

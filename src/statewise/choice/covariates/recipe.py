@@ -48,6 +48,15 @@ class Column(NamedTuple):
     term: Term
 
 
+class Saturation(NamedTuple):
+    """The constants of one `transform: saturation`: see saturation.py."""
+
+    centre: float
+    width: float
+    intercept: float
+    slope: float
+
+
 class Recipe(Settings):
     """The declarations, and all that was learned from the data to build the same columns again."""
 
@@ -64,6 +73,8 @@ class Recipe(Settings):
     """The centre and scale of each column of X, U and Z."""
     factor_centres: dict[str, dict[str, list[float]]] = Field(default_factory=dict)
     """For the products among the columns of X, U and Z: what each factor is counted from."""
+    saturations: dict[str, Saturation | None] = Field(default_factory=dict)
+    """The shape of each saturation, or None if its source has too few levels to bend."""
     filters_skip_misses: bool = False
     """False only in recipes from files of format 1, whose filters step on every trial."""
 
@@ -111,6 +122,17 @@ class Recipe(Settings):
         return [n for n in self.stimulus if self.compiled.columns["X"][n].term.current]
 
     @property
+    def stimulus_saturation(self) -> list[int]:
+        """The further columns of X through which the `current_stimulus` acts."""
+        columns, stimulus = self.compiled.columns["X"], self.current_stimulus
+        sources = [columns[n].term.current for n in stimulus]
+        return [
+            n
+            for n, (_, covariate, term) in enumerate(columns)
+            if covariate.transform == "saturation" and term.current in sources and n not in stimulus
+        ]
+
+    @property
     def past_choice(self) -> list[int]:
         """The columns of X that are the previous choice."""
         declared = (column.covariate for column in self.compiled.columns["X"])
@@ -128,6 +150,7 @@ class CompiledRecipe:
         self.sources: list[DataSeries] = []
         self.lagged_by_response: set[DataSeries] = set()
         self.known_before: set[DataSeries] = set()
+        self.saturated: dict[str, Term] = {}  # what each saturation reshapes
         self.factors: dict[str, dict[str, tuple[Column, ...]]] = {part: {} for part in PARTS}
         self._terms: dict[str, list[Term]] = {}
         timing = ["bias", *(name for name in inputs.response_time_inputs if name != "bias")]
@@ -142,6 +165,8 @@ class CompiledRecipe:
     def _columns(self, part: str, names: list[str]) -> list[Column]:
         columns = [column for name in names for column in self._input(part, name)]
         _refuse_too_many(len(columns), ", ".join(names[:5]))
+        if part == "X" and not columns:
+            raise InputError(f"The choice input {names[0]!r} has too few levels to saturate.")
         for name, _, term in columns:
             if term.late:
                 raise InputError(
@@ -164,7 +189,7 @@ class CompiledRecipe:
             self.factors[part][label] = factors
             if centres := self.recipe.factor_centres.get(part, {}).get(label):
                 terms = [
-                    self._emit(op.SUBTRACT, term, self._emit(op.CONSTANT, constants=(centre,)))
+                    self._with_number(op.SUBTRACT, term, centre)
                     for (_, _, term), centre in zip(factors, centres, strict=True)
                 ]
                 multiplied = reduce(partial(self._emit, op.MULTIPLY), terms)
@@ -205,7 +230,8 @@ class CompiledRecipe:
             return self._source(name, self._declared(name, missing))
         if name not in self._terms:
             covariate = self._declared(name)
-            self._terms[name] = [self._shape(t, covariate) for t in self._source(name, covariate)]
+            shaped = (self._shape(name, term, covariate) for term in self._source(name, covariate))
+            self._terms[name] = [term for term in shaped if term is not None]
             if covariate.known_before:
                 self.known_before.update(*(term.current for term in self._terms[name]))
         return self._terms[name]
@@ -269,11 +295,25 @@ class CompiledRecipe:
             terms.append(term._replace(suffix="" if signed or level else f"[{choice}]"))
         return terms
 
-    def _shape(self, term: Term, covariate: Covariate) -> Term:
+    def _with_number(self, operation: int, term: Term, number: float) -> Term:
+        return self._emit(operation, term, self._emit(op.CONSTANT, constants=(number,)))
+
+    def _saturate(self, term: Term, shape: Saturation) -> Term:
+        x = self._with_number(op.SUBTRACT, term, shape.centre)
+        curve = self._emit(op.TANH, self._with_number(op.MULTIPLY, x, 1 / shape.width))
+        bend = self._emit(op.SUBTRACT, curve, self._with_number(op.MULTIPLY, x, shape.slope))
+        return self._with_number(op.SUBTRACT, bend, shape.intercept)
+
+    def _shape(self, name: str, term: Term, covariate: Covariate) -> Term | None:
         if covariate.gain != 1:
-            gain = self._emit(op.CONSTANT, constants=(covariate.gain,))
-            term = self._emit(op.MULTIPLY, term, gain)
-        if covariate.transform == "square":
+            term = self._with_number(op.MULTIPLY, term, covariate.gain)
+        if covariate.transform == "saturation":
+            self.saturated[label := name + term.suffix] = term
+            if label in self.recipe.saturations:  # until its shape is learned, it changes nothing
+                if (shape := self.recipe.saturations[label]) is None:
+                    return None
+                term = self._saturate(term, shape)
+        elif covariate.transform == "square":
             term = self._emit(op.MULTIPLY, term, term)
         elif covariate.transform is not None:
             term = self._emit(getattr(op, covariate.transform.upper()), term)

@@ -53,8 +53,10 @@ class Covariate(Settings):
     """What an empty cell counts as in the columns named here. By default it is an error."""
     gain: float = 1.0
     """A factor."""
-    transform: Literal["tanh", "abs", "sign", "log1p", "square"] | None = None
-    """A function. `log1p` keeps the sign: sign(x) ln(1 + abs(x))."""
+    transform: Literal["tanh", "abs", "sign", "log1p", "square", "saturation"] | None = None
+    """A function. `log1p` keeps the sign: sign(x) ln(1 + abs(x)). `saturation` is the bend of a
+    tanh that is scaled to the values, in any units: listed beside its source, it lets that one's
+    effect level off. It adds no covariate where nothing can bend, as with two levels."""
     lag: Annotated[int, Field(ge=0, le=MAX_LAG)] = 0
     """Take the value from this many responses earlier in the session, or 0 if there is none."""
     lag_counts: Literal["responses", "trials"] = "responses"

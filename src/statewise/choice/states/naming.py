@@ -123,7 +123,8 @@ def _find_columns(
     varying = np.flatnonzero(np.ptp(X, axis=0)).tolist()
     past, stimulus = [], varying[:1]
     if isinstance(given, Design):
-        past, stimulus = given.recipe.past_choice, given.recipe.current_stimulus
+        recipe = given.recipe
+        past, stimulus = recipe.past_choice, recipe.current_stimulus + recipe.stimulus_saturation
     if not past:
         codes = previous.astype(np.int64)
         counts = np.maximum(np.bincount(codes), 1)

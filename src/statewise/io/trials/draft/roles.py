@@ -14,7 +14,7 @@ def add_roles(draft: Draft) -> bool:
         draft.found.get, ("choice", "answer", "outcome", "stimulus")
     )
     values = _add_choices(draft, choice, answer if outcome else None)
-    levels = draft.stimulus_levels()
+    draft.n_choices, levels = len(values), draft.stimulus_levels()
     signed = levels is not None and levels.min() < 0
     answer_is_plain = answer is not None and _has_words_among(draft, answer, values)
     if choice and outcome and len(values) == 2 and not answer_is_plain:

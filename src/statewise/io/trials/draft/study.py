@@ -14,6 +14,9 @@ from statewise.io.trials.guesses import is_trial_header
 from statewise.io.trials.rows import read_parts
 from statewise.io.undecided import DECIDE
 
+_HISTORY_SPAN = 10  # trials
+_FEW_CHOICES = 8  # each covariate of past choices takes about this number squared of weights
+
 
 def draft_choice_study(sources: Sequence[str], sheets: Sequence[str] = ()) -> tuple[str, list[str]]:
     """The YAML of the `trials` and `choice` keys for these tables, and what it assumes."""
@@ -74,8 +77,12 @@ def _stimulus(draft: Draft) -> tuple[dict[str, Any], str]:
 def _add_model(draft: Draft, stimulus: dict[str, Any], remark: str, has_outcome: bool) -> None:
     draft.lines += ["", "  covariates:"]
     draft.add("stimulus", stimulus, remark)
-    draft.add("previous_choice", {"role": "choice", "lag": 1})
-    inputs, drivers = ["stimulus", "previous_choice", "bias"], []
+    inputs, drivers, levels = ["stimulus"], [], draft.stimulus_levels()
+    if not stimulus.get("categorical") and (levels is None or levels.nunique() > 2):
+        saturation = {"of": "stimulus", "transform": "saturation"}
+        draft.add("saturation", saturation, "lets the effect of strong stimuli level off")
+        inputs.append("saturation")
+    inputs += [*_add_history(draft, has_outcome), "bias"]
     if has_outcome:
         draft.add("recent_reward", {"role": "outcome", "lag": 1, "filter": "tau"})
         drivers = ["recent_reward"]
@@ -86,3 +93,22 @@ def _add_model(draft: Draft, stimulus: dict[str, Any], remark: str, has_outcome:
     if ready_made:
         unused = ", ".join(ready_made)
         draft.assume(f"History is computed from the rows. Not used: {unused}.")
+
+
+def _add_history(draft: Draft, has_outcome: bool) -> list[str]:
+    """Declare the habits that would otherwise pass for states, and return the choice inputs."""
+    draft.add("previous_choice", {"role": "choice", "lag": 1})
+    inputs, averages = ["previous_choice"], {"recent_choices": "previous_choice"}
+    if has_outcome:
+        draft.add("previous_reward", {"role": "outcome", "lag": 1})
+        product = {"product": ["previous_choice", "previous_reward"]}
+        draft.add("win_stay", product, "repeat a rewarded choice, and leave an unrewarded one")
+        # Of several choices the first has no covariate, so the reward alone stands for its wins.
+        inputs += ["previous_reward", "win_stay"] if draft.n_choices > 2 else ["win_stay"]
+        averages["recent_wins"] = "win_stay"
+    if draft.n_choices > _FEW_CHOICES:
+        return inputs
+    for name, source in averages.items():
+        remark = f"its average over about {_HISTORY_SPAN} trials"
+        draft.add(name, {"of": source, "filter": _HISTORY_SPAN}, remark)
+    return [*inputs, *averages]

@@ -19,9 +19,10 @@ from statewise import SpikeGLMHMM, bin_recording, from_counts, load, read_record
 from statewise.pipeline.job_log import peak_gigabytes
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.example_recording import simulate_recording
+from statewise.spikes.fitted import PAPER_MODEL
 from statewise.spikes.fitting.em import Parameters, infer
 from statewise.spikes.fitting.settings import Fitting
-from statewise.spikes.fitting.solver import TrustRegion, ridge_terms
+from statewise.spikes.fitting.solver import TrustRegion
 from statewise.spikes.validation import cross_validate
 from statewise.support.parallel import single_threaded_blas
 
@@ -69,11 +70,13 @@ def reading(folder: Path) -> dict[str, SpikeDesign]:
 
 
 def em_iteration(name: str, design: SpikeDesign) -> None:
-    model = SpikeGLMHMM(4, n_starts=1, max_iterations=20, accelerate=False).fit(design)
+    model = SpikeGLMHMM(4, n_starts=1, max_iterations=20, accelerate=False, **PAPER_MODEL).fit(
+        design
+    )
     population, start, penalty = model.population(design), model.parameters_, model.penalty_
 
     def objective(parameters: Parameters) -> float:
-        ridge = ridge_terms(penalty, population.n_regressors) * parameters.weights**2
+        ridge = population.ridge(penalty) * parameters.weights**2
         return infer(population, parameters).log_likelihood() - ridge.sum()
 
     def afresh(full_m_step: bool) -> Parameters:
@@ -84,7 +87,9 @@ def em_iteration(name: str, design: SpikeDesign) -> None:
         return Parameters.from_rows(weights, np.vstack([expected.moves, start.initial]))
 
     slow, new = numpy_iteration(population, start, penalty)
-    seconds, fit = fastest(partial(SpikeGLMHMM(4, max_iterations=20).fit, design, start=model))
+    seconds, fit = fastest(
+        partial(SpikeGLMHMM(4, max_iterations=20, **PAPER_MODEL).fit, design, start=model)
+    )
     n_iterations, first_gain = len(fit.trace_) - 1, fit.trace_[1, 1] - fit.trace_[0, 1]
     results = {
         "NumPy with SciPy's `trust-exact`": (slow, new),
@@ -101,12 +106,14 @@ def em_iteration(name: str, design: SpikeDesign) -> None:
 
 
 def verbs(name: str, design: SpikeDesign, folder: Path) -> dict[str, str]:
-    two_cores, _ = fastest(partial(SpikeGLMHMM(4, n_starts=1, n_jobs=2).fit, design))
+    two_cores, _ = fastest(partial(SpikeGLMHMM(4, n_starts=1, n_jobs=2, **PAPER_MODEL).fit, design))
     with one_core():
-        seconds, model = fastest(partial(SpikeGLMHMM(4, n_starts=1).fit, design))
+        seconds, model = fastest(partial(SpikeGLMHMM(4, n_starts=1, **PAPER_MODEL).fit, design))
         names = "log_likelihood", "posterior", "viterbi", "predict", "simulate"
         tasks = {verb: partial(getattr(model, verb), design) for verb in names} | {
-            "cross-validate": partial(cross_validate, design.take(np.arange(10)), [2], Fitting()),
+            "cross-validate": partial(
+                cross_validate, design.take(np.arange(10)), [2], Fitting(**PAPER_MODEL)
+            ),
             "save": partial(model.save, folder / "model.nc"),
             "load": partial(load, folder / "model.nc"),
         }
@@ -121,7 +128,7 @@ def verbs(name: str, design: SpikeDesign, folder: Path) -> dict[str, str]:
 
 def _at_scale(n_neurons: int, n_bins: int) -> dict[str, str]:
     warnings.simplefilter("ignore")
-    model = SpikeGLMHMM(4, n_starts=1, penalty=300.0, max_iterations=3)
+    model = SpikeGLMHMM(4, n_starts=1, penalty=300.0, max_iterations=3, **PAPER_MODEL)
     model.fit(simulated(2, 2500, 5))  # loads the kernels; `fastest` would repeat a long fit
     design, began = simulated(n_neurons, n_bins, 1.5), time.perf_counter()
     model.fit(design)

@@ -8,7 +8,6 @@ from scipy.optimize import minimize
 
 from statewise.spikes.fitting.em import Parameters
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs
-from statewise.spikes.fitting.solver import ridge_terms
 from statewise.support.arrays import Floats, Ints
 
 
@@ -45,7 +44,7 @@ def numpy_iteration(
 ) -> tuple[float, Parameters]:
     """The seconds that it took, less those for building dense matrices, and the new parameters."""
     design, scaling, (weights, A, initial) = population.design, population.scaling, start
-    counts, ridge, building = design.counts, ridge_terms(penalty, weights.shape[2]), []
+    counts, ridge, building = design.counts, population.ridge(penalty), []
 
     def each_neuron() -> Iterator[tuple[int, Floats, Floats]]:
         for n, neuron in enumerate(population.neurons):

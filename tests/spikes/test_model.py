@@ -9,6 +9,7 @@ from statewise import SpikeGLMHMM, load
 from statewise.errors import FitWarning, InputError
 from statewise.spikes.design.binning import bin_recording, from_counts
 from statewise.spikes.example_recording import simulate_recording
+from statewise.spikes.fitted import PAPER_MODEL
 from statewise.spikes.fitting.kernel import HESSIAN, VALUE
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs
 from statewise.spikes.fitting.ridge import PENALTIES, _held_out_bins, choose_penalties
@@ -67,12 +68,13 @@ def test_the_kernel_matches_dense_matrices(lengths, n_states, rate, keep, flags,
         assert total == pytest.approx(share @ np.exp(eta), rel=1e-4)
 
 
-def test_log_likelihood_and_a_full_m_step_match_the_obvious_code(design, model):
+def test_log_likelihood_and_a_full_m_step_match_the_obvious_code(design):
+    model = SpikeGLMHMM(2, **PAPER_MODEL).fit(design)
     assert model.log_likelihood(design) == pytest.approx(
         naive.log_likelihood(design, *model.parameters_), rel=1e-11
     )
     with pytest.warns(FitWarning, match="did not converge in 1 iterations"):
-        new = SpikeGLMHMM(2, penalty=3.0, max_iterations=1, full_m_step=True).fit(
+        new = SpikeGLMHMM(2, penalty=3.0, max_iterations=1, full_m_step=True, **PAPER_MODEL).fit(
             design, start=model
         )
     Z, y = naive.standardised(design, 0), design.counts.toarray()[:, 0]
@@ -102,7 +104,7 @@ def test_known_states_and_kernels_are_recovered():
         {"neurons": 20, "trials": 300, "trial_duration": 6, "states": 3}
     )
     design = bin_recording(recording, CUE)
-    model = SpikeGLMHMM(3, n_starts=2).fit(design)
+    model = SpikeGLMHMM(3, n_starts=2, **PAPER_MODEL).fit(design)
     path = model.viterbi(design)
     order = [np.bincount(path[truth.states == state]).argmax() for state in range(3)]
     oracle = SpikeGLMHMM.from_parameters(
@@ -127,7 +129,7 @@ def test_the_objective_never_falls(design, options):
     model = SpikeGLMHMM(2, n_starts=1, **options).fit(design)
     assert (np.diff(model.trace_[:, 1]) >= 0).all()
     assert model.stop_reason_ == "converged"
-    penalty = (model.penalty_[:, None, None] * model.weights_[..., 1:] ** 2).sum()
+    penalty = (model.population(design).ridge(model.penalty_) * model.parameters_.weights**2).sum()
     assert model.trace_[-1, 1] == pytest.approx(model.log_likelihood(design) - penalty, rel=1e-12)
 
 
@@ -145,6 +147,10 @@ def test_the_objective_never_falls(design, options):
         {"max_iterations": 2},
         {"full_m_step": True},
         {"accelerate": False},
+        {"distribution": "poisson"},
+        {"history": "linear"},
+        {"drift": False},
+        {"states_differ_in": "rates"},
     ],
 )
 def test_every_setting_changes_the_fit(design, model, option):
@@ -196,7 +202,9 @@ def test_predictions_match_dense_matrices_also_in_unscored_bins(design, model):
     design = replace(design, scored=np.arange(design.n_bins) % 100 < 60)
     states = model.predicted_states(design)
     for neuron, predicted in enumerate(model.predict(design).T):
-        rates = np.exp(design.matrix(neuron) @ model.raw_weights_[neuron].T)
+        X, drift = design.matrix(neuron), model.drift_at(design.times)[:, [neuron]]
+        X[:, design.history_columns] = np.log1p(X[:, design.history_columns])
+        rates = np.exp(X @ model.raw_weights_[neuron].T + drift)
         np.testing.assert_allclose(predicted, (states * rates).sum(axis=1), rtol=1e-10)
 
 

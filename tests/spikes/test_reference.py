@@ -11,6 +11,7 @@ from statewise.io.recordings.read import read_recording
 from statewise.spikes.design.basis import raised_cosines
 from statewise.spikes.design.binning import bin_recording, from_counts
 from statewise.spikes.design.settings import Basis
+from statewise.spikes.fitted import PAPER_MODEL
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +73,7 @@ def test_e_step(reference, design, model):
 def test_one_full_em_step(reference, design, model):
     rho = reference("insula_authors_init")["rho"]
     with pytest.warns(FitWarning, match="did not converge"):
-        new = SpikeGLMHMM(4, penalty=rho, max_iterations=1, full_m_step=True).fit(
+        new = SpikeGLMHMM(4, penalty=rho, max_iterations=1, full_m_step=True, **PAPER_MODEL).fit(
             design, start=model
         )
     assert new.log_likelihood(design) >= -1_096_584

@@ -1,18 +1,21 @@
 """What a spike model holds once it has parameters, and how that is saved."""
 
+import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from statewise.errors import InputError
 from statewise.estimator import CONVERGED, StateModel
+from statewise.spikes.design.form import Form
 from statewise.spikes.distributions.base import CountDistribution, find_distribution
 from statewise.spikes.fitting.em import TRACES, Parameters
 from statewise.spikes.fitting.neuron_glms import Scaling
 from statewise.spikes.fitting.ridge import PENALTIES
-from statewise.support.arrays import Floats
+from statewise.support.arrays import Floats, as_finite
 
 WEIGHT_DIMS = ("neuron", "state", "regressor")
 # Each fitted array's dimensions.
@@ -23,12 +26,18 @@ _ARRAYS = {
     "mean": ("neuron", "regressor"),
     "sd": ("neuron", "regressor"),
     "mean_count": ("neuron",),
+    "dispersion": ("neuron",),
+    "ceiling": ("neuron",),
+    "drift_knots": ("knot",),
+    "drift_weights": ("neuron", "spline"),
     "basis": ("lag", "bump"),
     "penalty": ("neuron",),
     "occupancy": ("state",),
     "trace": ("iteration", "quantity"),
     "start_objectives": ("start",),
 }
+# The paper's model, which is what a file that does not name these settings holds.
+PAPER_MODEL: dict[str, Any] = {"distribution": "poisson", "history": "linear", "drift": False}
 
 
 class FittedSpikeModel(StateModel):
@@ -43,6 +52,12 @@ class FittedSpikeModel(StateModel):
     mean_: Floats
     sd_: Floats
     mean_count_: Floats
+    dispersion_: Floats
+    ceiling_: Floats
+    drift_knots_: Floats
+    drift_weights_: Floats
+    history_: str
+    states_differ_in_: str
     basis_: Floats
     bin_width_: float
     subject_: str
@@ -54,7 +69,22 @@ class FittedSpikeModel(StateModel):
 
     @property
     def parameters_(self) -> Parameters:
-        return Parameters(self.weights_, self.transitions_, self.initial_)
+        """As fitting holds them, with the drift's weights after each state's own."""
+        return Parameters(self._with_drift(self.weights_), self.transitions_, self.initial_)
+
+    @property
+    def form_(self) -> Form:
+        saturating = self.history_ == "saturating"
+        return Form(saturating, self.drift_knots_, self.ceiling_ if saturating else None)
+
+    def _with_drift(self, weights: Floats) -> Floats:
+        shared = np.repeat(self.drift_weights_[:, None], weights.shape[1], axis=1)
+        return np.concatenate([weights, shared], axis=2)
+
+    def drift_at(self, times: ArrayLike) -> Floats:
+        """(time, neuron): what drift adds to the log rate at those times, in seconds."""
+        splines = self.form_.splines(as_finite(times, "times", ("time",)))
+        return np.asarray(splines @ self.drift_weights_.T)
 
     @property
     def raw_weights_(self) -> Floats:
@@ -63,9 +93,12 @@ class FittedSpikeModel(StateModel):
 
     @property
     def n_parameters_(self) -> int:
-        """The weights of regressors that vary, the transitions and the initial distribution."""
-        K = len(self.initial_)
-        return int(K * np.count_nonzero(self.sd_) + K**2 - 1)
+        """The weights of regressors that vary, the drift, the dispersions and the chain."""
+        K, N, varying = len(self.initial_), len(self.neurons_), np.count_nonzero(self.sd_)
+        each_further_state = N if self.states_differ_in_ == "rates" else varying
+        drift = N * len(self.drift_knots_)  # one spline fewer, since they sum to the intercept
+        shared = drift + N * self.distribution_.fits_dispersion
+        return int(varying + (K - 1) * each_further_state + shared + K**2 - 1)
 
     def _record_end(self, stop_reason: str, gradient_norm: float) -> None:
         messages = self._diagnose(stop_reason)
@@ -90,16 +123,31 @@ class FittedSpikeModel(StateModel):
         arrays = {
             name: (dims, getattr(self, f"{name}_"))
             for name, dims in _ARRAYS.items()
-            if hasattr(self, f"{name}_")
+            if np.size(getattr(self, f"{name}_", ())) or name == "basis"
         }
-        scalars = ("subject", "session", "bin_width", "stop_reason", "gradient_norm")
+        scalars: tuple[str, ...] = (
+            "subject",
+            "session",
+            "bin_width",
+            "stop_reason",
+            "gradient_norm",
+        )
+        scalars += ("history", "states_differ_in")
         dataset = xr.Dataset(arrays, coords, {name: getattr(self, f"{name}_") for name in scalars})
         dataset["weights"].attrs["units"] = "log count a bin, for each SD of the regressor"
         return dataset.assign_attrs(self.dataset_attributes(), distribution=self.distribution_.name)
 
+    @classmethod
+    def from_dataset(cls, dataset: xr.Dataset, **labels: Any) -> Self:
+        settings = json.dumps(PAPER_MODEL | json.loads(dataset.attrs["model_settings"]))
+        return super().from_dataset(dataset.assign_attrs(model_settings=settings), **labels)
+
     def _restore(self, dataset: xr.Dataset, **labels: Any) -> None:
         if labels:
             raise InputError(f"This is one spike model, with no {min(labels)} to choose by.")
+        N = dataset.sizes["neuron"]
+        self.dispersion_, self.ceiling_ = np.zeros(N), np.empty(0)
+        self.drift_knots_, self.drift_weights_ = np.empty(0), np.empty((N, 0))
         for name in _ARRAYS:
             if name in dataset:
                 setattr(self, f"{name}_", dataset[name].values)
@@ -109,6 +157,10 @@ class FittedSpikeModel(StateModel):
         self.subject_ = dataset.attrs.get("subject", "")
         self.session_ = dataset.attrs.get("session", "")
         self.distribution_ = find_distribution(dataset.attrs.get("distribution", "poisson"))()
+        if self.distribution_.fits_dispersion:
+            self.distribution_.dispersion = self.dispersion_
+        self.history_ = dataset.attrs.get("history", "linear")
+        self.states_differ_in_ = dataset.attrs.get("states_differ_in", "weights")
         if "trace" in dataset:
             self._record_end(dataset.attrs["stop_reason"], dataset.attrs["gradient_norm"])
         else:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from statewise.errors import InputError
 from statewise.hmm.inference import Inference
 from statewise.spikes.arguments import active_neurons, as_probabilities, require_regressors
+from statewise.spikes.design.form import MAX_RATE, Form, drift_knots, rate_ceilings
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.distributions.base import (
     CountDistribution,
@@ -17,11 +18,12 @@ from statewise.spikes.distributions.base import (
     find_distribution,
 )
 from statewise.spikes.fitted import WEIGHT_DIMS, FittedSpikeModel
-from statewise.spikes.fitting.em import Run, infer, run_em
+from statewise.spikes.fitting.em import Parameters, Run, infer, run_em
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs, Scaling
-from statewise.spikes.fitting.ridge import choose_penalties, fit_glm
+from statewise.spikes.fitting.rates_only import fit_rates
+from statewise.spikes.fitting.ridge import choose_penalties, fit_glm, with_pilot_dispersions
 from statewise.spikes.fitting.settings import Fitting
-from statewise.spikes.fitting.starts import draw_starts
+from statewise.spikes.fitting.starts import draw_starts, start_from_states
 from statewise.spikes.null_model import constant_log_likelihood
 from statewise.spikes.simulation import sample_spikes
 from statewise.support.arrays import Floats, Ints, as_finite
@@ -31,16 +33,25 @@ _MAX_STATES = 32
 _DEFAULT = Fitting()
 
 
+def _all_scored(design: SpikeDesign) -> SpikeDesign:
+    return replace(design, scored=np.ones(design.n_bins, bool))
+
+
 @dataclass(repr=False, eq=False)
 class SpikeGLMHMM(FittedSpikeModel):
-    """In state k, neuron n's count in bin t has the log mean z_tn · weights_[n, k].
+    """In state k, neuron n's count in bin t has the log mean z_tn · weights_[n, k] + drift.
 
     z is the neuron's regressors, standardised on the training bins. Each trial is a sequence.
-    As in the paper, Poisson log-likelihoods leave out Σ log y!, which no parameter changes.
+    As in the paper, log-likelihoods leave out Σ log y!, which no parameter changes. The paper's
+    model is `distribution="poisson", history="linear", drift=False`.
 
     Args:
         n_states: 1 gives a plain GLM.
-        distribution: Of the counts: "poisson", or a `CountDistribution` subclass or its name.
+        distribution: "negative_binomial", "poisson", or a `CountDistribution` subclass or its name.
+        history: "saturating" takes log(1 + h) of each history regressor, and keeps each neuron's
+            mean under its `ceiling_`. "linear" does neither.
+        drift: Whether each neuron's rate may change slowly over the session, in all states alike.
+        states_differ_in: "weights", or "rates" for states that share the one-state kernels.
         penalty: ρ in ρ‖w‖²: "cv", a number, or one for each neuron of the design.
         n_jobs: Threads; -1 uses every core. It never changes the result.
         seed: Fixes the starts, and the folds that choose the penalties.
@@ -53,6 +64,9 @@ class SpikeGLMHMM(FittedSpikeModel):
         transitions_: (origin, destination) probabilities for one bin.
         initial_: (state,) probabilities for a trial's first bin.
         mean_, sd_: (neuron, regressor), the standardisation. `raw_weights_` undoes it.
+        dispersion_: (neuron,) α, where a count's variance is mean + α mean².
+        ceiling_: (neuron,) the highest mean count, with saturating history.
+        drift_knots_, drift_weights_: The drift's splines, which `drift_at` evaluates.
         penalty_: (neuron,).
         trace_: (iteration, `TRACES`) of the best start, whose first row is the start.
         log_likelihood_, converged_, warnings_: How the fit went, as for every `Estimator`.
@@ -70,6 +84,9 @@ class SpikeGLMHMM(FittedSpikeModel):
     n_states: int = 3
     _: KW_ONLY
     distribution: str | type[CountDistribution] = _DEFAULT.distribution
+    history: str = _DEFAULT.history
+    drift: bool = _DEFAULT.drift
+    states_differ_in: str = _DEFAULT.states_differ_in
     penalty: str | ArrayLike = _DEFAULT.penalty
     seed: int = 0
     n_jobs: int = 1
@@ -109,17 +126,23 @@ class SpikeGLMHMM(FittedSpikeModel):
         initial: ArrayLike | None = None,
         standardised: bool = True,
         distribution: str | type[CountDistribution] = "poisson",
+        dispersion: ArrayLike = 0.0,
+        history: str = "linear",
     ) -> Self:
         """A model of all the neurons in `design`, with a uniform `initial` unless one is given.
 
         `weights` (neuron, state, regressor) apply to the regressors as standardised on
-        `design`, or else to the raw ones.
+        `design`, or else to the raw ones. It has no drift, and by default is the paper's model.
+        `dispersion` is one number, or one for each neuron.
         """
         given = as_finite(weights, "weights", WEIGHT_DIMS)
         N, K, D = len(design.neurons), given.shape[1], len(design.regressors)
         if given.shape != (N, K, D):
             raise InputError(f"weights must have shape ({N}, state, {D}), not {given.shape}.")
-        model = cls(K, distribution=distribution)
+        dispersions = as_finite(np.atleast_1d(dispersion), "dispersion", ("neuron",))
+        if len(dispersions) not in (1, N) or (dispersions < 0).any():
+            raise InputError(f"dispersion must be 1 or {N} numbers, none of them negative.")
+        model = cls(K, distribution=distribution, history=history, drift=False)
         model.weights_ = given.copy()
         model.transitions_ = as_probabilities(transitions, "transitions", (K, K))
         model.initial_ = as_probabilities(
@@ -127,7 +150,13 @@ class SpikeGLMHMM(FittedSpikeModel):
         )
         raw = Scaling(np.zeros((N, D)), np.ones((N, D)))
         counts = find_distribution(distribution)()
-        model._describe(NeuronGLMs(design, np.arange(N), None if standardised else raw, 1, counts))
+        if dispersions.any() and not counts.fits_dispersion:
+            raise InputError(f"The {counts.name} distribution has no dispersion.")
+        scaling, form = None if standardised else raw, Form(history == "saturating")
+        population = NeuronGLMs(design, np.arange(N), scaling, 1, counts, form=form)
+        model._describe(population, np.full(N, dispersions))
+        model.drift_weights_ = np.empty((N, 0))
+        model.ceiling_ = np.full_like(model.ceiling_, MAX_RATE * design.bin_width)
         model._record_status()
         return model
 
@@ -137,34 +166,31 @@ class SpikeGLMHMM(FittedSpikeModel):
         Args:
             design: From `bin_recording` or `from_counts`.
             start: Supplies all but EM: a one-state model is perturbed for each start, and a model
-                with `n_states` states is continued.
+                with `n_states` states is continued. One with another `history` or `drift` supplies
+                only its neurons, penalties and states.
         """
         self.check_settings()
         fitting = self._fitting()
-        if start is None:
-            neurons, scaling = active_neurons(design, fitting.min_rate), None
-        else:
+        if start is not None:
             self.require_fitted(start, "start")
-            neurons, scaling = start.positions_in(design), Scaling(start.mean_, start.sd_)
-        counts = find_distribution(self.distribution)()
-        population = NeuronGLMs(design, neurons, scaling, self._n_threads, counts)
+            if (given := len(start.initial_)) not in (1, self.n_states):
+                raise InputError(f"start must have 1 or {self.n_states} states, not {given}.")
+        population = self.training_population(design, start)
         penalty = self._penalty(population, start, fitting)
-        given = None if start is None else len(start.initial_)
-        if start is not None and given == self.n_states:
-            starts = [start.parameters_]
-        elif given not in (None, 1):
-            raise InputError(f"start must have 1 or {self.n_states} states, not {given}.")
+        first = self._first_parameters(population, start, penalty)
+        if self.states_differ_in == "rates" and self.n_states > 1:
+            runs = fit_rates(population, first, self.n_states, fitting, self.seed)
         else:
-            glm = fit_glm(population, penalty) if start is None else start.weights_
-            starts = draw_starts(population, glm, self.n_states, fitting, self.seed)
-        runs = [run_em(population, parameters, penalty, fitting) for parameters in starts]
-        self._describe(population)
-        self._keep_best(runs, penalty)
+            starts = [first]
+            if len(first.initial) < self.n_states:
+                starts = draw_starts(population, first.weights, self.n_states, fitting, self.seed)
+            runs = [run_em(population, parameters, penalty, fitting) for parameters in starts]
+        self._keep_best(population, runs, penalty)
         self._warn()
         return self
 
     def null_log_likelihood(self, design: SpikeDesign) -> float:
-        """`log_likelihood` if each neuron always fired at its mean rate in training."""
+        """`log_likelihood` if each neuron were Poisson, at its mean rate in training."""
         neurons = self.positions_in(design)
         return constant_log_likelihood(design, neurons, self.mean_count_, self.distribution_)
 
@@ -173,14 +199,21 @@ class SpikeGLMHMM(FittedSpikeModel):
         population = self.population(design)
         states = infer(population, self.parameters_).states("predicted")
         if not design.scored.all():
-            population = self.population(replace(design, scored=np.ones(design.n_bins, bool)))
-        return population.expected_counts(states, self.weights_)
+            population = self.population(_all_scored(design))
+        return population.expected_counts(states, self.parameters_.weights)
+
+    def log_means(self, design: SpikeDesign) -> Floats:
+        """(bin, neuron): the log of `predict`, for a model with one state."""
+        if len(self.initial_) > 1:
+            raise InputError(f"log_means needs a model with 1 state, not {len(self.initial_)}.")
+        self.positions_in(design)
+        return self.population(_all_scored(design)).log_means(self.parameters_.weights)
 
     def simulate(self, design: SpikeDesign, seed: int = 0) -> tuple[SpikeDesign, Ints]:
         """New spikes of the model's neurons for the design's events, and the (bin,) states."""
         neurons, rng = self.positions_in(design), seeded(seed, "spike simulation")
-        chain = self.parameters_.chain
-        return sample_spikes(design, neurons, self.raw_weights_, chain, rng, self.distribution_)
+        weights, chain = self._with_drift(self.raw_weights_), self.parameters_.chain
+        return sample_spikes(design, neurons, weights, chain, rng, self.distribution_, self.form_)
 
     def positions_in(self, design: SpikeDesign) -> Ints:
         """Where the model's neurons are in `design`, which must have the model's regressors."""
@@ -193,7 +226,8 @@ class SpikeGLMHMM(FittedSpikeModel):
     def population(self, design: SpikeDesign) -> NeuronGLMs:
         """The model's neurons in `design`, standardised as they were in training."""
         neurons, scaling = self.positions_in(design), Scaling(self.mean_, self.sd_)
-        return NeuronGLMs(design, neurons, scaling, self._n_threads, self.distribution_)
+        counts, form = self.distribution_, self.form_
+        return NeuronGLMs(design, neurons, scaling, self._n_threads, counts, form=form)
 
     @property
     def _n_threads(self) -> int:
@@ -204,6 +238,36 @@ class SpikeGLMHMM(FittedSpikeModel):
 
     def _infer(self, design: SpikeDesign) -> Inference:
         return infer(self.population(design), self.parameters_)
+
+    def _has_form_of(self, start: "SpikeGLMHMM") -> bool:
+        return (start.history_, start.drift) == (self.history, self.drift)
+
+    def training_population(self, design: SpikeDesign, start: "SpikeGLMHMM | None") -> NeuronGLMs:
+        """What `fit` fits. It has no ceilings, under which the M-step would not be convex."""
+        counts = find_distribution(self.distribution)()
+        neurons = start.positions_in(design) if start else active_neurons(design, self.min_rate)
+        if start and self._has_form_of(start):
+            scaling, form = Scaling(start.mean_, start.sd_), start.form_._replace(ceilings=None)
+            glms = NeuronGLMs(design, neurons, scaling, self._n_threads, counts, form=form)
+            if counts.name == start.distribution_.name:
+                return glms.with_dispersions(start.dispersion_)
+        else:
+            knots = drift_knots(design) if self.drift else np.empty(0)
+            form = Form(self.history == "saturating", knots)
+            glms = NeuronGLMs(design, neurons, None, self._n_threads, counts, form=form)
+        return with_pilot_dispersions(glms)
+
+    def _first_parameters(
+        self, population: NeuronGLMs, start: "SpikeGLMHMM | None", penalty: Floats
+    ) -> Parameters:
+        """Those of `start`, or else of the one-state GLM."""
+        if start and self._has_form_of(start):
+            return start.parameters_
+        glm = fit_glm(population, penalty)
+        if not start or len(start.initial_) == 1:
+            return Parameters(glm, np.ones((1, 1)), np.ones(1))
+        weights = start_from_states(population, glm, start.posterior(population.design), penalty)
+        return start.parameters_._replace(weights=weights)
 
     def _penalty(
         self, population: NeuronGLMs, start: "SpikeGLMHMM | None", fitting: Fitting
@@ -219,20 +283,29 @@ class SpikeGLMHMM(FittedSpikeModel):
             return start.penalty_
         return choose_penalties(population, fitting.penalty_folds, seeded(self.seed, "ridge"))
 
-    def _describe(self, population: NeuronGLMs) -> None:
-        design = population.design
+    def _describe(self, population: NeuronGLMs, dispersions: Floats) -> None:
+        design, population = population.design, population.with_dispersions(dispersions)
         self.neurons_ = tuple(design.neurons[neuron] for neuron in population.neurons)
         self.regressors_, self.basis_ = design.regressors, design.basis
         self.subject_, self.session_ = design.subject, design.session
         self.bin_width_, self.distribution_ = design.bin_width, population.distribution
         self.mean_, self.sd_ = population.scaling
         self.mean_count_ = population.totals / design.scored.sum()
+        self.history_, self.states_differ_in_ = self.history, self.states_differ_in
+        self.dispersion_, self.drift_knots_ = dispersions, population.form.knots
+        self.ceiling_ = np.empty(0)
+        if population.form.saturating:
+            highest = population.table.highest.astype(float)
+            self.ceiling_ = rate_ceilings(highest, self.mean_count_, design.bin_width)
 
-    def _keep_best(self, runs: list[Run], penalty: Floats) -> None:
+    def _keep_best(self, population: NeuronGLMs, runs: list[Run], penalty: Floats) -> None:
         self.start_objectives_ = np.array([run.trace[-1, 1] for run in runs])
         best = runs[int(np.argmax(self.start_objectives_))]
         order, (weights, transitions, initial) = np.argsort(-best.occupancy), best.parameters
-        self.weights_ = weights[:, order] * (self.sd_ > 0)[:, None]
+        self._describe(population, best.dispersions)
+        drift = population.drift_columns
+        self.weights_ = weights[:, order, : drift.start] * (self.sd_ > 0)[:, None]
+        self.drift_weights_ = weights[:, 0, drift]
         self.transitions_, self.initial_ = transitions[np.ix_(order, order)], initial[order]
         self.occupancy_, self.penalty_, self.trace_ = best.occupancy[order], penalty, best.trace
         self._record_end(best.stop_reason, best.gradient_norm)

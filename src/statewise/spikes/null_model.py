@@ -7,6 +7,7 @@ from statewise.hmm.simd.spaces import DOUBLE, Space
 from statewise.spikes.compiled_distribution import Compiled, log_density
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.distributions.base import CountDistribution
+from statewise.spikes.distributions.poisson import Poisson
 from statewise.support.arrays import Array, Bools, Floats, Ints
 from statewise.support.jit import kernel
 
@@ -43,7 +44,12 @@ def _log_likelihood(
 def constant_log_likelihood(
     design: SpikeDesign, neurons: Ints, mean_counts: Floats, distribution: CountDistribution
 ) -> float:
-    """Of the scored bins of the `neurons` (positions in `design`), at (neuron,) mean counts."""
+    """Of the scored bins of the `neurons` (positions in `design`), at (neuron,) mean counts.
+
+    The counts are Poisson, so that all models' gains compare, if the model's `distribution` allows.
+    """
+    if distribution.is_comparable:
+        distribution = Poisson()
     spikes = design.spikes
     spikes.sum_duplicates()
     is_scored = np.zeros(spikes.shape[0], bool)

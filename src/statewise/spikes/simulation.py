@@ -1,8 +1,8 @@
 """Drawing spikes in closed loop: each simulated spike enters its neuron's history.
 
-Kernels fitted to bursting neurons are excitatory, so a rare burst can feed itself without end. A
-neuron's trial in which that happens is drawn again: the result is an exact sample of the model,
-given the states and that no rate runs away.
+Kernels fitted to bursting neurons are excitatory, so with linear history a rare burst can feed
+itself without end. A neuron's trial in which that happens is drawn again: the result is an exact
+sample of the model, given the states and that no rate runs away.
 """
 
 import math
@@ -19,12 +19,13 @@ from statewise.errors import FitWarning
 from statewise.hmm.sampling import sample_states
 from statewise.hmm.transitions import Chain
 from statewise.spikes.compiled_distribution import Compiled, draw_count
+from statewise.spikes.design.form import MAX_RATE, Form
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.distributions.base import CountDistribution
 from statewise.support.arrays import Floats, Ints
 from statewise.support.jit import kernel
 
-MAX_RATE = 1000.0  # Hz. A rate above this has run away.
+_MAX_MEAN = 700.0  # of a count that can be drawn: e⁻⁷⁰⁰ still has all its digits
 _DRAWS = 20  # of one trial, before its rate is capped and its history only inhibits
 
 
@@ -57,6 +58,39 @@ def _fire(
     return True
 
 
+@kernel
+def _fire_saturating(
+    distribution: Compiled,
+    dispersion: float,
+    drive: Floats,
+    states: Ints,
+    weights: Floats,
+    bumps: Floats,
+    ceiling: float,
+    uniform: Floats,
+    counts: Floats,
+) -> None:
+    """Fill `counts` as `_fire` does, but for all trials, since no lead-in is shorter than `bumps`.
+
+    The spikes through each of the `bumps` (lag, bump) sum to h, and add `weights` (state, bump)
+    times log(1 + h) to the log rate.
+    """
+    n_lags, n_bumps = bumps.shape
+    filtered = np.zeros((len(states) + n_lags, n_bumps))
+    for t in range(len(states)):
+        if states[t] >= 0:
+            log_rate = drive[t]
+            for j in range(n_bumps):
+                if filtered[t, j] > 0:
+                    log_rate += weights[states[t], j] * math.log(1 + filtered[t, j])
+            rate = min(math.exp(log_rate), ceiling)
+            counts[t] = draw_count(distribution, uniform[t], rate, dispersion)
+        if counts[t] > 0:
+            for lag in range(n_lags):
+                for j in range(n_bumps):
+                    filtered[t + 1 + lag, j] += counts[t] * bumps[lag, j]
+
+
 def _draw_trial(
     fire: Callable[..., bool],
     drive: Floats,
@@ -75,10 +109,14 @@ def _draw_trial(
     return _DRAWS
 
 
-def _in_states(design: SpikeDesign, path: Ints, n_states: int) -> Any:
+def _in_states(design: SpikeDesign, form: Form, path: Ints, n_states: int) -> Any:
     """(row, state × regressor), sparse: each bin's shared regressors, in its state's columns."""
     history = design.history_columns
-    parts = (design.n_bins, history.stop - history.start), design.scalars
+    parts = (
+        (design.n_bins, history.stop - history.start),
+        design.scalars,
+        form.splines(design.times),
+    )
     blocks = map(sparse.coo_array, (np.ones((design.n_bins, 1)), design.events, *parts))
     shared = sparse.hstack(list(blocks), format="coo")
     (bins, columns), D = shared.coords, shared.shape[1]
@@ -93,29 +131,39 @@ def sample_spikes(
     chain: Chain,
     rng: np.random.Generator,
     distribution: CountDistribution,
+    form: Form | None = None,
 ) -> tuple[SpikeDesign, Ints]:
     """`design` with new spikes for `neurons`, from raw weights, and the (bin,) states.
 
     Each trial begins with the history that was recorded before it.
     """
+    form = form or Form()
     path, n_rows = sample_states(chain, design.lengths, rng), design.spikes.shape[0]
     states = np.full(n_rows, -1)
     states[design.spike_rows] = path
-    regressors = _in_states(design, path, chain.n_states)
+    regressors = _in_states(design, form, path, chain.n_states)
     ends = design.first_spike_rows + design.lengths
     trials = list(map(slice, (design.first_spike_rows - len(design.basis)).tolist(), ends.tolist()))
-    limit = min(MAX_RATE * design.bin_width, 700.0)  # e⁻⁷⁰⁰ still has all its digits
-    bumps = design.history_basis
+    limit = min(MAX_RATE * design.bin_width, _MAX_MEAN)
+    ceilings = np.full(len(neurons), limit) if form.ceilings is None else form.ceilings
+    if (ceilings > _MAX_MEAN).any():
+        message = f"Simulated mean counts are capped at {_MAX_MEAN:g} a bin. Use narrower bins."
+        warnings.warn(message, FitWarning, stacklevel=3)
+    bumps = np.ascontiguousarray(design.history_basis)
     dispersions = np.full(len(neurons), distribution.dispersion, float)
     compiled, columns, runaways = Compiled(distribution), [], []
-    for neuron, own, dispersion in zip(neurons, weights, dispersions.tolist(), strict=True):
-        fire = partial(_fire, compiled, dispersion)
+    for n, (neuron, own) in enumerate(zip(neurons, weights, strict=True)):
         counts = design.spikes[:, [neuron]].toarray()[:, 0].astype(float)
-        drive, history = regressors @ own.ravel(), own[:, design.history_columns] @ bumps.T
-        runaways += [
-            _draw_trial(fire, drive[rows], states[rows], history, limit, rng, counts[rows])
-            for rows in trials
-        ]
+        drive, history = regressors @ own.ravel(), own[:, design.history_columns].copy()
+        if form.saturating:
+            given = drive, states, history, bumps, min(ceilings[n], _MAX_MEAN), rng.random(n_rows)
+            _fire_saturating(compiled, dispersions[n], *given, counts)
+        else:
+            fire, by_lag = partial(_fire, compiled, dispersions[n]), history @ bumps.T
+            runaways += [
+                _draw_trial(fire, drive[rows], states[rows], by_lag, limit, rng, counts[rows])
+                for rows in trials
+            ]
         fired = np.flatnonzero(counts > 0)
         column = (counts[fired].astype(np.float32), fired.astype(np.int32), [0, len(fired)])
         columns.append(sparse.csc_array(column, (n_rows, 1)))

@@ -6,9 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from statewise.errors import InputError, suggest
+from statewise.support.arrays import Floats
 
 _PACKAGE = "statewise.spikes.distributions"
 _BUILT_IN = {file.stem for file in Path(__file__).parent.glob("*.py")} - {"__init__", "base"}
@@ -18,17 +20,21 @@ _DEFINED: dict[str, type["CountDistribution"]] = {}
 class CountDistribution(ABC):
     """A neuron's count in one bin, given its mean. The GLM predicts the log of that mean.
 
-    Defining a subclass makes it known under its name in lower case: `NegativeBinomial` would be
-    "negative_binomial". Numba compiles its three methods into the kernels. `log_density` and
-    `derivatives` get many bins at once, so they use only +, −, *, / and the functions of
+    Defining a subclass makes it known under its name in lower case: `NegativeBinomial` is
+    "negative_binomial". Numba compiles its three abstract methods into the kernels. `log_density`
+    and `derivatives` get many bins at once, so they use only +, −, *, / and the functions of
     `statewise.hmm.simd.lanes`. They must stay finite for means up to e⁶⁰⁰, or e⁶⁰ in single
     precision.
 
     Args:
         dispersion: A number, or one for each neuron. The methods get their own neuron's.
+
+    Attributes:
+        fits_dispersion: Whether a fit finds each neuron's. A dispersion of 0 must then be Poisson.
     """
 
     name: str
+    fits_dispersion = False
 
     def __init__(self, dispersion: ArrayLike = 0.0) -> None:
         self.dispersion = dispersion
@@ -53,6 +59,20 @@ class CountDistribution(ABC):
     @abstractmethod
     def draw(uniform: float, mean: float, dispersion: float) -> int:
         """The smallest count whose cumulative probability reaches `uniform`."""
+
+    @staticmethod
+    def count_terms(counts: Floats, dispersions: Floats) -> Floats:
+        """What `log_density` lacks of log p(count) + log(count!), which must be 0 for no spike.
+
+        It gets NumPy arrays. A class that defines it is scored against the same Poisson null as
+        the built-in ones; one that does not, against constant means of its own distribution.
+        """
+        return np.zeros_like(counts)
+
+    @property
+    def is_comparable(self) -> bool:
+        """Whether its log-likelihoods are known to leave out Σ log(count!) and nothing else."""
+        return self.count_terms is not CountDistribution.count_terms
 
 
 def distribution_name(given: object) -> str:

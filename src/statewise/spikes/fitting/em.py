@@ -9,7 +9,8 @@ from statewise.hmm.inference import Expectations, Inference
 from statewise.hmm.transitions import Chain
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs
 from statewise.spikes.fitting.settings import Fitting
-from statewise.spikes.fitting.solver import TrustRegion, plain_newton, ridge_terms
+from statewise.spikes.fitting.shared import refit_dispersions, refit_drift
+from statewise.spikes.fitting.solver import TrustRegion, plain_newton
 from statewise.support.arrays import Floats, Ints, first_rows
 
 OUT_OF_ITERATIONS, NON_FINITE = "iteration limit", "non-finite weights"
@@ -19,6 +20,9 @@ TRACES = ("log_likelihood", "penalised_log_likelihood", "squared_change", "nonfi
 _FLOOR = 1e-12  # of a probability, so that no state is ruled out for trials not yet seen
 _PLAIN_ITERATIONS = 2  # before any extrapolation, since the first steps only undo the start's noise
 _WINDOW = 3  # iterations over which the stopping rule averages the gain
+# What states share settles sooner than the rest, so it is refitted only in these iterations, in
+# every tenth, and before stopping.
+_EARLY_REFITS = (1, 3, 6)
 
 
 class Parameters(NamedTuple):
@@ -50,6 +54,7 @@ class Run(NamedTuple):
     trace: Floats  # (iteration + 1, TRACES); the first row is the start
     stop_reason: str
     gradient_norm: float
+    dispersions: Floats  # (neuron,)
 
 
 class _Point(NamedTuple):
@@ -88,24 +93,38 @@ def run_em(
     Two short cuts are kept only while they raise the exact objective: Nesterov's momentum on
     EM's updates, and M-steps in single precision.
     """
-    design, ridge = glms.design, ridge_terms(penalty, glms.n_regressors)
-    n_spikes = glms.totals.sum()
-    solver = TrustRegion(glms, len(start.initial), penalty)
+    design, ridge = glms.design, glms.ridge(penalty)
+    n_spikes, drift = glms.totals.sum(), glms.drift_columns
+    shares_drift = len(start.initial) > 1 and glms.form.n_splines > 0
+    shares = shares_drift or glms.distribution.fits_dispersion
+    solver = TrustRegion(glms, len(start.initial), penalty, hold_drift=shares_drift)
 
     def e_step(parameters: Parameters) -> _Point:
-        expected = infer(glms, parameters).expectations()
+        expected = infer(solver.glms, parameters).expectations()
         objective = expected.log_likelihood - float((ridge * parameters.weights**2).sum())
         return _Point(parameters, expected, objective)
 
     def m_step(point: _Point, rough: bool) -> Parameters:
         posterior, weights = point.expected.smoothed, point.parameters.weights
         if newton:
-            weights = plain_newton(glms, posterior, weights, penalty)
+            weights = plain_newton(solver.glms, posterior, weights, penalty)
         else:
             sane = point.objective > -1000 * n_spikes  # or else single precision might overflow
             solver.begin(posterior, weights, rough=rough and sane)
             weights = solver.minimise(1e-6, one_step=not fitting.full_m_step)
         return Parameters.from_rows(weights, chain_counts(point.expected, design.lengths))
+
+    def refit_shared(point: _Point) -> _Point:
+        posterior, weights = glms.weigh(point.expected.smoothed), point.parameters.weights
+        if shares_drift:
+            weights = refit_drift(solver.glms, posterior, weights, ridge)
+        solver.glms = refit_dispersions(solver.glms, posterior, weights, 1)
+        return e_step(point.parameters._replace(weights=weights))
+
+    def has_settled(point: _Point) -> bool:
+        """Whether EM would stop, were `point` its next."""
+        gain = point.objective - trace[-_WINDOW][1] if len(trace) >= _WINDOW else np.inf
+        return bool(abs(gain) < _WINDOW * fitting.tolerance * n_spikes)
 
     point, update, reason = e_step(start), start, OUT_OF_ITERATIONS
     trace = [(point.expected.log_likelihood, point.objective, np.nan, 0.0)]
@@ -115,7 +134,9 @@ def run_em(
         if share := float(np.mean(~np.isfinite(update.weights))):
             trace.append((np.nan, np.nan, np.nan, share))
             occupancy = np.full(len(start.initial), np.nan)
-            return Run(update, occupancy, np.array(trace), NON_FINITE, np.nan)
+            return Run(
+                update, occupancy, np.array(trace), NON_FINITE, np.nan, solver.glms.dispersions
+            )
         streak += 1
         if fitting.accelerate and streak > 0:
             new = e_step(_extrapolate(update, previous, min(0.9, streak / (streak + 2))))
@@ -130,11 +151,16 @@ def run_em(
                 break
             rough = False
             continue
+        due = len(trace) in _EARLY_REFITS or len(trace) % 10 == 0 or has_settled(new)
+        if shares and due and new.objective > -1000 * n_spikes:
+            new = refit_shared(new)
+            if shares_drift:  # so that momentum does not repeat the drift's step
+                update.weights[..., drift] = new.parameters.weights[..., drift]
+        settled = has_settled(new)
         pairs = zip(point.parameters[:2], new.parameters[:2], strict=True)
         point, change = new, sum(((a - b) ** 2).sum() for a, b in pairs)
         trace.append((new.expected.log_likelihood, new.objective, change, 0.0))
-        gain = new.objective - trace[-1 - _WINDOW][1] if len(trace) > _WINDOW else np.inf
-        if abs(gain) < _WINDOW * fitting.tolerance * n_spikes:
+        if settled:
             reason = CONVERGED
             break
 
@@ -142,4 +168,4 @@ def run_em(
     solver.begin(point.expected.smoothed, point.parameters.weights)
     occupancy = design.scored @ point.expected.smoothed / design.scored.sum()
     norm = float(np.linalg.norm(solver.gradient))
-    return Run(point.parameters, occupancy, np.array(trace), reason, norm)
+    return Run(point.parameters, occupancy, np.array(trace), reason, norm, solver.glms.dispersions)

@@ -8,7 +8,7 @@ and no design matrix is ever stored.
 import numpy as np
 
 from statewise.hmm.simd.intrinsics import FOLDED, add_product, load_from
-from statewise.hmm.simd.lanes import Lanes, add_to, exp, fill, load, minimum, store
+from statewise.hmm.simd.lanes import Lanes, add_to, exp, fill, load, log, minimum, store
 from statewise.hmm.simd.spaces import Space
 from statewise.spikes.compiled_distribution import Compiled, density_derivatives, log_density
 from statewise.support.arrays import Array, Floats, Ints
@@ -89,17 +89,19 @@ def visit_tiles(
     entry_values: Floats,
     filters: Floats,
     history_columns: Array,
+    saturating: bool,  # whether a history regressor h enters as log(1 + h)
     # The spikes: each neuron's range of them, their sorted slots, and their counts.
     spike_bounds: Array,
     slots: Array,
     counts: Array,
     # The problem: see also `Posterior`.
-    max_log_rate: float,
     orders: Ints,
     weights: Floats,
     mean: Floats,
     scale: Floats,
     dispersions: Floats,
+    max_log_rates: Floats,
+    offsets: Floats,  # (neuron, tile, lane), added to η; or with no tiles
     live: Array,
     bins: Floats,
     # Scratch.
@@ -124,25 +126,25 @@ def visit_tiles(
         EXPECTED_TOTAL   values[n, k] = Σ γ e^η
         VALUE and above  values[n, k] = −Σ γ log p(y | η), and its derivatives[n, k]
 
-    Only derivatives need the history regressors. Otherwise each spike adds its whole effect on η
-    at once, from `responses`.
+    Only derivatives and saturation need the history regressors. Otherwise each spike adds its
+    whole effect on η at once, from `responses`.
     """
     N, K, D = weights.shape
     n_tiles, n_bumps, width = len(repeats), len(history_columns), x.shape[1]
     stride, span = len(sums) // K, filters.shape[1]
-    nothing, cap = fill(space, 0.0), fill(space, max_log_rate)
+    nothing, has_offsets = fill(space, 0.0), offsets.shape[1] > 0
     for n in range(N):
-        wanted = derive = False
+        wanted, by_bump, cap = False, saturating, fill(space, max_log_rates[n])
         for k in range(K):
             wanted |= orders[n, k] != SKIP
-            derive |= orders[n, k] >= GRADIENT
+            by_bump |= orders[n, k] >= GRADIENT
         if not wanted:
             continue
         for k in range(K):
             for row in range(stride if orders[n, k] == HESSIAN else 1 + D):
                 for lane in range(FOLDED):
                     sums[k * stride + row, lane] = 0.0
-            for lag in range(span):
+            for lag in range(0 if by_bump else span):
                 response = 0.0
                 for j in range(n_bumps):
                     response += weights[n, k, history_columns[j]] * filters[1 + j, lag]
@@ -173,11 +175,11 @@ def visit_tiles(
             origin, oldest, newest = (tile + 1) * width - 1, reaching[tile], inside[tile + 1]
             y = _filtered(nothing, filters, origin, slots, counts, inside[tile], newest)
             quiet = oldest == newest or not n_bumps
-            m = n_shared + n_bumps * (derive and not quiet)
+            m = n_shared + n_bumps * (by_bump and not quiet)
             for j in range(m - n_shared):
                 at = origin + (1 + j) * span
                 bump = _filtered(nothing, filters, at, slots, counts, oldest, newest)
-                store(x, n_shared + j, bump)
+                store(x, n_shared + j, log(1 + bump) if saturating else bump)
 
             for k in range(K):
                 order = orders[n, k]
@@ -187,7 +189,9 @@ def visit_tiles(
                 if quiet and known >> k & 1:
                     eta, rate = minimum(cap, eta), load(shared, 2 * k + 1)
                 else:
-                    if derive:
+                    if has_offsets:
+                        eta += load(offsets, n * n_tiles + tile)
+                    if by_bump:
                         for a in range(n_shared, m):
                             eta += weights[n, k, columns[a]] * load(x, a)
                     elif not quiet:
@@ -195,7 +199,7 @@ def visit_tiles(
                         eta = _filtered(eta, responses, at, slots, counts, oldest, newest)
                     eta = minimum(cap, eta)
                     rate = exp(eta)
-                    if quiet:
+                    if quiet and not has_offsets:
                         store(shared, 2 * k + 1, rate)
                         known |= 1 << k
                 log_p = log_density(distribution, y, eta, rate, dispersion)

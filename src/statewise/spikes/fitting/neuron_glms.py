@@ -1,8 +1,9 @@
 """A design's chosen neurons, standardised and laid out for the spike kernel."""
 
+from copy import copy
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -11,9 +12,11 @@ from statewise.hmm.simd.intrinsics import FOLDED
 from statewise.hmm.simd.spaces import DOUBLE, SINGLE, Space
 from statewise.hmm.simd.workspace import aligned_empty
 from statewise.spikes.compiled_distribution import Compiled
+from statewise.spikes.design.form import Form
 from statewise.spikes.design.spike_design import SpikeDesign, ranges
 from statewise.spikes.distributions.base import CountDistribution
 from statewise.spikes.distributions.poisson import Poisson
+from statewise.spikes.fitting.count_table import CountTable
 from statewise.spikes.fitting.kernel import (
     EXPECTED_COUNT,
     EXPECTED_TOTAL,
@@ -24,6 +27,11 @@ from statewise.spikes.fitting.kernel import (
 )
 from statewise.support.arrays import Array, Bools, Floats, Ints, first_rows
 from statewise.support.parallel import thread_map
+
+# A spline's weight is a log rate, which is not standardised. Its ρ is this share of the neuron's,
+# plus a floor that sets the drift's level apart from the intercept.
+_DRIFT_SHARE, _DRIFT_FLOOR = 0.02, 0.1
+_PLAIN = Form()
 
 
 class Tiles(NamedTuple):
@@ -82,7 +90,7 @@ def _live(by_state: Bools) -> Bools:
     return np.column_stack([by_state, by_state.any(axis=1)])
 
 
-def _tile(space: Space, design: SpikeDesign, centres: Floats) -> tuple[Tiles, Ints]:
+def _tile(space: Space, design: SpikeDesign, form: Form, centres: Floats) -> tuple[Tiles, Ints]:
     """The tiles, with `centres` taken off the scalars, and the slot of each row of spikes.
 
     A slot is tile × width + lane. A trial begins a tile, and its lead-in has tiles of its own.
@@ -94,8 +102,11 @@ def _tile(space: Space, design: SpikeDesign, centres: Floats) -> tuple[Tiles, In
     # The spare tiles at the end take in the last spikes' reach.
     slots, n_tiles = row_slots[design.spike_rows], int(per_trial.sum()) + lead_in
 
-    events = sparse.coo_array(design.events)
-    dense = np.r_[0, history.stop : len(centres)]
+    dense = np.r_[0, history.stop : len(design.regressors)]
+    between = sparse.coo_array((design.n_bins, len(design.regressors) - history.start))
+    # The splines are as sparse as the events, and follow the design's own regressors.
+    blocks = [sparse.coo_array(design.events), between, form.splines(design.times)]
+    events = sparse.hstack(blocks, format="coo")
     present = np.zeros((n_tiles, len(centres)), bool)
     present[:, dense] = present[slots[events.row] // width, 1 + events.col] = True
     entry = np.cumsum(present).reshape(present.shape) - 1
@@ -117,8 +128,9 @@ def _tile(space: Space, design: SpikeDesign, centres: Floats) -> tuple[Tiles, In
 class NeuronGLMs:
     """The GLMs of the `neurons` (positions in `design`), on the design's scored bins.
 
-    Weights are (neuron, state, regressor) and apply to the standardised regressors. Without a
-    `scaling`, it is learned from the scored bins. Without a `distribution`, counts are Poisson.
+    Weights are (neuron, state, regressor) and apply to the standardised regressors, after which
+    come the `form`'s splines. Without a `scaling`, it is learned from the scored bins. Without a
+    `distribution`, counts are Poisson. `offsets` (bin, neuron) are added to the log means.
     """
 
     def __init__(
@@ -129,15 +141,19 @@ class NeuronGLMs:
         n_jobs: int = 1,
         distribution: CountDistribution | None = None,
         space: Space = DOUBLE,
+        form: Form = _PLAIN,
+        offsets: Floats | None = None,
     ) -> None:
         self.design, self.neurons, self.n_jobs = design, neurons, n_jobs
         self.distribution, self.space = distribution or Poisson(), space
-        self._dispersions = np.full(len(neurons), self.distribution.dispersion, float)
-        self.n_regressors = len(design.regressors)
+        self.dispersions = np.full(len(neurons), self.distribution.dispersion, float)
+        self.form, self.n_regressors = form, len(design.regressors) + form.n_splines
+        self.drift_columns = slice(len(design.regressors), self.n_regressors)
         # A scalar such as a clock time is far from 0, and would lose its digits in the sums.
         self._centres = np.zeros(self.n_regressors)
-        self._centres[design.history_columns.stop :] = design.scalars[np.argmax(design.scored)]
-        self._tiles, row_slots = _tile(space, design, self._centres)
+        scalars = slice(design.history_columns.stop, len(design.regressors))
+        self._centres[scalars] = design.scalars[np.argmax(design.scored)]
+        self._tiles, row_slots = _tile(space, design, form, self._centres)
         self._slots, self._n_tiles = row_slots[design.spike_rows], len(self._tiles.repeats)
         self._scored_tiles = np.zeros(self._n_tiles, bool)
         self._scored_tiles[self._slots[design.scored] // self.space.width] = True
@@ -149,25 +165,73 @@ class NeuronGLMs:
         self._spikes = spike_slots, np.asarray(spikes.data, np.float32)
         self._places: dict[int, Ints] = {}
         self.totals = design.totals()[neurons]
-        self.scaling = self._moments() if scaling is None else scaling
-        self._centred = Scaling(self.scaling.mean - self._centres, self.scaling.sd)
+        self._caps = np.full(len(neurons), MAX_LOG_RATE[space.dtype.name])
+        if form.ceilings is not None:
+            self._caps = np.log(form.ceilings)
+        self._given_offsets = offsets
+        self._offsets = _lanes(space, len(neurons), 0 if offsets is None else self._n_tiles)
+        if offsets is not None:
+            self._offsets.reshape(len(neurons), -1)[:, self._slots] = offsets.T
+        self._lazy: dict[str, Any] = {}  # shared with the copies that have other dispersions
         self._compiled = Compiled(self.distribution)
+        self.scaling = self._moments() if scaling is None else scaling
+        splines = (0, 0), (0, form.n_splines)
+        self._centred = Scaling(
+            np.pad(self.scaling.mean, splines) - self._centres,
+            np.pad(self.scaling.sd, splines, constant_values=1),
+        )
 
     @cached_property
     def rough(self) -> "NeuronGLMs":
         """The same in single precision: faster, and enough for proposing steps."""
-        return NeuronGLMs(
-            self.design, self.neurons, self.scaling, self.n_jobs, self.distribution, SINGLE
-        )
+        if "rough" not in self._lazy:
+            same = self.design, self.neurons, self.scaling, self.n_jobs, self.distribution
+            self._lazy["rough"] = NeuronGLMs(*same, SINGLE, self.form, self._given_offsets)
+        rough: NeuronGLMs = self._lazy["rough"]
+        return rough.with_dispersions(self.dispersions)
+
+    @property
+    def table(self) -> CountTable:
+        if "table" not in self._lazy:
+            self._lazy["table"] = CountTable(self.design, self.neurons)
+        table: CountTable = self._lazy["table"]
+        return table
+
+    @cached_property
+    def _count_terms(self) -> Floats:
+        return self.table.by_bin(self.distribution)[:, None]
+
+    def with_dispersions(self, dispersions: Floats) -> Self:
+        """A copy that shares all else."""
+        other = copy(self)
+        other.distribution = copy(self.distribution)
+        other.dispersions = other.distribution.dispersion = dispersions
+        for cached in ("rough", "_count_terms"):
+            vars(other).pop(cached, None)
+        return other
+
+    def ridge(self, penalty: Floats) -> Floats:
+        """(neuron, 1, regressor): each weight's ρ, from each neuron's. The intercept has none."""
+        ridge = penalty[:, None, None] * (np.arange(self.n_regressors) > 0)
+        ridge[..., self.drift_columns] *= _DRIFT_SHARE
+        ridge[..., self.drift_columns] += _DRIFT_FLOOR
+        return ridge
+
+    @property
+    def varies(self) -> Bools:
+        """(neuron, regressor): all but the constant regressors, whose weights have no effect."""
+        return self._centred.sd > 0
 
     def _moments(self) -> Scaling:
         """At weights of 0 every rate is 1, so the Poisson Hessian is XᵀX."""
         N, D, n = len(self.neurons), self.n_regressors, self.design.scored.sum()
-        self._centred = Scaling(np.zeros((N, D)), np.ones((N, D)))
-        self._compiled = Compiled(Poisson)
+        poisson = self.with_dispersions(np.zeros(N))
+        poisson._centred = Scaling(np.zeros((N, D)), np.ones((N, D)))
+        if not self.distribution.fits_dispersion:  # or else it is Poisson already
+            poisson._compiled = Compiled(Poisson)
         derivatives = np.empty((N, 1, 1 + D, D))
         everywhere = self.weigh(np.ones((self.design.n_bins, 1)))
-        self.loss(everywhere, np.zeros((N, 1, D)), np.full((N, 1), HESSIAN), derivatives)
+        poisson.loss(everywhere, np.zeros((N, 1, D)), np.full((N, 1), HESSIAN), derivatives)
         mean, square = derivatives[:, 0, 1] / n, np.einsum("nii->ni", derivatives[:, 0, 1:]) / n
         variance = np.where(square - mean**2 > 1e-11 * square, square - mean**2, 0)
         mean, sd = mean + self._centres, np.sqrt(variance * n / max(n - 1, 1))
@@ -177,7 +241,8 @@ class NeuronGLMs:
         for kernel in range(len(self.design.kernels)):
             bumps = sd[:, self.design.columns(kernel)]
             bumps[:] = np.maximum(bumps, bumps.max(axis=1, keepdims=True) / 4) * (bumps > 0)
-        return Scaling(mean, sd)
+        own = slice(self.drift_columns.start)
+        return Scaling(mean[:, own], sd[:, own])
 
     def _place(self, n_states: int) -> Ints:
         """(bin, state): places in a flat (tile, state, lane). Unscored bins share a spare one."""
@@ -208,7 +273,13 @@ class NeuronGLMs:
             mine[tiles] = self._scored_tiles[tiles, None]
             parts.append((slice(0, N), Posterior(bins, _live(mine))))
         self._run_kernel(parts, weights, np.full((N, K), LOG_LIKELIHOOD))
-        return bins.take(self._place(K))
+        logs: Floats = bins.take(self._place(K))
+        return logs + self._count_terms if self.distribution.is_comparable else logs
+
+    def log_means(self, glm: Floats) -> Floats:
+        """(bin, neuron): η for one state's weights. Only the scored bins have their values."""
+        means = self.expected_counts(np.ones((self.design.n_bins, 1)), glm)
+        return np.log(np.maximum(means, 1e-30, out=means), out=means)
 
     def expected_counts(self, probabilities: Floats, weights: Floats) -> Floats:
         """(bin, neuron): Σ_states p e^η for (bin, state) probabilities, and 0 in unscored bins."""
@@ -226,7 +297,7 @@ class NeuronGLMs:
     def loss(
         self, posterior: Posterior, weights: Floats, orders: Ints, derivatives: Floats | None = None
     ) -> Floats:
-        """(neuron, state): −Σ_t γ log p(y | η), and 0 where `orders` says to skip it.
+        """(neuron, state): −Σ_t γ `log_density`, and 0 where `orders` says to skip it.
 
         As far as `orders` asks, `derivatives` (neuron, state, 1 + regressor, regressor) gets
         the gradient in its first row and the Hessian in the rest.
@@ -253,7 +324,8 @@ class NeuronGLMs:
         (N, K, D), space = weights.shape, self.space
         raw = self._centred.raw(weights).astype(space.dtype)
         problem = orders.astype(np.int64), raw, self._centred.mean, self._centred.scale
-        per_neuron = [np.ascontiguousarray(array) for array in (*problem, self._dispersions)]
+        own = self.dispersions, self._caps, self._offsets
+        per_neuron = [np.ascontiguousarray(array) for array in (*problem, *own)]
         results = (
             np.zeros((N, K)),
             np.empty((N, K, 0, 0)) if derivatives is None else derivatives,
@@ -264,8 +336,8 @@ class NeuronGLMs:
         def run(part: tuple[slice, Posterior]) -> None:
             neurons, posterior = part
             arguments: tuple[Any, ...] = (
-                *(space, self._compiled, *self._tiles, self._bounds[neurons], *self._spikes),
-                MAX_LOG_RATE[space.dtype.name],
+                *(space, self._compiled, *self._tiles, self.form.saturating),
+                *(self._bounds[neurons], *self._spikes),
                 *(array[neurons] for array in per_neuron),
                 *(posterior.live, posterior.bins),
                 *np.empty((2, self._n_tiles + 1), "u4"),

@@ -5,6 +5,7 @@ import numpy as np
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitting.kernel import SKIP, VALUE
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs
+from statewise.spikes.fitting.shared import refit_dispersions, with_first_dispersions
 from statewise.spikes.fitting.solver import TrustRegion
 from statewise.support.arrays import Bools, Floats
 from statewise.validation.folds import deal_in_runs
@@ -14,6 +15,7 @@ from statewise.validation.folds import deal_in_runs
 PENALTIES = 10.0 ** np.arange(7, -2.1, -0.5)
 _PATIENCE = 2  # a neuron's search ends after this many values that are clearly worse than its best
 _CLEARLY = 0.5  # nats
+_PILOT_PENALTY = 30.0
 
 
 def _held_out_bins(design: SpikeDesign, n_folds: int, rng: np.random.Generator) -> Bools:
@@ -58,6 +60,16 @@ def choose_penalties(glms: NeuronGLMs, n_folds: int, rng: np.random.Generator) -
         best[better], least[better], strikes[better] = penalty, loss[better], 0
         strikes += searching & (loss > least + _CLEARLY)
     return best
+
+
+def with_pilot_dispersions(glms: NeuronGLMs) -> NeuronGLMs:
+    """With the dispersions about a quick one-state fit, which are near enough to choose ρ with."""
+    if not glms.distribution.fits_dispersion:
+        return glms
+    glms, everywhere = with_first_dispersions(glms), np.ones((glms.design.n_bins, 1))
+    solver = TrustRegion(glms, 1, np.full(len(glms.neurons), _PILOT_PENALTY))
+    solver.begin(everywhere, constant_rates(glms), rough=True)
+    return refit_dispersions(glms, glms.weigh(everywhere), solver.minimise(1.0), 5)
 
 
 def fit_glm(glms: NeuronGLMs, penalty: Floats) -> Floats:

@@ -14,9 +14,17 @@ FoldCount = Annotated[int, Field(ge=2, le=32)]
 class Fitting(Settings):
     """How each model is fitted. `SpikeGLMHMM` takes the same keywords."""
 
-    distribution: Annotated[str, BeforeValidator(distribution_name)] = "poisson"
-    """The distribution of a bin's count. In Python it may also be
+    distribution: Annotated[str, BeforeValidator(distribution_name)] = "negative_binomial"
+    """The distribution of a bin's count: `negative_binomial`, with a dispersion for each neuron,
+    or `poisson`. In Python it may also be
     [one of your own](development.md#adding-a-count-distribution)."""
+    history: Literal["saturating", "linear"] = "saturating"
+    """How a neuron's own earlier spikes enter its log rate. `linear` can run away on a burst."""
+    drift: bool = True
+    """Give each neuron a slow change of rate over the session, which the states share."""
+    states_differ_in: Literal["weights", "rates"] = "weights"
+    """With `weights`, each state has its own kernels. With `rates`, a state only multiplies each
+    neuron's rate in the one-state model, which needs far fewer spikes."""
     min_rate: NonNegative = 0.2
     """Neurons that fire less than this in the training bins, in Hz, are left out."""
     penalty: Literal["cv"] | NonNegative = "cv"

@@ -18,11 +18,6 @@ _LEAST_RADIUS = 1e-3  # that a problem begins with, so that rounding never stran
 _TRUSTED = 0.15  # a step is trusted if its gain is within this share of the predicted one
 
 
-def ridge_terms(penalty: Floats, n_regressors: int) -> Floats:
-    """(neuron, 1, regressor): each weight's ρ, from each neuron's."""
-    return penalty[:, None, None] * (np.arange(n_regressors) > 0)
-
-
 def _cholesky(matrices: Floats, shifts: Floats) -> Floats:
     """Factorise each matrix + diag(shift) in place, adding as little more as makes it definite.
 
@@ -55,27 +50,33 @@ class TrustRegion:
     model predicts a step badly. A step that does not lower the loss, as when a rate overflows, is
     never taken.
 
+    With `hold_drift` the splines' weights stay as they are, since states share them.
+
     Attributes:
+        glms: May be replaced, before a `begin`, by a copy with other dispersions.
         weights: (neuron, state, regressor).
         stale: (neuron, state): whose Hessian the next `begin` must compute.
     """
 
-    def __init__(self, glms: NeuronGLMs, n_states: int, penalty: Floats) -> None:
+    def __init__(
+        self, glms: NeuronGLMs, n_states: int, penalty: Floats, *, hold_drift: bool = False
+    ) -> None:
         N, D = len(glms.neurons), glms.n_regressors
-        self._glms = self._exact = glms
+        self._glms = self.glms = glms
+        self._free = slice(glms.drift_columns.start if hold_drift else D)
         self._derivatives = np.zeros((N, n_states, 1 + D, D))
-        self._factors = np.zeros((N, n_states, D, D))
+        self._factors = np.zeros((N, n_states, self._free.stop, self._free.stop))
         self._radius = np.ones((N, n_states))
         self.stale = np.ones((N, n_states), bool)
         self.set_penalty(penalty)
 
     def set_penalty(self, penalty: Floats) -> None:
-        self._ridge = ridge_terms(penalty, self._glms.n_regressors)
+        self._ridge = self.glms.ridge(penalty)
         self._factored = np.zeros_like(self.stale)
 
     def begin(self, posterior: Floats, weights: Floats, *, rough: bool = False) -> None:
         """Pose the problems for a (bin, state) posterior, at `weights`."""
-        self._glms = self._exact.rough if rough else self._exact
+        self._glms = self.glms.rough if rough else self.glms
         self._resolution = 3e-8 if rough else 1e-13  # of the loss: smaller gains are rounding
         self._posterior, self.weights = self._glms.weigh(posterior), weights.copy()
         self._loss = np.zeros(self.stale.shape)
@@ -98,13 +99,15 @@ class TrustRegion:
 
     @property
     def gradient(self) -> Floats:
-        """Of the penalised loss, at `weights`."""
-        return self._gradient + 2 * self._ridge * self.weights
+        """Of the penalised loss, at `weights`, in those that are free."""
+        return (self._gradient + 2 * self._ridge * self.weights)[..., self._free]
 
     def _factorise(self, n: Ints, k: Ints, shifts: Floats | float = 0.0) -> Floats:
         """Of the penalised Hessians of neurons `n` in states `k`, plus `shifts` · I."""
-        diagonals = 2 * self._ridge[n, 0] + np.reshape(shifts, (-1, 1))
-        return _cholesky(self._derivatives[n, k, 1:], diagonals)
+        free = self._free
+        diagonals = 2 * self._ridge[n, 0, free] + np.reshape(shifts, (-1, 1))
+        hessians = np.ascontiguousarray(self._derivatives[:, :, 1:][n, k, free, free])
+        return _cholesky(hessians, diagonals)
 
     def _steps(self, which: Bools) -> tuple[Floats, Floats]:
         """Each problem's best step within its radius, and the gain that the model predicts."""
@@ -143,7 +146,8 @@ class TrustRegion:
             todo &= predicted > np.maximum(tolerance, self._resolution * np.abs(self._loss))
             if not todo.any():
                 break
-            trial = self.weights + steps
+            trial = self.weights.copy()
+            trial[..., self._free] += steps
             orders = np.where(todo, VALUE if one_step else GRADIENT, SKIP)
             loss = self._glms.loss(self._posterior, trial, orders, self._derivatives)
             gain = self._loss - loss + (self._ridge * (self.weights**2 - trial**2)).sum(axis=2)
@@ -170,21 +174,22 @@ class TrustRegion:
 def plain_newton(glms: NeuronGLMs, posterior: Floats, weights: Floats, penalty: Floats) -> Floats:
     """Up to 50 full Newton steps with no safeguard. It exists only to be compared with."""
     N, K, D = weights.shape
-    weights, ridge, laid_out = weights.copy(), ridge_terms(penalty, D), glms.weigh(posterior)
+    weights, ridge, laid_out = weights.copy(), glms.ridge(penalty), glms.weigh(posterior)
     derivatives, todo = np.zeros((N, K, 1 + D, D)), np.ones((N, K), bool)
+    free = slice(glms.drift_columns.start)
     with np.errstate(all="ignore"):
         for _ in range(50):
             loss = glms.loss(laid_out, weights, np.where(todo, HESSIAN, SKIP), derivatives)
             weights[~(loss < CAPPED_LOSS)] = np.nan
-            gradient = derivatives[:, :, 0] + 2 * ridge * weights
+            gradient = (derivatives[:, :, 0] + 2 * ridge * weights)[..., free]
             todo &= np.linalg.norm(gradient, axis=2) > 1e-6
             if not todo.any():
                 break
             for n, k in np.argwhere(todo).tolist():
-                constant = glms.scaling.sd[n] == 0  # has no gradient, and takes no step
+                constant = ~glms.varies[n]  # has no gradient, and takes no step
                 hessian = derivatives[n, k, 1:] + np.diag(2 * ridge[n, 0] + constant)
                 try:
-                    weights[n, k] -= np.linalg.solve(hessian, gradient[n, k])
+                    weights[n, k, free] -= np.linalg.solve(hessian[free, free], gradient[n, k])
                 except np.linalg.LinAlgError:
                     weights[n, k] = np.nan
     return weights

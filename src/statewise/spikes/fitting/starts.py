@@ -5,6 +5,7 @@ import numpy as np
 from statewise.spikes.fitting.em import Parameters, chain_counts, infer
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs
 from statewise.spikes.fitting.settings import Fitting
+from statewise.spikes.fitting.solver import TrustRegion
 from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded
 
@@ -16,24 +17,36 @@ def draw_starts(
     glms: NeuronGLMs, glm: Floats, n_states: int, fitting: Fitting, seed: int
 ) -> list[Parameters]:
     """Staged starts. Every third is the paper's, which assumes nothing about how states differ."""
-    if n_states == 1:
-        return [Parameters(glm, np.ones((1, 1)), np.ones(1))]
     starts = []
     for i in range(fitting.n_starts):
         given = glm, n_states, fitting.start_noise, seeded(seed, "start", n_states, i)
-        starts.append(perturbed_start(*given) if i % 3 == 2 else staged_start(glms, *given))
+        starts.append((perturbed_start if i % 3 == 2 else staged_start)(glms, *given))
     return starts
 
 
-def perturbed_start(
-    glm: Floats, n_states: int, noise: float, rng: np.random.Generator
-) -> Parameters:
-    """The paper's: the one-state weights in every state, plus about `noise` × their norm."""
-    N, _, D = glm.shape
-    sd = noise * np.linalg.norm(glm, axis=2, keepdims=True) / np.sqrt(D)
-    weights = glm + sd * rng.standard_normal((N, n_states, D))
+def sticky_start(weights: Floats, rng: np.random.Generator) -> Parameters:
+    """With random transitions that favour staying."""
+    n_states = weights.shape[1]
     moves = np.eye(n_states) + 0.2 * rng.random((n_states, n_states))
     return Parameters.from_rows(weights, np.vstack([moves, np.ones(n_states)]))
+
+
+def perturbed_start(
+    glms: NeuronGLMs, glm: Floats, n_states: int, noise: float, rng: np.random.Generator
+) -> Parameters:
+    """The paper's: the one-state weights in every state, plus about `noise` × their norm."""
+    N, D = len(glm), glms.drift_columns.start  # the states share the drift, so it gets no noise
+    sd = noise * np.linalg.norm(glm[..., :D], axis=2, keepdims=True) / np.sqrt(D)
+    weights = np.repeat(glm, n_states, axis=1)
+    weights[..., :D] += sd * rng.standard_normal((N, n_states, D))
+    return sticky_start(weights, rng)
+
+
+def start_from_states(glms: NeuronGLMs, glm: Floats, posterior: Floats, penalty: Floats) -> Floats:
+    """(neuron, state, regressor): weights for the states of another model's `posterior`."""
+    solver = TrustRegion(glms, posterior.shape[1], penalty, hold_drift=True)
+    solver.begin(posterior, np.repeat(glm, posterior.shape[1], axis=1))
+    return solver.minimise(1e-3)
 
 
 def staged_start(
@@ -44,7 +57,7 @@ def staged_start(
     With free kernels from the outset, two states can swap their meanings after each event, and
     EM seldom leaves such an optimum.
     """
-    parameters, design = perturbed_start(glm, n_states, noise, rng), glms.design
+    parameters, design = perturbed_start(glms, glm, n_states, noise, rng), glms.design
     jitter = parameters.weights - glm
     jitter[..., 0] = 0
     weights, spikes = parameters.weights - jitter, design.counts[:, glms.neurons].T

@@ -27,31 +27,32 @@ def run_ablations(
     All use EM without momentum, and the same random draws. "reference" has the paper's start
     with our noise. "newton_large_noise" is one change away from both "newton" and "large_noise".
     """
-    population, results = glm.population(design), []
+    population, results = glm.training_population(design, glm), []
     plain = fitting.model_copy(update={"accelerate": False})
     unpenalised = np.zeros_like(glm.penalty_)
+    own = slice(1, len(design.regressors))  # neither the intercept nor the drift
     for variant in variants:
-        centre = glm.weights_
+        centre = glm.parameters_.weights
         if variant == "unpenalised_start":
             centre = fit_glm(population, unpenalised)
         # The authors give every weight the SD that we spread over all of them.
-        factor = np.sqrt(population.n_regressors) if variant.endswith("large_noise") else 1
+        factor = np.sqrt(len(design.regressors)) if variant.endswith("large_noise") else 1
         rng = seeded(seed, "ablation")
         given = centre, n_states, factor * fitting.start_noise, rng
         if variant == "staged_start":
             start = staged_start(population, *given)
         else:
-            start = perturbed_start(*given)
+            start = perturbed_start(population, *given)
         if variant == "random_start":
             weights = constant_rates(population, n_states)
-            weights[..., 1:] = rng.normal(0, 0.01, weights[..., 1:].shape)
+            weights[..., own] = rng.normal(0, 0.01, weights[..., own].shape)
             start = start._replace(weights=weights)
         penalty = unpenalised if variant == "no_penalty" else glm.penalty_
         run = run_em(population, start, penalty, plain, newton=variant.startswith("newton"))
         # A constant regressor's weight is whatever the start left there, and has no effect.
-        varies = np.broadcast_to(glm.sd_[:, None, 1:] > 0, run.parameters.weights[..., 1:].shape)
+        varies = np.broadcast_to(glm.sd_[:, None, 1:] > 0, run.parameters.weights[..., own].shape)
         result = {
-            "weights": ("weight", run.parameters.weights[..., 1:][varies]),
+            "weights": ("weight", run.parameters.weights[..., own][varies]),
             "trace": (("iteration", "quantity"), run.trace),
             "stop_reason": run.stop_reason,
         }

@@ -49,7 +49,7 @@ def simulated(example):
 
 @pytest.fixture(scope="module")
 def fitted(example, simulated):
-    return example["model"].set_params(penalty=1.0).fit(simulated[0])
+    return example["model"].set_params(penalty=1.0, drift=False).fit(simulated[0])
 
 
 def geometric(means):

@@ -69,7 +69,7 @@ def test_held_out_scores_find_the_states_however_the_jobs_are_split(design):
     selection = summarise_selection(design, models, [cross_validate(design, [1, 2], Fitting())])
     assert findings_in(selection)[0].value == 2
     assert selection["aic"][1] == pytest.approx(
-        2 * (6 * 2 * 16 + 3) - 2 * model.log_likelihood(design)
+        2 * (6 * (2 * 16 + 2 + 1) + 3) - 2 * model.log_likelihood(design)
     )
 
 

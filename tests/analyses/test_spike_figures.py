@@ -10,12 +10,12 @@ from statewise import InputError, SpikeGLMHMM, bin_recording
 from statewise.analyses.spikes.ablations.figure import sheet as ablations
 from statewise.analyses.spikes.ablations.summary import summarise as summarise_ablations
 from statewise.analyses.spikes.ablations.variants import run_ablations
+from statewise.analyses.spikes.alignment import align_trials
 from statewise.analyses.spikes.selection.figure import sheet as selection
 from statewise.analyses.spikes.selection.summary import summarise as summarise_selection
-from statewise.analyses.spikes.states.figure import sheet as states
 from statewise.analyses.spikes.states.settings import Figures
-from statewise.analyses.spikes.states.summary import align_trials
-from statewise.analyses.spikes.states.summary import summarise as summarise_states
+from statewise.analyses.spikes.timing.figure import sheet as timing
+from statewise.analyses.spikes.timing.summary import summarise as summarise_timing
 from statewise.analyses.spikes.validation.figure import sheet as validation
 from statewise.analyses.spikes.validation.summary import summarise as summarise_validation
 from statewise.spikes.example_recording import simulate_recording
@@ -59,10 +59,10 @@ def test_selection(fitted):
     assert section.tables[0].rows[1][2] == f"{models[1].log_likelihood(design):,.0f}"
 
 
-def test_states(fitted):
+def test_timing(fitted):
     design, _, model = fitted
-    summary = summarise_states(design, model, {"group_by": "side"})
-    axes, _ = drawn(states(summary))
+    summary = summarise_timing(design, model, {"group_by": "side"})
+    axes, _ = drawn(timing(summary))
     assert shows(axes["a"], summary["example"][:, 1])
     assert shows(axes["b"], summary["history_kernel"][1])
     first_group = summary["state_map"].values[summary["row_group"].values == 0]

@@ -7,8 +7,8 @@ from statewise import SpikeGLMHMM
 from statewise.analyses.spikes.ablations.summary import summarise as summarise_ablations
 from statewise.analyses.spikes.ablations.variants import run_ablations
 from statewise.analyses.spikes.selection.summary import summarise as summarise_selection
-from statewise.analyses.spikes.states import summary as states
 from statewise.analyses.spikes.states.settings import Figures
+from statewise.analyses.spikes.timing import summary as timing
 from statewise.analyses.spikes.validation.summary import summarise as summarise_validation
 from statewise.spikes.design.binning import bin_recording
 from statewise.spikes.fitting.settings import Fitting
@@ -112,7 +112,7 @@ def test_kernels_are_in_real_units_and_maps_in_real_time(design):
     model = SpikeGLMHMM.from_parameters(
         design, weights=weights * scaling.sd_[:, None], transitions=np.full((2, 2), 0.5)
     )
-    summary = states.summarise(design, model, Figures(group_by="side", window=(-20, 1)))
+    summary = timing.summarise(design, model, Figures(group_by="side", window=(-20, 1)))
     kernels = summary["event_kernel"].sel(state=1, lag=slice(0, None))
     np.testing.assert_allclose(kernels, np.outer([0.3, 0.7], design.basis[:, 0]), atol=1e-12)
     assert summary["group"].values.tolist() == ["side -1", "side 1"]

@@ -4,6 +4,8 @@ for name, questions in questions_by_rule().items():
     block = getattr(STUDY, questions[0].model)
     readers = f"statewise.analyses.{questions[0].model}.readers"
     calls = {q.name: [f"{q.package}.summary", q.needs, q.settings(block)] for q in questions}
+    writers = {q.writer: q.needs for q in questions if q.writer}
+    called = [call[0] for call in calls.values()] + [one.partition(":")[0] for one in writers]
 
     rule:
         name:
@@ -11,6 +13,7 @@ for name, questions in questions_by_rule().items():
         input:
             **needed_files(questions),
         output:
+            [f"{OUT}/{file}" for question in questions for file in question.files],
             **{question.name: summary_file(question.name) for question in questions},
         log:
             f"{OUT}/logs/{name}.log",
@@ -19,9 +22,11 @@ for name, questions in questions_by_rule().items():
             ENVIRONMENT
         threads: FIT_THREADS if any("n_jobs" in question.needs for question in questions) else 1
         params:
-            code=code("questions/summarise.py", readers, *(call[0] for call in calls.values())),
+            code=code("questions/summarise.py", readers, *called),
             readers=readers,
             questions=verbatim(calls),
+            writers=writers,
+            folder=verbatim(OUT),
         script:
             "../scripts/questions/summarise.py"
 

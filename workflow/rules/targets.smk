@@ -51,6 +51,7 @@ def targets():
     """What a run of the whole study makes."""
     files = ["findings.csv", "report.html"]
     files += [f"figures/{name}.{kind}" for name in figure_names() for kind in ("png", "pdf")]
+    files += [file for question in asked() for file in question.files]
     if STUDY.choice:
         files += ["model.nc", "trials.csv", "trials.parquet"]
     if STUDY.spikes:

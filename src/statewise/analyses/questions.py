@@ -18,6 +18,9 @@ class Question(NamedTuple):
         settings: From the same, more keywords for `summarise`, as plain values.
         rule: The name of the rule that summarises it, by default `summarise_<name>`. Questions
             that give the same name share a job, which saves a second or two for each.
+        writer: A function, as "module:name", that the same job calls with `needs` and `folder`,
+            the study's results folder.
+        files: The names of the files that it writes there.
     """
 
     folder: str
@@ -25,6 +28,8 @@ class Question(NamedTuple):
     when: Callable[[Any], object] = lambda block: True
     settings: Callable[[Any], dict[str, Any]] = lambda block: {}
     rule: str = ""
+    writer: str = ""
+    files: Sequence[str] = ()
 
     @property
     def model(self) -> str:
@@ -38,6 +43,10 @@ class Question(NamedTuple):
     @property
     def package(self) -> str:
         return f"{__package__}.{self.folder.replace('/', '.')}"
+
+
+def _figures(spikes: Any) -> dict[str, Any]:
+    return {"figures": spikes.figures.plain()}
 
 
 QUESTIONS = [
@@ -72,8 +81,14 @@ QUESTIONS = [
     Question(
         "spikes/states",
         needs=["design", "model"],
-        settings=lambda spikes: {"figures": spikes.figures.plain()},
+        settings=_figures,
         rule="spike_summaries",
+        writer="statewise.io.recordings.export:write_state_tables",
+        files=["spike_bins.csv", "spike_bins.parquet", "spike_trials.csv", "spike_trials.parquet"],
+    ),
+    Question("spikes/timing", needs=["design", "model"], settings=_figures, rule="spike_summaries"),
+    Question(
+        "spikes/responses", needs=["design", "model"], settings=_figures, rule="spike_summaries"
     ),
     Question(
         "spikes/ablations",

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from statewise.analyses.questions import QUESTIONS
 from statewise.errors import InputError
 from statewise.pipeline.study import Study
 
@@ -22,6 +23,7 @@ OUTDATED = "outdated"
 _FIRST_FILES = {"trials": "trials.nc", "recording": "spikes/design.nc"}  # what each is read into
 _VERDICTS = {"report.html", "findings.csv"}
 _FINAL = _VERDICTS | {"trials.csv", "trials.parquet", "model.nc", "states.nc", "figures"}
+_FINAL |= {file for question in QUESTIONS for file in question.files}
 _HASHED_BYTES = 10_000_000
 
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from statewise import SpikeGLMHMM
-from statewise.analyses.spikes.states import summary as states
+from statewise.analyses.spikes.timing import summary as timing
 from statewise.errors import InputError
 from statewise.io.recordings.draft import draft_spike_study, is_recording
 from statewise.io.recordings.read import read_recording
@@ -113,7 +113,7 @@ def test_the_prefrontal_layout_and_config(recording, tmp_path, study):
         7,
     )
     assert design.totals().tolist() == [*np.bincount(recording.units[recording.times < 99]), 0]
-    summary = states.summarise(design, SpikeGLMHMM(2, n_starts=1).fit(design), spikes.figures)
+    summary = timing.summarise(design, SpikeGLMHMM(2, n_starts=1).fit(design), spikes.figures)
     assert len(set(summary["path_trial"].values)) == 6
 
 

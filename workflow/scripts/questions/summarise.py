@@ -1,6 +1,7 @@
 """Only the job's own questions are imported, so an edit to another does not rerun it."""
 
 from importlib import import_module
+from pkgutil import resolve_name
 
 from statewise.pipeline.job import running
 
@@ -12,3 +13,5 @@ with running(snakemake) as job:
     for name, (module, needs, settings) in job.params.questions.items():
         given = {need: stored[need] for need in needs}
         job.save(import_module(module).summarise(**given, **settings), name, settings=settings)
+    for writer, needs in job.params.writers.items():
+        resolve_name(writer)(**{need: stored[need] for need in needs}, folder=job.params.folder)

@@ -1,5 +1,5 @@
+from statewise.analyses.spikes.alignment import align_trials
 from statewise.analyses.spikes.states.settings import Figures
-from statewise.analyses.spikes.states.summary import align_trials
 from statewise.pipeline.job import running
 from statewise.spikes.design.spike_design import SpikeDesign
 

@@ -1,6 +1,7 @@
 """Each trial's states and predicted choice, beside the user's own row."""
 
 import codecs
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -45,12 +46,18 @@ def results_table(trials: Trials, states: xr.Dataset, rows: pd.DataFrame | None 
     trial[positions] = np.arange(len(positions))
     added = pa.table(results).take(pa.array(trial, mask=trial < 0))
 
-    taken, prefix = {fold(name) for name in rows.columns}, ""
-    while any(fold(prefix + name) in taken for name in results):
-        prefix += "statewise_"
+    prefix = free_prefix(results, rows.columns)
     own = pa.Table.from_pandas(rows, preserve_index=False, nthreads=1)
     names = [*own.column_names, *(prefix + name for name in results)]
     return pa.table([*own.columns, *added.columns], names=names)
+
+
+def free_prefix(added: Collection[str], own: Iterable[str]) -> str:
+    """What to put before the `added` columns' names, so that none is one of the user's `own`."""
+    taken, prefix = {fold(name) for name in own}, ""
+    while any(fold(prefix + name) in taken for name in added):
+        prefix += "statewise_"
+    return prefix
 
 
 def write_parquet(table: Any, path: PathLike) -> None:

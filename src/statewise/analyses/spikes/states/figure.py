@@ -1,128 +1,168 @@
-"""The spike model's states: when they occur in a trial, and how their kernels differ."""
-
-from functools import partial
+"""The spike model's states: the spikes under them, their rates, and their transitions."""
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import PowerNorm, to_rgba_array
+from matplotlib.ticker import PercentFormatter
 
+from statewise.analyses.spikes.drawing import colour_bar, colour_limit, neuron_axis, state_key
+from statewise.analyses.spikes.states.wording import percentage, probability
 from statewise.plots import marks
 from statewise.plots.section import table
 from statewise.plots.sheet import Panel, Row, Sheet
-from statewise.plots.style import state_colour
+from statewise.plots.style import log_scale, state_colour
+from statewise.support.arrays import Floats, Ints
+
+_TINT = 0.16  # of a state's colour, behind the spikes
+_FOLD_RANGE = 100  # a neuron that is silent in a state is drawn at its mean rate over this
 
 
-def _state_lines(axes: Axes, times: xr.DataArray, shares: xr.DataArray, ylabel: str) -> None:
-    for state, values in enumerate(shares.values.T):
-        axes.plot(times, values, color=state_colour(state), lw=0.8)
-    axes.set(ylabel=ylabel, ylim=(-0.02, 1.02))
+def _colours(summary: xr.Dataset) -> list[str]:
+    return [state_colour(state) for state in range(summary.sizes["state"])]
 
 
-def _example_posterior(axes: Axes, summary: xr.Dataset) -> str:
-    _state_lines(axes, summary["example_time"], summary["example"], "Posterior probability")
-    events = zip(summary["mark_name"].values[:12], summary["mark_time"].values, strict=False)
-    for name, time in events:
-        marks.event_line(axes, time)
-        label = axes.annotate(name, (time, 1.03), (2, 0), textcoords="offset points")
-        label.set(rotation=30, size=5.5, annotation_clip=False)
-    align, trial = summary.attrs["example_align"], summary.attrs["example_trial"]
-    axes.set_xlabel(f"Time from {align} in trial {trial} (s)")
-    return "The states' posterior on one trial."
+def _log_ratios(summary: xr.Dataset) -> Floats:
+    """(neuron, state): log₂ of a neuron's rate in a state over its mean rate."""
+    ratios = summary["neuron_rate"] / summary["neuron_mean_rate"]
+    return np.asarray(np.log2(np.maximum(ratios.values, 1 / _FOLD_RANGE)))
 
 
-def _kernels(axes: Axes, lags: xr.DataArray, means: xr.DataArray, sems: xr.DataArray) -> None:
-    for state, (mean, sem) in enumerate(zip(means.values, sems.values, strict=True)):
-        marks.with_band(axes, lags, (mean, mean - sem, mean + sem), color=state_colour(state))
-    marks.zero_line(axes)
-    axes.set_ylabel("Change in log rate")
+def _neuron_order(summary: xr.Dataset) -> Ints:
+    """By the state in which each fires most, and then by how much more."""
+    ratios = np.nan_to_num(_log_ratios(summary), nan=-np.inf)
+    return np.lexsort((-ratios.max(axis=1), ratios.argmax(axis=1)))
 
 
-def _history_kernels(axes: Axes, summary: xr.Dataset) -> str:
-    lags = summary["history_lag"]
-    _kernels(axes, lags, summary["history_kernel"], summary["history_kernel_sem"])
-    differ, top = lags.values[summary["history_p"].values < 0.05], axes.get_xaxis_transform()
-    axes.plot(differ, np.full_like(differ, 0.99), "k.", ms=1.5, transform=top)
-    axes.set_xlabel("Time from own spike (s)")
-    test = "signed-rank" if summary.sizes["state"] == 2 else "Friedman"
+def _raster(axes: Axes, summary: xr.Dataset) -> str:
+    order, width = _neuron_order(summary), summary.attrs["bin_width"]
+    counts, posterior = summary["raster"].values[:, order].T, summary["raster_posterior"].values
+    edges, n_neurons = width * np.arange(len(posterior) + 1), len(order)
+    black = int(np.ceil(colour_limit(counts[counts > 0])))
+    tints = 1 - _TINT * (1 - to_rgba_array(_colours(summary))[posterior.argmax(axis=1), :3])
+    # By the square root, so that single spikes show beside bursts.
+    picture = tints * (1 - np.sqrt(np.minimum(counts / black, 1)))[..., None]
+    extent = 0, edges[-1], n_neurons + 0.5, 0.5
+    axes.imshow(np.nan_to_num(picture, nan=1), aspect="auto", extent=extent)
+
+    # The posterior shares the axes, so that it lines up with the spikes. Heights fall upward.
+    floor, height = 0.5 - 0.02 * n_neurons, 0.2 * n_neurons
+    levels = floor - height * np.cumsum(np.c_[np.zeros(len(posterior)), posterior], axis=1).T
+    for colour, low, high in zip(_colours(summary), levels, levels[1:], strict=False):
+        low, high = np.repeat(low, 2), np.repeat(high, 2)
+        axes.fill_between(np.repeat(edges, 2)[1:-1], low, high, color=colour, lw=0)
+    axes.set(xlim=extent[:2], ylim=(extent[2], floor - height))
+    neuron_axis(axes, marks.labels(summary["neuron"][order]))
+    axes.set_yticks([floor - height / 2], ["P(state)"], minor=True)
+    axes.tick_params("y", which="minor", length=0)
+
+    trials, firsts = np.unique(summary["raster_trial"], return_index=True)
+    axes.vlines(edges[firsts[1:]], *axes.get_ylim(), color="k", lw=0.8)
+    several = f"trials {trials[0]} to {trials[-1]}, end to end"
+    axes.set_xlabel(f"Time in {several if len(trials) > 1 else f'trial {trials[0]}'} (s)")
     return (
-        "The spike-history kernel (mean ± SEM over neurons); dots mark lags at which the states "
-        f"differ ({test} test across neurons, Holm-corrected p < 0.05)."
+        f"The states' probabilities, above each neuron's spikes in bins of {1000 * width:g} ms "
+        f"(black is {black} or more), which are tinted by the likeliest state. Neurons are ordered "
+        "by the state in which they fire most."
     )
 
 
-def _state_map(axes: Axes, summary: xr.Dataset, group: int) -> None:
-    rows = summary["state_map"].values[summary["row_group"].values == group]
-    n_states, times = summary.sizes["state"], summary["time"].values
-    axes.imshow(
-        rows,
-        cmap=ListedColormap([state_colour(state) for state in range(n_states)]),
-        clim=(0.5, n_states + 0.5),
-        aspect="auto",
-        interpolation="nearest",
-        extent=(times[0], times[-1] + summary.attrs["bin_width"], len(rows) + 0.5, 0.5),
-    )
-    axes.axvline(0, color="k", lw=0.6)
-    order = "" if summary.attrs["sort_by"] == "trial" else f", by {summary.attrs['sort_by']}"
-    axes.set(ylabel=f"Trials{order}", title=summary["group"].values[group])
-    axes.set_xlabel(f"Time from {summary.attrs['align']} (s)")
-    marks.whole_ticks(axes, "y")
+def _state_axis(axes: Axes, summary: xr.Dataset, which: str, label: str) -> None:
+    """For states at the places 0, 1, …."""
+    axis, step = getattr(axes, f"{which}axis"), 1 + summary.sizes["state"] // 13
+    axis.set_ticks(range(0, summary.sizes["state"], step), marks.labels(summary["state"][::step]))
+    axis.set_label_text(label)
 
 
-def _state_shares(axes: Axes, summary: xr.Dataset, group: int) -> None:
-    _state_lines(axes, summary["time"], summary["share"][group], "Share of trials")
-    marks.event_line(axes, 0)
-    axes.set_xlabel(f"Time from {summary.attrs['align']} (s)")
+def _rates(axes: Axes, summary: xr.Dataset) -> str:
+    least = summary["neuron_mean_rate"] / _FOLD_RANGE
+    rates = np.maximum(summary["neuron_rate"].values, least.values[:, None])
+    places = np.arange(rates.shape[1]) + 0.6 * marks.jitter(len(rates))[:, None]
+    lines, few = np.stack([places, rates], axis=2), len(rates) <= 30
+    axes.add_collection(LineCollection(list(lines), colors=marks.PALE, lw=0.6 if few else 0.2))
+    for x, y, colour in zip(places.T, rates.T, _colours(summary), strict=True):
+        axes.plot(x, y, "o", color=colour, ms=3 if few else 1.5, mew=0)
+    axes.plot(summary["rate"].values, "k_", ms=12, mew=1.2)
+    log_scale(axes, "y")
+    axes.set(ylabel="Rate (Hz)", xlim=(-0.5, rates.shape[1] - 0.5))
+    _state_axis(axes, summary, "x", "State")
+    raised = f" Rates under 1/{_FOLD_RANGE} of a neuron's mean are drawn at that level."
+    return (
+        "Each neuron's rate in each state, with the mean over neurons in black. The same spikes "
+        "decide the states, so some difference is expected by chance."
+    ) + (raised if (summary["neuron_rate"] < least).any() else "")
 
 
-def _event_kernels(axes: Axes, summary: xr.Dataset, group: int) -> None:
-    used = summary["event_kernel"].any(["group", "state"]).values
-    shown = summary.isel(lag=used) if used.any() else summary
-    means, sems = shown["event_kernel"], shown["event_kernel_sem"]
-    ends = [(0, (means - sems).min().item()), (0, (means + sems).max().item())]
-    axes.update_datalim(ends, updatex=False)  # every group has the same scale
-    _kernels(axes, shown["lag"], means[group], sems[group])
-    axes.set_xlabel(f"Time from {summary.attrs['align']} (s)")
+def _relative_rates(axes: Axes, summary: xr.Dataset) -> str:
+    order = _neuron_order(summary)
+    ratios = _log_ratios(summary)[order]
+    limit, extent = colour_limit(ratios), (-0.5, ratios.shape[1] - 0.5, len(order) + 0.5, 0.5)
+    image = axes.imshow(ratios, "PuOr_r", aspect="auto", interpolation="nearest", extent=extent)
+    image.set_clim(-limit, limit)
+    bar = colour_bar(axes, image, "Rate ÷ the neuron's mean")
+    bar.set_ticks([-limit, 0, limit], labels=[f"{2**end:.3g}" for end in (-limit, 0, limit)])
+    neuron_axis(axes, marks.labels(summary["neuron"][order]))
+    _state_axis(axes, summary, "x", "State")
+    return "The same rates against each neuron's own mean, in the raster's order."
 
 
-def _paths(axes: Axes, summary: xr.Dataset, group: int) -> None:
-    mine = summary["path_group"].values == group
-    trial, x, y, state = (summary[f"path_{n}"].values[mine] for n in ("trial", "x", "y", "state"))
-    points, joined = np.column_stack([x, y]), np.diff(trial) == 0
-    segments = np.stack([points[:-1], points[1:]], axis=1)[joined]
-    colours = [state_colour(int(s) - 1) if s > 0 else marks.PALE for s in state[:-1][joined]]
-    axes.add_collection(LineCollection(list(segments), colors=colours, capstyle="round", lw=1.2))
-    axes.autoscale()
-    axes.set_aspect("equal", "datalim")
-    axes.set(xlabel="x", ylabel="y")
+def _transitions(axes: Axes, summary: xr.Dataset) -> str:
+    matrix = summary["transitions"].values
+    image = axes.imshow(matrix, "Greys", PowerNorm(0.5, 0, 1), aspect="auto")
+    marks.cell_labels(axes, np.vectorize(probability)(matrix), matrix > 0.35)
+    for text in axes.texts:
+        text.set_fontsize(6.5 if len(matrix) < 7 else 5.5)
+    if not axes.texts:
+        colour_bar(axes, image, "Probability")
+    _state_axis(axes, summary, "x", "To state")
+    _state_axis(axes, summary, "y", "From state")
+    return f"The probability of each transition, in a bin of {1000 * summary.bin_width:g} ms."
+
+
+def _bars(axes: Axes, summary: xr.Dataset, values: Floats, texts: list[str], label: str) -> None:
+    """A bar for each state, level with its row of the transition matrix."""
+    bars = axes.barh(range(len(values)), values, 0.6, color=_colours(summary))
+    if len(values) <= 12:
+        axes.bar_label(bars, texts, padding=2, size=6.5)
+    axes.set(xlabel=label, xlim=(0, 1.35 * values.max()), ylim=(len(values) - 0.5, -0.5))
+    _state_axis(axes, summary, "y", "State")
+
+
+def _dwell(axes: Axes, summary: xr.Dataset) -> str:
+    longest = summary.attrs["longest_trial"]
+    dwell, beyond = summary["dwell"].values, summary["outlasts_trials"].values
+    texts = [
+        f">{longest:.3g}" if cut else f"{stay:.3g}" for stay, cut in zip(dwell, beyond, strict=True)
+    ]
+    _bars(axes, summary, np.minimum(dwell, longest), texts, "Mean stay (s)")
+    cut_off = ", up to the length of the longest trial" if beyond.any() else ""
+    return f"The mean stay (dwell time) that those probabilities imply{cut_off}."
+
+
+def _occupancy(axes: Axes, summary: xr.Dataset) -> str:
+    shares = summary["occupancy"].values
+    _bars(axes, summary, shares, [percentage(share) for share in shares], "Share of time")
+    axes.set_xticks([tick for tick in axes.get_xticks() if tick <= min(1, axes.get_xlim()[1])])
+    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    return "Each state's share of the time (occupancy)."
 
 
 def sheet(summary: xr.Dataset) -> Sheet:
-    columns = {
-        _state_map: "A row for each group of trials: the likeliest state on each trial.",
-        _state_shares: "The share of trials in each state.",
-    }
-    notes = []
-    if "event_kernel" in summary:
-        columns[_event_kernels] = "The event's whole kernel on them (mean ± SEM over neurons)."
-    if summary.sizes.get("point"):
-        columns[_paths] = "The first three paths, coloured by state."
-    else:
-        notes.append("No positions fall in these trials, so no paths are drawn.")
-    top = [Panel(_example_posterior, width=2.5)]
-    if "history_kernel" in summary:
-        top.append(Panel(_history_kernels))
-    groups = [Panel(partial(draw, group=0), caption) for draw, caption in columns.items()]
-    for group in range(1, summary.sizes["group"]):  # the first group's letters head the columns
-        groups += [Panel(partial(draw, group=group), letter="") for draw in columns]
+    rows = [
+        Row([Panel(_raster)], 2.9, columns=1),
+        Row([Panel(_rates), Panel(_relative_rates)], 2.1),
+    ]
+    if (n_states := summary.sizes["state"]) > 1:
+        matrix = Panel(_transitions, width=max(1.2, 0.3 * min(n_states, 8)))
+        height = 1.1 + 0.15 * min(n_states, 12)
+        rows.append(Row([matrix, Panel(_dwell), Panel(_occupancy)], height))
     states = table(
         "States",
         ("State", summary["state"], "d"),
-        ("Share of time", summary["occupancy"], ".1%"),
-        ("Expected stay (s)", summary["dwell"], ".3g"),
+        ("Share of time", [percentage(share) for share in summary["occupancy"].values], ""),
+        ("Mean stay (s)", summary["dwell"], ".3g"),
         ("Mean rate (Hz)", summary["rate"], ".3g"),
+        ("Against the overall mean", summary["relative_rate"] - 1, "+.0%"),
     )
-    key = [marks.key_line(f"State {k + 1}", state_colour(k)) for k in range(summary.sizes["state"])]
-    rows = [Row(top, 2), Row(groups, 1.8, len(columns))]
-    return Sheet("Spikes: the states", summary, rows, key, tables=[states], notes=notes)
+    return Sheet("Spikes: the states", summary, rows, state_key(summary), tables=[states])

@@ -1,0 +1,1 @@
+"""How do the neurons respond to events, and does the model capture it?"""

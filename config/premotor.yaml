@@ -6,7 +6,7 @@ title: Shared states in the monkey dorsal premotor cortex
 description: Recording by Perich, Lawlor et al. (CRCNS pmd-1), in runs of four reaches.
 
 spikes:
-  source: {format: pmd1}
+  source: {format: pmd1, only_in_trials: false}  # as published: no history before a run
   design:
     bin_width: 0.01
     basis: {bumps: 13, offset: 5, last_peak: 200}  # in bins, as published: 0.38 s

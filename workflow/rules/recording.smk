@@ -13,6 +13,7 @@ elif SPIKES.source.download is not None:
     suffix = Path(SPIKES.source.download.url.split("?")[0]).suffix
     SPIKE_RECORDING = f"{OUT}/download/recording{suffix}"
     SPIKE_TABLES = (SPIKES.source.trials, SPIKES.source.events, SPIKES.source.positions)
+    SPIKE_TABLES += (SPIKES.source.unit_table, *SPIKES.source.signal_files)
     SPIKE_FILES = [SPIKE_RECORDING, *filter(None, SPIKE_TABLES)]
 
     rule spike_download:

@@ -14,6 +14,22 @@ TASK_ADVICE = (
     "`spikes.source.task_clock` and `spike_clock` set the ticks a second."
 )
 _LONGEST_INTERVAL = 3.5  # s: the median interval between the spikes of a 0.2 Hz neuron
+BINNED = 0.0015  # s: times on a coarser grid are those of bins, which hold any count
+
+
+def counting_bin(times: Floats) -> float | None:
+    """If the sorted spike `times` stand for counts in bins, the bins' width.
+
+    Each trial may have a grid of its own, so the long steps between trials need not fit it.
+    """
+    steps = np.diff(times[:200_000])
+    steps = steps[steps > 1e-6]
+    for tick in np.quantile(steps, [0, 0.05], method="lower") if len(steps) else ():
+        ticks = steps / tick
+        fits, is_short = np.abs(ticks - np.rint(ticks)) < 0.05, ticks < 20
+        if tick > BINNED and (fits.all() or (is_short.sum() > 20 and fits[is_short].mean() > 0.9)):
+            return float(steps[fits & (np.rint(ticks) == 1)].mean())
+    return None
 
 
 def recorded_span(times: Floats, units: Ints) -> tuple[float, float]:

@@ -1,11 +1,22 @@
 """A recording as every reader delivers it: spike times, trials and events on one clock."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from statewise.support.arrays import Floats, Ints
+
+
+class Signal(NamedTuple):
+    """Something measured continuously, such as the pupil's size, at any rate."""
+
+    times: Floats  # (sample,), in seconds
+    values: Floats  # (sample,) or (sample, channel); NaN where it is missing
+    where: str = ""  # what messages call it
+    on_change: bool = False  # whether it is written only when it changes, so that it has no gaps
 
 
 @dataclass(frozen=True, repr=False)
@@ -16,7 +27,7 @@ class Recording:
         times: (spike,), in seconds.
         units: (spike,), each spike's position in `names`.
         names: The neurons' names.
-        trials: The user's table, a row for each trial.
+        trials: The user's table, a row for each trial. It is empty if there are no trials.
         events: Each named event's times, in seconds.
         positions: The animal's path: `time` in seconds, `x` and `y`.
         task_clock: Ticks a second of the times in `trials`, of which any column may hold some.
@@ -25,6 +36,10 @@ class Recording:
         invalid: (interval, 2): when the recording is not to be used, in seconds.
         notes: What was chosen or changed in reading it, for the report.
         subject, session: Named as in `Trials.sessions`, or "" where that is not known.
+        signals: The continuous signals, by name.
+        unit_table: What is known of each neuron, such as its `region`, indexed by its name.
+        only_in_trials: Whether spikes were kept only in and around the trials. None lets the
+            spikes show it.
     """
 
     times: Floats
@@ -41,6 +56,9 @@ class Recording:
     notes: tuple[str, ...] = ()
     subject: str = ""
     session: str = ""
+    signals: Mapping[str, Signal] = field(default_factory=dict)
+    unit_table: pd.DataFrame | None = None
+    only_in_trials: bool | None = None
 
     def __repr__(self) -> str:
         return (

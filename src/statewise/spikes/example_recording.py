@@ -77,5 +77,6 @@ def simulate_recording(
         pd.DataFrame(trials | {"side": side}, pd.RangeIndex(1, n_trials + 1)),
         positions=pd.DataFrame({name: values.ravel() for name, values in path.items()}),
         simulated=True,
+        only_in_trials=False,  # the pauses are truly silent
     )
     return recording, Truth(weights, transitions, states)

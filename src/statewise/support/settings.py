@@ -1,5 +1,6 @@
 """The base of every block of settings: typed, frozen, and strict about its keys."""
 
+import math
 from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any, Self
@@ -57,3 +58,25 @@ class Settings(BaseModel):
     def plain(self) -> dict[str, Any]:
         """As JSON-ready values, which `parse` reads back."""
         return self.model_dump(mode="json")
+
+
+class Bounds(Settings):
+    """A range of numbers, which includes its ends."""
+
+    min: float | None = None
+    """The least value."""
+    max: float | None = None
+    """The greatest value."""
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give `min`, `max` or both.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("`min` is above `max`.")
+        return self
+
+    def hold(self, values: Any) -> Any:
+        """Which of an array's values lie within them. NaN does not."""
+        low = -math.inf if self.min is None else self.min
+        return (values >= low) & (values <= (math.inf if self.max is None else self.max))

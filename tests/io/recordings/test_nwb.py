@@ -83,9 +83,9 @@ def test_invalid_times_reach_neither_the_fit_nor_its_summary(file):
 def test_units_that_were_observed_only_in_the_trials(file):
     recording = read_recording(nwb(file, {"obs_intervals": [TRIALS.to_numpy().tolist()] * 6}))
     assert bin_recording(recording, {"history": False}).scored.all()
-    assert bin_recording(recording).scored.sum() == 20 * (80 - 52)
-    with pytest.raises(InputError, match=r"shorten `basis\.duration`"):
-        bin_recording(recording, {"basis": {"duration": 3.5}})
+    design = bin_recording(recording)
+    assert design.scored.all()
+    assert "unknown history 1" in design.regressors
 
 
 def test_a_ragged_column_is_an_event(file):
@@ -130,7 +130,7 @@ def test_a_sorters_folder_takes_its_task_from_an_nwb_file(file):
 
 def test_a_draft_for_a_file_without_trials(file):
     nwb(file, trials=False, edit=lambda content: content.add_invalid_time_interval(1.0, 2.0))
-    assert drafted(file)[1] == {"source.trials", "design.epoch.start", "design.epoch.stop"}
+    assert drafted(file)[1] == set()
 
 
 def test_a_real_files_regions_and_event_codes(shared):

@@ -137,7 +137,6 @@ def test_the_premotor_layout_and_config(tmp_path, study):
         ("spikes.csv", "unit,time\na,0.5\na.,0.7\n", r"row 3: is 'a\.' meant to be 'a'"),
         ("spikes.csv", "probe,unit,time\nv1,1,1\nv1,1,2\nV1,1,3\n", "row 4: is 'V1' meant to be"),
         ("spikes.csv", "units,time\n1,0.5\n", "no column 'unit'"),
-        ("spikes.csv", "unit,time\n1,0.5\n", "has no trials"),
         ("a.nwb", "text", "not a readable NWB"),
         ("a.mat", "text", "not a readable MATLAB"),
         ("spike_times.npy", "text", "no file like spike_clusters"),

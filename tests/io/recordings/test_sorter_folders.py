@@ -90,7 +90,7 @@ def test_a_draft_without_a_clock_or_trials(tmp_path):
     (phy(tmp_path) / "params.py").unlink()
     assert drafted(tmp_path)[1] == {"source.spike_clock", "source.task_clock"}
     (tmp_path / "trials.csv").unlink()
-    assert drafted(tmp_path)[1] >= {"source.spike_clock", "source.trials"}
+    assert drafted(tmp_path)[1] == {"source.spike_clock"}
 
 
 @pytest.mark.parametrize("names", ["day1/ks day2/ks", "day1/probe0 day2/probe1", "a_imec0 b_imec1"])

@@ -226,7 +226,7 @@ def test_a_sheet_that_is_not_read_is_named(tmp_path):
 def test_a_draft_leaves_open_what_is_missing_or_unclear(tmp_path):
     assert drafted(folder_of(tmp_path / "clear", spikes=regular()))[1] == set()
     alone = folder_of(tmp_path / "alone", spikes=regular(), trials=None)
-    assert drafted(alone)[1] == {"source.trials", "design.epoch.start", "design.epoch.stop"}
+    assert drafted(alone)[1] == set()
     spikes = regular().eval("timestamp = 30000 * time").eval("cluster_id = unit + 1")
     trials = TRIALS.rename(columns={"stop": "end"}).eval("trial_end = end + 1")
     unclear = folder_of(tmp_path / "unclear", spikes=spikes, trials=trials)

@@ -11,9 +11,16 @@ from statewise.io.undecided import Unset, quoted
 ONE_SESSION = "A list as `recording` is for one session's probes; give each session its own study."
 _SORTERS = ("iblsorter", "pykilosort")  # the IBL's own order of preference
 _ROLES = {"times": "spikes.times", "clusters": "spikes.clusters", "metrics": "clusters.metrics"}
+_REGIONS = ("clusters.acronym", "clusters.brainLocationAcronyms_ccf_2017")
+_SIGNALS = (
+    *("wheel.", "leftCamera.", "rightCamera.", "bodyCamera."),
+    *("camera.", "eye.", "pupil.", "face."),
+)
 
 
-def _datasets(collection: Path, wanted: str, until: str | None) -> dict[str, Path]:
+def _datasets(
+    collection: Path, wanted: str | tuple[str, ...], until: str | None
+) -> dict[str, Path]:
     """The latest revision, up to `until`, of each `object.attribute` that starts as `wanted`."""
     latest: dict[str, Path] = {}
     for folder in [collection, *sorted(collection.glob("#*#/"), key=revision_of)]:
@@ -70,12 +77,15 @@ def find_probes(path: Path, notes: list[str]) -> dict[Path, dict[str, Path]]:
         notes += [f"{chosen} is read, not the sorting in {c}." for c in found if c != chosen]
         datasets = _datasets(chosen, "", until)
         files = {role: datasets[name] for role, name in _ROLES.items() if name in datasets}
+        if regions := [datasets[name] for name in _REGIONS if name in datasets]:
+            files["regions"] = regions[0]
         for role in ("times", "clusters"):
             if role not in files:
                 raise InputError(f"{chosen} has no file like {_ROLES[role]}.npy.")
         revisions = {role: revision_of(file.parent) for role, file in files.items()}
-        if "metrics" in files and revisions["metrics"] < revisions["clusters"]:
-            notes.append(f"{files.pop('metrics')} is not read: it describes an earlier sorting.")
+        for role in ("metrics", "regions"):
+            if role in files and revisions[role] < revisions["clusters"]:
+                notes.append(f"{files.pop(role)} is not read: it describes an earlier sorting.")
         if revisions["clusters"]:
             notes.append(f"Revision {revisions['clusters']} of {chosen} is read.")
         probes[chosen] = files
@@ -97,6 +107,18 @@ def find_trials(collection: Path) -> dict[str, Path]:
         if folder.name == "alf":
             break
     return {}
+
+
+def find_signals(collection: Path) -> dict[str, Path]:
+    """The files of the wheel and the cameras nearest above a sorting, by `object.attribute`."""
+    found: dict[str, Path] = {}
+    for folder in [collection.resolve(), *collection.resolve().parents][:3]:
+        tasks = list(folder.glob("task_*/"))  # of several, none is known to be the one meant
+        for place in [folder, *tasks] if len(tasks) == 1 else [folder]:
+            found = _datasets(place, _SIGNALS, None) | found
+        if folder.name == "alf":
+            break
+    return found
 
 
 def require_one_session(collections: list[Path]) -> None:

@@ -5,25 +5,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from statewise.data import clocks
 from statewise.data.cells import fold
 from statewise.data.recording import Recording
 from statewise.errors import InputError
 from statewise.io.nwb import has_spikes
+from statewise.io.recordings.draft_design import DesignDraft
 from statewise.io.recordings.layout import Layout, format_of, locate
 from statewise.io.recordings.read import read_layout
-from statewise.io.recordings.sessions import is_named
+from statewise.io.recordings.sessions import has_word, is_named
 from statewise.io.recordings.settings import RecordingSource
 from statewise.io.recordings.tidy import TIME_NAMES, UNIT_WORDS, columns_called
 from statewise.io.tables.read import read_table
 from statewise.io.undecided import DECIDE, Unset, quoted
 from statewise.spikes.design.gaps import inside, unobserved, well_observed
+from statewise.support.arrays import Floats
 
 _EVENT_NAMES = ("event", "event_name", "event_type")
-_STARTS = ("start_time", "trial_start", "t_start")
-_STOPS = ("stop_time", "trial_stop", "trial_end", "end", "end_time", "t_stop", "t_end")
+_TRIAL_WORDS = ("start", "stop", "end", "onset")  # in a column of a table of trials
 _TICKS = "ticks a second (1 for s, 1000 for ms, or the sampling rate)"
 
 
@@ -35,8 +35,15 @@ def _table_role(file: Path) -> tuple[str, dict[str, list[str]]]:
         return "recording", {"unit_column": units, "time_column": times}
     if times and (events := columns_called(table, _EVENT_NAMES)):
         return "events", {"event_column": events}
-    is_path = times and len(columns_called(table, ("x", "y"))) == 2
-    return "positions" if is_path else "trials", {}
+    if times and len(columns_called(table, ("x", "y"))) == 2:
+        return "positions", {}
+    is_numbered = any(is_named(str(c), ("trial",)) and table[c].is_unique for c in table.columns)
+    if is_numbered or any(has_word(str(column), _TRIAL_WORDS) for column in table.columns):
+        return "trials", {}
+    if times:
+        return "signals", {}
+    has_units = any(is_named(str(column), UNIT_WORDS) for column in table.columns)
+    return "unit_table" if has_units else "trials", {}
 
 
 def _role(path: Path) -> str:
@@ -51,7 +58,7 @@ def _role(path: Path) -> str:
 def is_recording(paths: Sequence[Path]) -> bool:
     """Whether the files or folders hold spikes. A recording comes as a few tables at most."""
     try:
-        few = sum(path.is_file() for path in paths) <= 4
+        few = sum(path.is_file() for path in paths) <= 8
         return few and any(_role(path) == "recording" for path in paths)
     except InputError:
         return False
@@ -100,6 +107,8 @@ def _sort_paths(paths: Sequence[Path], source: _SourceDraft) -> list[Path]:
         role = _role(path)
         if role == "recording":
             spikes.append(path)
+        elif role == "signals":
+            source.values.setdefault(role, []).append(str(path))
         elif not role:
             raise InputError(f"{path} holds no spikes. If it holds a table to use, name the file.")
         elif source.values.setdefault(role, str(path)) != str(path):
@@ -134,13 +143,7 @@ def _preview(paths: list[Path], source: _SourceDraft) -> tuple[Layout, Recording
             source.leave_open(unset)
 
 
-def _time_column(trials: pd.DataFrame, plain: str, others: tuple[str, ...]) -> str | None:
-    """The column called `plain`, or else the only one with another usual name."""
-    found = columns_called(trials, (plain,)) or columns_called(trials, others)
-    return found[0] if len(found) == 1 else None
-
-
-def _unclear_clocks(recording: Recording, epochs: pd.DataFrame | None) -> list[str]:
+def _unclear_clocks(recording: Recording, epochs: Floats | None) -> list[str]:
     """The clocks that the times show not to tick in seconds."""
     order = np.argsort(recording.times)
     times = recording.times[order]
@@ -149,9 +152,9 @@ def _unclear_clocks(recording: Recording, epochs: pd.DataFrame | None) -> list[s
     except InputError:
         return ["spike_clock", "task_clock"]
     try:
-        if epochs is not None and len(epochs):
-            starts, stops = epochs.to_numpy().T
-            neurons = well_observed(recording, epochs.to_numpy(), []).names
+        if epochs is not None:
+            starts, stops = epochs.T
+            neurons = well_observed(recording, epochs, []).names
             seen = ~inside(unobserved(recording, neurons), starts, stops)
             if not seen.any():
                 return ["task_clock"]
@@ -161,34 +164,13 @@ def _unclear_clocks(recording: Recording, epochs: pd.DataFrame | None) -> list[s
     return []
 
 
-def _design(
-    recording: Recording, numeric: pd.DataFrame, start: str | None, stop: str | None
-) -> list[str]:
-    events = list(recording.events)[:30]
-    if start and stop:
-        length = numeric[stop] - numeric[start]
-        earliest, latest = numeric[start] - length, numeric[stop] + length
-        near = numeric.ge(earliest, axis=0) & numeric.le(latest, axis=0)
-        timed = numeric.columns[near.sum() > 0.9 * numeric.count()]
-        ends = numeric[start], numeric[stop]
-        within = [name for name in timed if not any(map(numeric[name].equals, ends))]
-        events = within + [name for name in events if name not in timed]
-    choices = f", one of {quoted(list(numeric.columns))}" if len(numeric.columns) else ""
-    return [
-        "  design:",
-        "    bin_width: 0.05  # seconds; kernels last 2.6 s",
-        "    epoch:",
-        *(
-            f"      {name}: {quoted(column)}"
-            if column
-            else f"      {name}: {DECIDE}  # the trials' column of {name} times{choices}"
-            for name, column in (("start", start), ("stop", stop))
-        ),
-        f"    # Which events get a kernel? Candidates: {quoted(events or [start or 'start'])}",
-        "    # Such as [{name: cue}, {name: press, windows: [before, after], by: side}], or [].",
-        f"    events: {DECIDE}",
-        "    scalars: []  # trial columns that enter as one number a trial",
-    ]
+def _regions(recording: Recording) -> list[str]:
+    """An assumption about the regions, if they are known."""
+    if recording.unit_table is None or "region" not in recording.unit_table:
+        return []
+    counts = recording.unit_table["region"].value_counts().head(10).items()
+    listed = ", ".join(f"{count} in {region}" for region, count in counts)
+    return [f"All regions are modelled together: {listed}. `source.units` chooses among them."]
 
 
 def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
@@ -204,26 +186,27 @@ def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
     layout, recording = _preview(spikes, source)
     assumptions = [f"{path} holds the spikes." for path in spikes]
     assumptions += [f"{file} holds the {role}." for role, file in layout.tables.items()]
-    if recording.trials.empty:
-        source.open["trials"] = "a table with each trial's start and stop times"
-
-    numeric = recording.trials.select_dtypes("number").astype(float)
-    start, stop = _time_column(numeric, "start", _STARTS), _time_column(numeric, "stop", _STOPS)
-    epochs = numeric[[start, stop]].dropna() if start and stop else None
-    if start and stop:
-        assumptions.append(f"Each trial is modelled from {start!r} to {stop!r}.")
+    assumptions += [f"{file} holds continuous signals." for file in layout.signal_tables]
+    assumptions += [f"{file} describes the units." for file in {*layout.unit_tables.values()}]
+    design = DesignDraft(recording)
+    epochs = design.epochs
     # Against a stand-in for the spikes' clock, nothing can be learned of the trials'.
     unclear = ["task_clock"] if "spike_clock" in source.open else _unclear_clocks(recording, epochs)
     if fold(source.values.get("time_column")).endswith("ms"):
         unclear = ["spike_clock", "task_clock"]
+    in_seconds = not unclear
+    if recording.trials.empty and not (recording.events or recording.signals):
+        unclear = [key for key in unclear if key != "task_clock"]
     for key in unclear:
         source.open[key] = f"{_TICKS}: the times may not be seconds on one clock"
-    if not unclear:
+    if in_seconds:
         assumptions.append("Spikes, trials and events share one clock, and tables are in seconds.")
+    design_lines = design.lines(in_seconds)
     assumptions += [
         *recording.notes,
         f"There are {len(recording.names)} neurons; those under 0.2 Hz will be left out.",
-        "Bins are 50 ms wide, and each neuron's own history predicts it.",
+        *_regions(recording),
+        *design.assumptions,
         "Three states are reported, and compared with one, two and four.",
     ]
     lines = [
@@ -231,9 +214,8 @@ def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
         "",
         "spikes:",
         *source.lines(),
-        *_design(recording, numeric, start, stop),
+        *design_lines,
         "  n_states: 3  # the count that is reported, tested and drawn",
         "  compare_states: [2, 4]",
-        "  held_out: {first: 40}  # trials left out in turn; each costs two fits",
     ]
     return "\n".join(lines) + "\n", assumptions

@@ -42,11 +42,21 @@ class Layout(NamedTuple):
     tables: dict[str, Path]  # the tidy tables, by their names in `TABLES`
     alf_trials: dict[str, Path]  # by attribute
     notes: list[str]
+    unit_tables: dict[str, Path]  # by probe
+    signal_tables: list[Path]
+    alf_signals: dict[str, Path]  # by `object.attribute`
 
     @property
     def files(self) -> list[Path]:
-        groups = (*self.probes.values(), self.tables, self.alf_trials)
-        return list(dict.fromkeys(file for group in groups for file in group.values()))
+        groups = (
+            *self.probes.values(),
+            self.tables,
+            self.alf_trials,
+            self.unit_tables,
+            self.alf_signals,
+        )
+        files = [file for group in groups for file in group.values()]
+        return list(dict.fromkeys(files + self.signal_tables))
 
 
 def _visible(folder: Path, pattern: str) -> list[Path]:
@@ -142,17 +152,37 @@ def _require_probes(places: list[Path]) -> None:
     )
 
 
+def _named(key: str, given: str) -> Path:
+    if not (file := Path(given).expanduser()).is_file():
+        raise InputError(f"spikes.source.{key}: there is no file {given!r}.")
+    return file
+
+
+def _called(name: str, folders: list[Path]) -> list[Path]:
+    """The tables in `folders` with this name, such as trials.csv or Trials.xlsx."""
+    patterns = [f"[{name[0].upper()}{name[0]}]{name[1:]}{suffix}" for suffix in KINDS]
+    return [file for folder in folders if (file := _find(folder, patterns))]
+
+
+def _unit_tables(
+    probes: dict[str, Path], folders: list[Path], source: RecordingSource
+) -> dict[str, Path]:
+    """For each probe, the table that `source` names, its own folder's, or the session's."""
+    if source.unit_table is not None:
+        return dict.fromkeys(probes, _named("unit_table", source.unit_table))
+    shared = [folder for folder in folders if folder not in probes.values()]
+    own = {name: [place] * (place in folders) for name, place in probes.items()}
+    return {name: found[0] for name in probes if (found := _called("units", own[name] + shared))}
+
+
 def _tables(folders: list[Path], source: RecordingSource) -> dict[str, Path]:
     """The tidy tables that `source` names, or else those beside the spikes."""
     tables = {}
     for name in TABLES:
         if (given := getattr(source, name)) is not None:
-            tables[name] = Path(given).expanduser()
-            if not tables[name].is_file():
-                raise InputError(f"spikes.source.{name}: there is no file {given!r}.")
+            tables[name] = _named(name, given)
             continue
-        patterns = [f"[{name[0].upper()}{name[0]}]{name[1:]}{suffix}" for suffix in KINDS]
-        for file in filter(None, (_find(folder, patterns) for folder in folders)):
+        for file in _called(name, folders):
             if tables.setdefault(name, file) != file and not filecmp.cmp(tables[name], file, False):
                 raise InputError(f"{tables[name]} and {file} differ. {alf_layout.ONE_SESSION}")
     return tables
@@ -183,7 +213,8 @@ def locate(recording: Paths, source: RecordingSource) -> Layout:
     kind, places = kinds.pop(), [place for place, _ in found]
     names = _probe_names(places)
     folders = [place for place in dict.fromkeys([*paths, *places]) if place.is_dir()]
-    tables, alf_trials = _tables([] if kind == "nwb" else folders, source), {}
+    beside = [] if kind == "nwb" else folders
+    tables, alf_trials = _tables(beside, source), {}
     if kind == "alf":
         alf_layout.require_one_session(places)
         if source.trials is None and (alf_trials := alf_layout.find_trials(places[0])):
@@ -191,7 +222,11 @@ def locate(recording: Paths, source: RecordingSource) -> Layout:
     if len(paths) > 1 and not source.simultaneous:
         _require_probes(places)
     probes = dict(zip(names, (files for _, files in found), strict=True))
-    layout = Layout(kind, probes, tables, alf_trials, notes)
+    unit_tables = _unit_tables(dict(zip(names, places, strict=True)), beside, source)
+    signals = [_named("signals", file) for file in source.signal_files]
+    signals = _called("signals", beside)[:1] if source.signals is None else signals
+    alf_signals = alf_layout.find_signals(places[0]) if kind == "alf" else {}
+    layout = Layout(kind, probes, tables, alf_trials, notes, unit_tables, signals, alf_signals)
     read = {file.resolve() for file in layout.files}
     unread = [
         file.name

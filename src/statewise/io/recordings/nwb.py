@@ -142,7 +142,7 @@ def _trial_tables(root: Any, wanted: list[str], file: Path) -> dict[str, Any]:
             f"{file} has no interval table {missing[0]!r}; `spikes.source.intervals` names the "
             f"tables of trials. {suggest(missing[0], tables)}",
             "intervals",
-            f"a list of the tables of trials, from {quoted(list(tables))}",
+            f"a list of the tables of trials, from {quoted(list(tables))}, or [] for no trials",
             list(tables),
         )
     return {name: tables[name] for name in wanted}

@@ -19,6 +19,7 @@ class Parts(NamedTuple):
     events: Mapping[str, Floats] = {}
     positions: pd.DataFrame | None = None
     unit_table: pd.DataFrame | None = None  # what is known of each unit, indexed by its label
+    unit_keys: tuple[str, ...] = ()  # the columns of a table of spikes that make up a label
     observed: Mapping[str, Floats] = {}  # for a label, (interval, 2) in ticks of `clock`
     invalid: Floats | None = None  # (interval, 2), on the clock of `events`
     notes: tuple[str, ...] = ()

@@ -19,8 +19,17 @@ from statewise.io.recordings.parts import Parts
 from statewise.io.recordings.published import read_matlab, read_pfc6
 from statewise.io.recordings.sessions import SessionTables
 from statewise.io.recordings.settings import RecordingSource
+from statewise.io.recordings.signals import (
+    Readers,
+    Signals,
+    alf_signals,
+    nwb_signals,
+    path_signals,
+    table_signals,
+)
 from statewise.io.recordings.sorters import read_alf, read_alf_trials, read_phy
 from statewise.io.recordings.tidy import read_events, read_positions, read_spike_table
+from statewise.io.recordings.unit_table import join_unit_table, with_region
 from statewise.io.recordings.units import choose_units, repeated_spikes
 from statewise.support.arrays import Floats, Ints
 
@@ -47,8 +56,8 @@ def _refuse_idle_settings(source: RecordingSource, layout: Layout) -> None:
     needs = {
         "unit_column": (kind == "tables", "a table of spikes"),
         "time_column": (
-            kind == "tables" or bool(tables - {"trials"}),
-            "a table of spikes, events or positions",
+            kind == "tables" or bool(tables - {"trials"} or layout.signal_tables),
+            "a table of spikes, events, positions or signals",
         ),
         "simultaneous": (len(layout.probes) > 1, "a list of folders"),
         "event_column": ("events" in tables, "a table of events"),
@@ -68,10 +77,14 @@ def _refuse_idle_settings(source: RecordingSource, layout: Layout) -> None:
 
 
 def _kept_units(
-    probes: dict[str, Parts], source: RecordingSource, where: str, notes: list[str]
-) -> tuple[Floats, Ints, tuple[str, ...], dict[str, Floats]]:
-    """The kept units of all probes: spike times in seconds, units, names, and when observed."""
-    times, units = [], []
+    probes: dict[str, Parts],
+    unit_files: dict[str, Path],
+    reader: SessionTables,
+    where: str,
+    notes: list[str],
+) -> tuple[Floats, Ints, pd.DataFrame, dict[str, Floats]]:
+    """The kept units of all probes: spike times in seconds, units, their table, when observed."""
+    source, times, units = reader.source, [], []
     tables: list[pd.DataFrame] = []
     observed: dict[str, Floats] = {}
     for probe, parts in probes.items():
@@ -83,6 +96,10 @@ def _kept_units(
         table = pd.DataFrame() if parts.unit_table is None else parts.unit_table
         table = table.set_axis(table.index.map(label))
         table = table[~table.index.duplicated()].reindex(own)
+        if file := unit_files.get(probe):
+            is_shared = list(unit_files.values()).count(file) > 1
+            keys = parts.unit_keys or ("unit",)
+            table = join_unit_table(table, file, keys, probe if is_shared else None, reader)
         times.append(parts.times / clock)
         units.append((table.index.get_indexer(pd.Index(labels)) + sum(map(len, tables)))[codes])
         tables.append(table.add_prefix(prefix, axis=0))
@@ -96,14 +113,28 @@ def _kept_units(
             span = [own_times.min() if start > first else -np.inf]
             span += [own_times.max() if stop < last else np.inf]
             observed |= dict.fromkeys(table.index, np.array([span]))
-    table = pd.concat(tables)
+    table = with_region(pd.concat(tables))
     table = table if "name" in table else table.assign(name=table.index)
-    kept = choose_units(table, source, where, notes)
+    kept = choose_units(table, source, str(next(iter(unit_files.values()), where)), notes)
     all_times, all_units = np.concatenate(times), np.concatenate(units)
     if not kept.all():
         chosen = kept[all_units]
         all_times, all_units = all_times[chosen], (np.cumsum(kept) - 1)[all_units[chosen]]
-    return all_times, all_units.astype(np.int64, copy=False), tuple(table.index[kept]), observed
+    return all_times, all_units.astype(np.int64, copy=False), table[kept], observed
+
+
+def _signals(layout: Layout, positions: pd.DataFrame | None, tables: SessionTables) -> Signals:
+    """Of two signals with one name, that of a table of signals is read."""
+    clock, spikes = tables.source.task_clock, next(iter(layout.probes.values())).get("spikes")
+    readers: Readers = alf_signals(layout.alf_signals, clock)
+    for file in (spikes, layout.tables.get("trials")):
+        if file and _is_nwb(file):
+            readers |= nwb_signals(file, clock)
+    if positions is not None:
+        readers |= path_signals(positions, str(layout.tables.get("positions", "The path")))
+    if "positions" in layout.tables:  # it may have further columns, such as a heading
+        readers = table_signals([layout.tables["positions"]], tables) | readers
+    return Signals(readers | table_signals(layout.signal_tables, tables))
 
 
 def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recording:
@@ -121,7 +152,10 @@ def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recordin
         parts = with_nwb_task(parts, files["trials"], source)
     notes = [*layout.notes, *parts.notes]
     notes += [note for other in list(probes.values())[1:] for note in other.notes]
-    times, units, names, observed = _kept_units(probes, source, where, notes)
+    times, units, unit_table, observed = _kept_units(
+        probes, layout.unit_tables, tables, where, notes
+    )
+    names = tuple(unit_table.index)
     if layout.format not in _PUBLISHED and (repeated := repeated_spikes(times, units)).any():
         notes.append(f"{repeated.sum():,} spikes were listed again, and are counted once.")
         times, units = times[~repeated], units[~repeated]
@@ -135,7 +169,10 @@ def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recordin
         if name in events:
             notes.append(f"The event {name!r} is read from {files['events']}, not from {where}.")
         events[name] = own
-    positions = read_positions(files["positions"], tables) if "positions" in files else None
+    positions = (
+        read_positions(files["positions"], tables) if "positions" in files else parts.positions
+    )
+    signals = _signals(layout, positions, tables)
     for key in ("session", "ignore_columns"):
         for column in getattr(source, key):
             if fold(column) not in tables.columns:
@@ -151,7 +188,7 @@ def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recordin
         names=names,
         trials=pd.DataFrame() if trials is None else _with_start_and_stop(trials),
         events=events,
-        positions=parts.positions if positions is None else positions,
+        positions=positions,
         task_clock=source.task_clock,
         trials_source=str(files.get("trials", layout.alf_trials.get("table", where))),
         observed={name: observed[name] for name in names if name in observed},
@@ -159,17 +196,21 @@ def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recordin
         notes=(*notes, *tables.notes),
         subject=subject,
         session=session,
+        signals=signals,
+        unit_table=unit_table,
+        only_in_trials=source.only_in_trials,
     )
 
 
 def read_recording(
     path: Paths, source: RecordingSource | Mapping[str, Any] | None = None
 ) -> Recording:
-    """Read one session's spikes, with its trials and events.
+    """Read one session's spikes, with its trials, events and signals.
 
     Args:
         path: An NWB file; a table of spikes; a Phy or ALF folder, or one with tables called
-            `spikes`, `trials` and `events`; or a list of the folders of one session's probes.
+            `spikes`, `trials`, `events`, `signals` and `units`, of which only the first is
+            needed; or a list of the folders of one session's probes.
         source: What a study file has under `spikes.source`, such as `{"trials": "trials.csv"}`.
 
     Returns:
@@ -187,7 +228,4 @@ def read_recording(
     """
     source = RecordingSource.parse(source or {}, "the recording's source")
     where = str(path) if isinstance(path, str | os.PathLike) else ", ".join(map(str, path))
-    recording = read_layout(locate(path, source), source, where)
-    if recording.trials.empty:
-        raise InputError(f"{where} has no trials: name a table of them as `spikes.source.trials`.")
-    return recording
+    return read_layout(locate(path, source), source, where)

@@ -18,7 +18,7 @@ from statewise.io.undecided import Unset
 from statewise.support.arrays import Array
 
 
-def _load_array(file: Path) -> Array:
+def load_array(file: Path) -> Array:
     try:
         return np.atleast_1d(np.load(file, allow_pickle=False))
     except (OSError, ValueError, EOFError) as error:
@@ -26,7 +26,7 @@ def _load_array(file: Path) -> Array:
 
 
 def _vector(file: Path) -> Array:
-    array = np.atleast_1d(_load_array(file).squeeze())
+    array = np.atleast_1d(load_array(file).squeeze())
     if array.ndim != 1 or array.dtype.kind not in "iuf":
         raise InputError(f"{file} must hold one number for each spike.")
     return array
@@ -115,13 +115,17 @@ def read_phy(files: dict[str, Path], source: RecordingSource) -> Parts:
 def read_alf(files: dict[str, Path], _: RecordingSource) -> Parts:
     """A cluster is `good` if it passes all of the IBL's metrics, which its `label` of 1 says."""
     parts = _read_spikes(files)
-    if "metrics" not in files:
-        return parts
-    metrics = read_table(files["metrics"])
+    metrics = read_table(files["metrics"]) if "metrics" in files else pd.DataFrame()
     ids = metrics["cluster_id"] if "cluster_id" in metrics else np.arange(len(metrics))
     metrics = metrics.set_axis(pd.Index(ids))
     if "label" in metrics:
         metrics["quality"] = np.where(metrics["label"] == 1, "good", "failed")
+    if "regions" in files:
+        try:
+            regions = pd.Series(load_array(files["regions"]).ravel(), name="region").map(label)
+        except InputError as error:  # text is often saved as a pickle, which is never run
+            return parts._replace(unit_table=metrics, notes=(f"No regions are read. {error}",))
+        metrics = metrics.drop(columns="region", errors="ignore").join(regions, how="outer")
     return parts._replace(unit_table=metrics)
 
 
@@ -129,7 +133,7 @@ def read_alf_trials(files: dict[str, Path], notes: list[str]) -> pd.DataFrame:
     """The `trials` object: its table, and each attribute that has a file of its own."""
     table = read_table(files["table"]) if "table" in files else pd.DataFrame()
     columns = {name: table[name].to_numpy() for name in table}
-    arrays = {name: _load_array(file) for name, file in files.items() if name != "table"}
+    arrays = {name: load_array(file) for name, file in files.items() if name != "table"}
     n_trials = len(table) or len(arrays.get("intervals", ()))
     for name, array in arrays.items():
         if len(array) != n_trials:

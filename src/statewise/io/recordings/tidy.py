@@ -181,13 +181,14 @@ def read_spike_table(file: Path, tables: SessionTables) -> Parts:
             labels = [name for name in as_labels(unit_table[column])[1] if name]
             raise ask_for_session(file, column, labels, source)
     units = pd.Categorical.from_codes(neurons, pd.Index(names))
-    return Parts(times, units, unit_table=unit_table, notes=tuple(notes))  # type: ignore[arg-type]
+    return Parts(times, units, unit_table=unit_table, unit_keys=tuple(keys), notes=tuple(notes))  # type: ignore[arg-type]
 
 
-def _time_column(table: pd.DataFrame, name: str) -> str:
+def time_column(table: pd.DataFrame, name: str, where: str) -> str:
     """The column that the settings name, or else the table's only usual one."""
     usual = columns_called(table, TIME_NAMES)
-    return usual[0] if len(usual) == 1 and fold(name) not in map(fold, table.columns) else name
+    is_usual = len(usual) == 1 and fold(name) not in map(fold, table.columns)
+    return usual[0] if is_usual else find_column(table, name, where)
 
 
 def read_events(file: Path, tables: SessionTables) -> dict[str, Floats]:
@@ -195,12 +196,12 @@ def read_events(file: Path, tables: SessionTables) -> dict[str, Floats]:
     table = tables.read(file, [source.event_column])
     # A design finds an event whatever its letter case.
     codes, names = _labels(table, source.event_column, where, strict_case=False)
-    times = _times(table, _time_column(table, source.time_column), where) / source.task_clock
+    times = _times(table, time_column(table, source.time_column, where), where) / source.task_clock
     return {name: times[codes == code] for code, name in enumerate(names)}
 
 
 def read_positions(file: Path, tables: SessionTables) -> pd.DataFrame:
     table, source = tables.read(file, []), tables.source
-    columns = _time_column(table, source.time_column), "x", "y"
+    columns = time_column(table, source.time_column, str(file)), "x", "y"
     time, x, y = (numbers(table, name, str(file)) for name in columns)
     return pd.DataFrame({"time": time / source.task_clock, "x": x, "y": y})

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from statewise.data.cells import fold
+from statewise.data import clocks
+from statewise.data.cells import as_numbers, fold
 from statewise.data.columns import comparable, find_column
 from statewise.errors import InputError, suggest
 from statewise.io.recordings.settings import RecordingSource
 from statewise.support.arrays import Bools, Floats, Ints
+from statewise.support.settings import Bounds
 
-_BINNED = 0.0015  # s: times on a coarser grid are those of bins, which hold any count
 _PHY_LABELS = {"good", "mua", "noise", "unsorted"}
 _NOISE_LABELS = {"noise", "artifact", "artefact", "junk", "garbage", "trash"}
 _NO_NEURON = _NOISE_LABELS | {"bad"}  # under an unknown heading, `bad` may be said of anything
@@ -79,7 +80,19 @@ def choose_units(
             f"`spikes.source.units` chooses by any of: {', '.join(map(str, units.columns))}."
         )
     for name, wanted in source.units.items():
-        values = units[find_column(units, name, f"`spikes.source.units`: {where}")].map(comparable)
+        column = units[find_column(units, name, f"`spikes.source.units`: {where}")]
+        if isinstance(wanted, Bounds):
+            measures = as_numbers(column, lambda row: f"{where}, unit {units.index[row]}")
+            if n_empty := np.isnan(measures[kept]).sum():
+                notes.append(f"{n_empty} units have no {name!r}, and are left out.")
+            if not wanted.hold(measures).any():
+                raise InputError(
+                    f"`spikes.source.units.{name}`: no unit in {where} lies within the bounds. The "
+                    f"column runs from {np.fmin.reduce(measures):g} to {np.fmax.reduce(measures):g}."
+                )
+            kept &= wanted.hold(measures)
+            continue
+        values = column.map(comparable)
         allowed = wanted if isinstance(wanted, list) else [wanted]
         kept &= _among(values, allowed, set(values), f"units.{name}")
     if source.units:
@@ -99,7 +112,8 @@ def repeated_spikes(times: Floats, units: Ints) -> Bools:
     spikes come in equal sets, or if they are more than the times' resolution explains.
     """
     order = np.argsort(times, kind="stable") if (times[1:] < times[:-1]).any() else None
-    steps, repeated = np.diff(times if order is None else times[order]), np.zeros(len(times), bool)
+    in_order = times if order is None else times[order]
+    steps, repeated = np.diff(in_order), np.zeros(len(times), bool)
     if not (is_tie := steps == 0).any():
         return repeated
     tied = np.flatnonzero(np.r_[False, is_tie] | np.r_[is_tie, False])
@@ -108,8 +122,8 @@ def repeated_spikes(times: Floats, units: Ints) -> Bools:
     same_time = pairs[pairs.duplicated(keep=False)].groupby(["unit", "time"])["unit"]
     listings = pd.DataFrame({"nth": same_time.cumcount(), "of": same_time.transform("size")})
     tick, n_spikes = np.min(steps, where=~is_tie, initial=np.inf), np.bincount(units)
-    is_binned = tick > _BINNED and np.allclose(steps / tick, np.rint(steps / tick), 0, 0.05)
-    ticks = max(np.ptp(times) / min(tick, _BINNED), 1)
+    is_binned = clocks.counting_bin(in_order) is not None
+    ticks = max(np.ptp(times) / min(tick, clocks.BINNED), 1)
     for _, own in listings.groupby(units[listings.index]):
         n, nth = n_spikes[units[own.index[0]]], own["nth"].to_numpy()
         copies, by_chance = np.gcd.reduce(own["of"].to_numpy()), n * n / (2 * ticks)

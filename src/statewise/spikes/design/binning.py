@@ -11,15 +11,23 @@ from scipy import sparse
 
 from statewise.data import clocks
 from statewise.data.cells import fold
-from statewise.data.recording import Recording
+from statewise.data.recording import Recording, Signal
 from statewise.errors import FitWarning, InputError, suggest
 from statewise.spikes.design.basis import raised_cosines
-from statewise.spikes.design.epochs import Grid, lay_out_trials, required_numbers, trial_epochs
+from statewise.spikes.design.epochs import Grid, required_numbers
 from statewise.spikes.design.events import Train, event_trains, regressors_of
-from statewise.spikes.design.gaps import inside, unobserved, well_observed, without_gaps
-from statewise.spikes.design.settings import Basis, Regressors, Window
+from statewise.spikes.design.observed_bins import observed_bins, unknown_history
+from statewise.spikes.design.settings import Basis, Derivative, Regressors, Window
+from statewise.spikes.design.signals import (
+    MAX_GAP,
+    check_clock,
+    find_signal,
+    signal_regressors,
+    trace_of,
+)
 from statewise.spikes.design.spike_design import Kernel, SpikeDesign, ranges
-from statewise.support.arrays import Floats, as_finite, as_lengths, first_rows
+from statewise.spikes.design.timeline import lay_out
+from statewise.support.arrays import Bools, Floats, as_finite, as_lengths, first_rows
 
 
 def bin_recording(
@@ -44,14 +52,8 @@ def bin_recording(
     """
     settings = Regressors.parse(settings or {}, "the spike design")
     basis, notes = raised_cosines(settings.basis, settings.bin_width), list(recording.notes)
-    _, epochs = trial_epochs(recording, settings.epoch)
-    recording = well_observed(recording, epochs, notes)
-    gaps = unobserved(recording, recording.names)
-    times = as_finite(recording.times, "The spike times", ("spike",))
-    order = np.argsort(times, kind="stable")
-    times, units = times[order], np.asarray(recording.units)[order]
-    span = clocks.recorded_span(times, units)
-    trials, grid = lay_out_trials(recording, settings, times, span, gaps, notes)
+    timeline = lay_out(recording, settings, notes)
+    recording, times, units, span, _, _, trials, numbers, grid = timeline
 
     item, trial, step = grid.locate(times, len(basis), 0)
     if not (step >= 0).any():
@@ -60,6 +62,8 @@ def bin_recording(
         )
     rows = (first_rows(grid.lengths + len(basis)) + len(basis))[trial] + step
     shape = (grid.lengths.sum() + len(basis) * len(trials), len(recording.names))
+    scored, unknown, ignored = observed_bins(timeline, basis, settings.history, notes)
+    rows, item = rows[~ignored[rows]], item[~ignored[rows]]
     spikes = sparse.csc_array((np.ones(len(rows), np.float32), (rows, units[item])), shape)
 
     trains = [
@@ -74,23 +78,29 @@ def bin_recording(
         name: np.repeat(required_numbers(trials, name, recording.trials_source), grid.lengths)
         for name in settings.scalars
     }
-    design = _assemble(
+    for covariate in settings.signals:
+        trace = trace_of(covariate, find_signal(covariate, recording.signals), notes)
+        check_clock(trace, times)
+        columns, known = signal_regressors(covariate, trace, grid, basis, notes)
+        scalars, scored = scalars | columns, scored & known
+    return _assemble(
         grid,
         basis,
         trains,
-        scalars,
+        scalars | unknown,
+        scored,
         notes,
         spikes=spikes,
         neurons=recording.names,
         history=settings.history,
-        trials=trials.set_axis(np.flatnonzero(~inside(gaps, *epochs.T)) + 1),
+        trials=trials.set_axis(numbers),
         positions=recording.positions,
         task_clock=recording.task_clock,
         simulated=recording.simulated,
         subject=recording.subject,
         session=recording.session,
+        unit_table=recording.unit_table,
     )
-    return without_gaps(design, gaps) if len(gaps) else design
 
 
 def from_counts(
@@ -104,6 +114,10 @@ def from_counts(
     basis: Basis | Mapping[str, Any] | None = None,
     history: bool = True,
     continuous: bool = False,
+    only_in_trials: bool = False,
+    signals: Mapping[str, ArrayLike] | None = None,
+    derive: Mapping[str, Derivative] | None = None,
+    units: pd.DataFrame | Mapping[str, ArrayLike] | None = None,
 ) -> SpikeDesign:
     """The design for spikes that are already binned.
 
@@ -112,11 +126,18 @@ def from_counts(
         impulses: For each event, its count in each bin, or that times a value that scales it.
         lengths: Each trial's number of bins. None is one sequence.
         bin_width: In seconds.
-        windows: For an event, "before", "after" (the default) or both.
+        windows: For an event, "before", "after" (the default) or both. A signal has a kernel only
+            if it is named here.
         scalars: For each name, a value for each trial or for each bin.
         basis: What a study file has under `spikes.design.basis`.
         history: Whether a neuron's own earlier spikes predict it.
         continuous: Whether each trial begins as the last ends, so that filters carry over.
+        only_in_trials: Whether the neurons fired unrecorded before each trial. The history that
+            is not known then gets regressors of its own; otherwise it is taken as silent.
+        signals: For each continuous signal, (bin,) or (bin, channel) values. Runs of NaN up to
+            0.5 s are bridged, and bins in longer ones are not scored.
+        derive: For a signal that is a position, "speed" or "velocity".
+        units: Columns that describe the neurons, such as `{"region": ["CA1", "CA1", "V1"]}`.
 
     Returns:
         What `SpikeGLMHMM` takes. The neurons are named "0", "1" and so on.
@@ -128,12 +149,19 @@ def from_counts(
         >>> sw.from_counts(counts, {"cue": cue}, lengths=[100, 100], bin_width=0.05)
         <SpikeDesign: 3 neurons, 2 trials, 200 bins of 50 ms, 11 regressors>
     """
-    impulses, windows = impulses or {}, windows or {}
-    for name in windows:
-        if name not in impulses:
-            raise InputError(f"windows: there is no event {name!r}. {suggest(name, impulses)}")
+    impulses, windows, signals, derive = impulses or {}, windows or {}, signals or {}, derive or {}
+    for key, names, known_names in (
+        ("windows: there is no event or signal", windows, [*impulses, *signals]),
+        ("derive: there is no signal", derive, list(signals)),
+    ):
+        for name in set(names) - set(known_names):
+            raise InputError(f"{key} {name!r}. {suggest(name, known_names)}")
     events = [{"name": name, "windows": list(windows.get(name, ["after"]))} for name in impulses]
     given = {"bin_width": bin_width, "basis": basis or {}, "events": events}
+    given["signals"] = [
+        {"name": name, "windows": list(windows.get(name, [])), "derive": derive.get(name)}
+        for name in signals
+    ]
     settings = Regressors.parse(given, "the arguments of from_counts")
     bumps, matrix = raised_cosines(settings.basis, bin_width), _as_counts(counts)
     (n_bins, n_neurons), n_lags = matrix.shape, len(bumps)
@@ -157,14 +185,29 @@ def from_counts(
     for name, values in (scalars or {}).items():
         per_trial = np.shape(values) == sizes.shape
         columns[name] = _per_bin(np.repeat(values, sizes) if per_trial else values, name, n_bins)
+    scored, notes = np.ones(n_bins, bool), list[str]()
+    # No gap that is bridged may be as long as the time that the grid leaves between trials.
+    longest = {"max_gap": MAX_GAP if continuous else min(MAX_GAP, n_lags * bin_width)}
+    for covariate, values in zip(settings.signals, signals.values(), strict=True):
+        signal = _binned_signal(values, covariate.name, centres)
+        trace = trace_of(covariate.model_copy(update=longest), signal, notes, bin_width)
+        regressors, known = signal_regressors(covariate, trace, grid, bumps, notes)
+        columns, scored = columns | regressors, scored & known
+    if only_in_trials and history:
+        columns |= unknown_history(rows == n_bins, sizes, bumps)
+    neurons = tuple(map(str, range(n_neurons)))
+    if units is not None and len(units := pd.DataFrame(units)) != n_neurons:
+        raise InputError(f"units has {len(units)} rows, but counts has {n_neurons} neurons.")
     return _assemble(
         grid,
         bumps,
         trains,
         columns,
-        [],
+        scored,
+        notes,
         spikes=matrix[rows].tocsc(),
-        neurons=tuple(map(str, range(n_neurons))),
+        neurons=neurons,
+        unit_table=None if units is None else pd.DataFrame(units).set_axis(pd.Index(neurons)),
         history=history,
         trials=pd.DataFrame({"start": grid.starts}, pd.RangeIndex(1, len(sizes) + 1)),
     )
@@ -196,11 +239,24 @@ def _per_bin(values: ArrayLike, name: str, n_bins: int) -> Floats:
     return array
 
 
+def _binned_signal(values: ArrayLike, name: str, centres: Floats) -> Signal:
+    try:
+        array = np.asarray(values, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The signal {name!r} must hold numbers: {error}") from None
+    if array.ndim not in (1, 2) or len(array) != len(centres):
+        raise InputError(
+            f"The signal {name!r} has shape {array.shape}, but counts has {len(centres)} bins."
+        )
+    return Signal(centres, array, f"The signal {name!r}")
+
+
 def _assemble(
     grid: Grid,
     basis: Floats,
     trains: Sequence[Train],
     scalars: Mapping[str, Floats],
+    scored: Bools,
     notes: list[str],
     **fields: Any,
 ) -> SpikeDesign:
@@ -216,12 +272,12 @@ def _assemble(
         for position, train in enumerate(trains)
         for time, trial, amplitude in zip(*(part.tolist() for part in train[1:]), strict=True)
     ]
-    return SpikeDesign(
+    design = SpikeDesign(
         events=sparse.hstack([sparse.csr_array((n_bins, 0)), *filtered], format="csr"),
         scalars=np.column_stack([np.empty((n_bins, 0)), *scalars.values()]),
         lengths=grid.lengths,
         starts=grid.starts,
-        scored=np.ones(n_bins, bool),
+        scored=scored,
         basis=basis,
         bin_width=grid.width,
         kernels=tuple(train.kernel for train in trains),
@@ -230,3 +286,6 @@ def _assemble(
         notes=tuple(dict.fromkeys(notes)),
         **fields,
     )
+    if not scored.any():
+        raise InputError("There is no bin in which the spikes and every signal are all known.")
+    return design if scored.all() else design.take(np.unique(design.trial_of_bin[scored]))

@@ -85,8 +85,6 @@ def _refuse_several_clocks(trials: pd.DataFrame, starts: Floats, stops: Floats, 
 def trial_epochs(recording: Recording, epoch: Epoch) -> tuple[pd.DataFrame, Floats]:
     """The trials in time order, and (trial, 2): the start and stop of each, in seconds."""
     where, clock = recording.trials_source, recording.task_clock
-    if recording.trials.empty:
-        raise InputError(f"{where} has no trials.")
     starts = required_numbers(recording.trials, epoch.start, where) / clock - epoch.before
     stops = required_numbers(recording.trials, epoch.stop, where) / clock + epoch.after
     # Margins may overlap freely, unless they are all that there is of a trial.
@@ -100,6 +98,14 @@ def trial_epochs(recording: Recording, epoch: Epoch) -> tuple[pd.DataFrame, Floa
             f"{epoch.stop!r} must be a time, not a duration."
         )
     return trials, np.column_stack([starts, stops])
+
+
+def require_few_bins(n_bins: float) -> None:
+    if n_bins > MAX_BINS:
+        raise InputError(
+            f"The trials would take {n_bins:,.0f} bins; the limit is {MAX_BINS:,}. Use wider "
+            f"bins, or check their times. {clocks.TASK_ADVICE}"
+        )
 
 
 def lay_out_trials(
@@ -135,11 +141,7 @@ def lay_out_trials(
     if too_long := np.sum(stops > following + 1e-6 * width):
         notes.append(f"{too_long} trials overlapped the next one, and now end where it begins.")
     sizes = (np.minimum(stops, following) - starts) / width
-    if sizes.sum() > MAX_BINS:
-        raise InputError(
-            f"The trials would take {sizes.sum():,.0f} bins; the limit is {MAX_BINS:,}. Use wider "
-            f"bins, or check their times. {clocks.TASK_ADVICE}"
-        )
+    require_few_bins(sizes.sum())
     lengths = np.floor(sizes + Grid(starts, np.empty(0, np.int64), width).slack).astype(np.int64)
     if (empty := np.flatnonzero(lengths < 1)).size:
         raise InputError(

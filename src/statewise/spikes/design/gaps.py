@@ -9,14 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from statewise.data.recording import Recording
-from statewise.errors import InputError
-from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.support.arrays import Bools, Floats
 
 _SLACK = 1e-6  # s: intervals that only touch do not overlap
 
 
-def _merged(intervals: Floats) -> Floats:
+def merged(intervals: Floats) -> Floats:
     """The same time as sorted, disjoint intervals."""
     starts, stops = intervals[np.argsort(intervals[:, 0])].T
     stops = np.maximum.accumulate(stops)
@@ -26,15 +24,15 @@ def _merged(intervals: Floats) -> Floats:
     return np.column_stack([starts[np.r_[True, breaks]], stops[np.r_[breaks, True]]])
 
 
-def _complement(intervals: Floats) -> Floats:
-    between = np.r_[-np.inf, _merged(intervals).ravel(), np.inf].reshape(-1, 2)
+def complement(intervals: Floats) -> Floats:
+    between = np.r_[-np.inf, merged(intervals).ravel(), np.inf].reshape(-1, 2)
     return np.asarray(between[between[:, 1] > between[:, 0]])
 
 
 def unobserved(recording: Recording, names: Iterable[str]) -> Floats:
     """The gaps: when the recording was invalid, or any of these neurons was not observed."""
-    own = [_complement(recording.observed[name]) for name in names if name in recording.observed]
-    return _merged(np.concatenate([recording.invalid, *own]))
+    own = [complement(recording.observed[name]) for name in names if name in recording.observed]
+    return merged(np.concatenate([recording.invalid, *own]))
 
 
 def overlapping(gaps: Floats, starts: Floats, stops: Floats) -> Bools:
@@ -45,11 +43,11 @@ def overlapping(gaps: Floats, starts: Floats, stops: Floats) -> Bools:
 
 def inside(gaps: Floats, starts: Floats, stops: Floats) -> Bools:
     """Which of the spans lie wholly in a gap."""
-    return ~overlapping(_complement(gaps), starts, stops)
+    return ~overlapping(complement(gaps), starts, stops)
 
 
 def _seconds_observed(gaps: Floats, trials: Floats) -> float:
-    seen = _complement(_merged(np.concatenate([gaps, _complement(trials)])))
+    seen = complement(merged(np.concatenate([gaps, complement(trials)])))
     return float(np.diff(seen).sum())
 
 
@@ -65,7 +63,7 @@ def well_observed(recording: Recording, trials: Floats, notes: list[str]) -> Rec
     order = np.argsort([-_seconds_observed(gaps, trials) for gaps in own], kind="stable")
     gaps, amounts = recording.invalid, []
     for count, neuron in enumerate(order, 1):
-        gaps = _merged(np.concatenate([gaps, own[neuron]]))
+        gaps = merged(np.concatenate([gaps, own[neuron]]))
         amounts.append(count * _seconds_observed(gaps, trials))
     kept = np.zeros(len(order), bool)
     kept[order[: len(order) - np.argmax(amounts[::-1])]] = True
@@ -82,27 +80,3 @@ def well_observed(recording: Recording, trials: Floats, notes: list[str]) -> Rec
         units=(np.cumsum(kept) - 1)[recording.units[spikes]],
         names=tuple(names[kept].tolist()),
     )
-
-
-def without_gaps(design: SpikeDesign, gaps: Floats) -> SpikeDesign:
-    """The design that scores no bin in a gap, nor one whose spike history is in a gap."""
-    starts, stops = design.times, design.times + design.bin_width
-    reach = len(design.history_basis) * design.bin_width
-    scored = ~overlapping(gaps, starts - reach, stops)
-    if scored.all():
-        return design
-    observed = ~overlapping(gaps, starts, stops)
-    if not observed.any():
-        raise InputError("No whole bin lies in the time in which the neurons were observed.")
-    if scored.sum() < observed.sum() / 4:
-        raise InputError(
-            f"The neurons were observed in stretches so short that most bins' {reach:g} s of spike "
-            "history are unknown. In `spikes.design`, shorten `basis.duration` or set "
-            "`history: false`."
-        )
-    note = (
-        f"{np.sum(~observed):,} of {design.n_bins:,} bins were not observed or are marked invalid, "
-        f"as is the history of {np.sum(observed & ~scored):,} more. They are not scored."
-    )
-    design = replace(design, scored=scored, notes=(*design.notes, note))
-    return design.take(np.unique(design.trial_of_bin[scored]))

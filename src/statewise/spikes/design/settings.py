@@ -4,9 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from statewise.support.settings import Condition, Name, Positive, Settings
+from statewise.support.settings import Bounds, Condition, Name, Positive, Settings
 
 Window = Literal["before", "after"]
+Derivative = Literal["speed", "velocity"]
 
 
 class Epoch(Settings):
@@ -67,6 +68,29 @@ class Event(Settings):
         return self
 
 
+class Covariate(Settings):
+    """A continuous signal, such as the pupil's size, which enters as its mean in each bin."""
+
+    name: Name
+    """Names its regressors."""
+    of: Name | Annotated[list[Name], Field(min_length=1, max_length=8)] | None = None
+    """The recording's signal, or a position's coordinates, such as `[x, y]`. By default, `name`."""
+    derive: Derivative | None = None
+    """Use its `velocity`, which is its change a second, or its `speed`, which has no sign."""
+    windows: list[Window] = Field(default_factory=list)
+    """Fit a kernel over lags, for spikes that come `after` the signal, `before` it, or both. By
+    default, only its value in the same bin is used."""
+    max_gap: Positive | None = None
+    """Gaps up to this long are bridged by straight lines, and bins in longer ones are not scored.
+    By default 0.5 s, and no limit for ALF's wheel, which is written only when it turns."""
+    valid: Bounds | None = None
+    """Values outside these bounds are missing. By default, a pupil's size of 0 is."""
+
+    @property
+    def sources(self) -> list[str]:
+        return self.of if isinstance(self.of, list) else [self.of or self.name]
+
+
 class Regressors(Settings):
     """How spikes are binned, and what predicts them."""
 
@@ -74,18 +98,26 @@ class Regressors(Settings):
     """The width of a bin."""
     epoch: Epoch = Field(default_factory=Epoch)
     """The stretch of each trial that is modelled."""
+    segment: Positive | None = None
+    """Cut the recording into segments of about this length, which serve as trials. By default only
+    a recording with no trials is cut, into 30 s, or into 20 segments if it is brief."""
     basis: Basis = Field(default_factory=Basis)
     """The basis of the event and history kernels."""
     events: list[Event] = Field(default_factory=list)
     """The events."""
     scalars: list[Name] = Field(default_factory=list)
     """Trial columns that enter as one number for the whole trial."""
+    signals: list[Covariate] = Field(default_factory=list)
+    """Continuous signals, such as speed or pupil size."""
     history: bool = True
     """Whether a neuron's own earlier spikes predict it."""
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        for key, names in (("events", [e.name for e in self.events]), ("scalars", self.scalars)):
+        events, signals = [e.name for e in self.events], [s.name for s in self.signals]
+        if shared := set(signals) & {*events, *self.scalars}:
+            raise ValueError(f"{min(shared)!r} names both a signal and an event or a scalar.")
+        for key, names in (("events", events), ("scalars", self.scalars), ("signals", signals)):
             if twice := {name for name in names if names.count(name) > 1}:
                 raise ValueError(f"`{key}` names {min(twice)!r} twice.")
         return self

@@ -40,7 +40,7 @@ class SpikeDesign:
         spikes: (row, neuron) counts. Each trial has a lead-in of one row for each lag of the
             basis, which gives its first bins their history, and then its bins.
         events: (bin, kernel × bump) event regressors.
-        scalars: (bin, scalar) values.
+        scalars: (bin, scalar) values: trial columns, continuous signals and their kernels.
         lengths: (trial,) numbers of bins.
         starts: (trial,) times of the first bins' left edges, in seconds and in order.
         scored: (bin,) which bins count in the likelihood.
@@ -49,6 +49,7 @@ class SpikeDesign:
         occurrences: The `time`, `trial` number and `amplitude` of each `kernel`'s events.
         notes: What was changed in the user's data, for the report.
         subject, session: Those of the recording, or "".
+        unit_table: What the source says of each neuron, by name. `units` has it in their order.
     """
 
     spikes: Any
@@ -71,10 +72,17 @@ class SpikeDesign:
     simulated: bool = False
     subject: str = ""
     session: str = ""
+    unit_table: pd.DataFrame | None = None
 
     @property
     def n_bins(self) -> int:
         return len(self.scored)
+
+    @property
+    def units(self) -> pd.DataFrame:
+        """A row for each of `neurons`, with whatever columns are known, such as `region`."""
+        table = pd.DataFrame() if self.unit_table is None else self.unit_table
+        return table.reindex(list(self.neurons))
 
     @property
     def regressors(self) -> tuple[str, ...]:
@@ -219,7 +227,7 @@ class SpikeDesign:
         )
 
 
-_TABLES = ("trials", "occurrences", "positions")
+_TABLES = ("trials", "occurrences", "positions", "unit_table")
 _LABELS = (
     *("bin_width", "neurons", "kernels", "scalar_names"),
     *("history", "task_clock", "notes", "simulated", "subject", "session"),

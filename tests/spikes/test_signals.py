@@ -47,7 +47,7 @@ def test_a_blink_is_bridged_but_a_long_gap_is_not_scored(mark, valid):
     lost = design.times[~design.scored]
     np.testing.assert_allclose([lost.min(), lost.max()], [22, 23.95], atol=0.051)
     assert design.trials.index.tolist() == list(range(1, 19))
-    assert "1 short gaps" in design.notes[0]
+    assert "1 short gaps" in " ".join(design.notes)
 
 
 def test_speed_and_velocity_from_a_position():

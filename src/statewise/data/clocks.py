@@ -26,7 +26,7 @@ def counting_bin(times: Floats) -> float | None:
     steps = steps[steps > 1e-6]
     for tick in np.quantile(steps, [0, 0.05], method="lower") if len(steps) else ():
         ticks = steps / tick
-        fits, is_short = np.abs(ticks - np.rint(ticks)) < 0.05, ticks < 20
+        fits, is_short = np.abs(ticks - np.rint(ticks)) < 0.05, ticks < 50
         if tick > BINNED and (fits.all() or (is_short.sum() > 20 and fits[is_short].mean() > 0.9)):
             return float(steps[fits & (np.rint(ticks) == 1)].mean())
     return None

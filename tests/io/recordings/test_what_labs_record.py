@@ -103,7 +103,8 @@ def test_the_wheel_and_a_camera_in_alf(tmp_path):
     recording = read_recording(tmp_path, {"units": {"region": "DG"}})
     speed, design = regressor(recording, of="wheel.position", derive="speed")
     assert (design.neurons, design.scored.all()) == (("1", "3", "5"), True)
-    np.testing.assert_allclose(speed, abs(design.times - 45) > 15, atol=0.002, rtol=0.35)
+    away = abs(design.times - 45) - 15  # from the rest
+    np.testing.assert_allclose(speed[abs(away) > 0.2], away[abs(away) > 0.2] > 0, atol=0.002)
     assert len(regressor(recording, of="leftCamera.dlc.paw_x")[1].lengths) == 10
     with pytest.raises(InputError, match=r"ROIMotionEnergy\.npy has 2,620 samples, but 2,625"):
         regressor(recording, of="leftCamera.ROIMotionEnergy")

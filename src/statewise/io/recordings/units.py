@@ -87,8 +87,8 @@ def choose_units(
                 notes.append(f"{n_empty} units have no {name!r}, and are left out.")
             if not wanted.hold(measures).any():
                 raise InputError(
-                    f"`spikes.source.units.{name}`: no unit in {where} lies within the bounds. The "
-                    f"column runs from {np.fmin.reduce(measures):g} to {np.fmax.reduce(measures):g}."
+                    f"`spikes.source.units.{name}`: no unit in {where} lies within the bounds. Its "
+                    f"values run from {np.fmin.reduce(measures):g} to {np.fmax.reduce(measures):g}."
                 )
             kept &= wanted.hold(measures)
             continue

@@ -6,7 +6,8 @@ Intervals are (interval, 2) arrays of starts and stops, in seconds. Spike times 
 import numpy as np
 
 from statewise.spikes.design.gaps import complement
-from statewise.support.arrays import Floats
+from statewise.spikes.design.spike_design import ranges
+from statewise.support.arrays import Floats, Ints
 
 # Numbers of spikes that the population would have fired, at its usual rate.
 _CHANCE = 20  # a silence that misses fewer may be chance
@@ -14,17 +15,14 @@ _CERTAIN = 100
 _SHORTEST_PAUSE = 10.0  # s: far longer than a down state
 
 
-def _longest_silences(times: Floats, intervals: Floats) -> Floats:
-    """For each interval, its longest stretch with no spike."""
+def _silences(times: Floats, intervals: Floats) -> tuple[Floats, Ints]:
+    """The stretches with no spike into which the spikes divide the intervals, and whose each is."""
     firsts = np.searchsorted(times, intervals[:, 0], "right")
-    silences = intervals.copy()
-    for row, (first, last) in enumerate(
-        zip(firsts, np.searchsorted(times, intervals[:, 1]), strict=True)
-    ):
-        edges = np.concatenate([intervals[row, :1], times[first:last], intervals[row, 1:]])
-        longest = np.argmax(np.diff(edges))
-        silences[row] = edges[longest : longest + 2]
-    return silences
+    counts = np.maximum(np.searchsorted(times, intervals[:, 1]) - firsts, 0)
+    inner, ends = times[ranges(firsts, counts)], np.cumsum(counts)
+    starts = np.insert(inner, ends - counts, intervals[:, 0])
+    stops = np.insert(inner, ends, intervals[:, 1])
+    return np.column_stack([starts, stops]), np.repeat(np.arange(len(counts)), counts + 1)
 
 
 def between_trials(times: Floats, trials: Floats, epochs: Floats, declared: bool | None) -> Floats:
@@ -38,11 +36,13 @@ def between_trials(times: Floats, trials: Floats, epochs: Floats, declared: bool
     if declared is False or not rate:
         return np.empty((0, 2))
     intervals = complement(trials)
-    silences = _longest_silences(times, intervals)
-    lengths, inner = np.diff(silences)[:, 0], slice(1, -1)
-    is_cut = (silences == intervals).all(axis=1) | (rate * lengths > _CHANCE)
-    is_mostly_cut = (is_cut & (lengths > np.diff(intervals)[:, 0] / 2))[inner]
-    is_clear = rate * lengths[inner][is_mostly_cut].sum() > _CERTAIN
+    silences, owner = _silences(times, intervals)
+    is_cut = (np.bincount(owner) == 1)[owner] | (rate * np.diff(silences)[:, 0] > _CHANCE)
+    silences, owner = silences[is_cut], owner[is_cut]
+    longest = np.zeros(len(intervals))
+    np.maximum.at(longest, owner, np.diff(silences)[:, 0])
+    is_mostly_cut = (longest > np.diff(intervals)[:, 0] / 2)[1:-1]
+    is_clear = rate * longest[1:-1][is_mostly_cut].sum() > _CERTAIN
     if not (declared or (is_clear and is_mostly_cut.mean() > 0.5)):
         return np.empty((0, 2))
     # Spikes that fill a margin were kept up to its edge, not only up to the last of them.
@@ -50,9 +50,9 @@ def between_trials(times: Floats, trials: Floats, epochs: Floats, declared: bool
         own = silences[:, side]
         nearest = edges[np.clip(np.searchsorted(edges, own) - side, 0, len(edges) - 1)]
         beyond = (own - nearest) * (1 if side else -1)
-        moves = (own != intervals[:, side]) & (beyond > 0) & (rate * beyond < _CHANCE)
+        moves = (own != intervals[owner, side]) & (beyond > 0) & (rate * beyond < _CHANCE)
         own[moves] = nearest[moves]
-    return silences[is_cut & (silences[:, 1] > silences[:, 0])]
+    return silences[silences[:, 1] > silences[:, 0]]
 
 
 def pauses(times: Floats) -> Floats:

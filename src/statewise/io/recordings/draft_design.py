@@ -43,7 +43,7 @@ class DesignDraft:
 
     def lines(self, in_seconds: bool) -> list[str]:
         """Unless the times are known to be `in_seconds`, nothing is concluded from them."""
-        usable = self.epochs is not None and in_seconds and (np.diff(self.epochs) > 0).all()
+        usable = self.epochs is not None and in_seconds and bool(np.diff(self.epochs).min() > 0)
         epochs = self.epochs if usable else None
         lines = [*self._bins(epochs, in_seconds), *self._epoch(epochs)]
         lines += self._events(usable or (in_seconds and self.recording.trials.empty))
@@ -120,7 +120,7 @@ class DesignDraft:
         return {}
 
     def _events(self, is_clear: bool) -> list[str]:
-        timed, starts = self._timed(), self.numeric.get(self.start or "", [])
+        timed, starts = self._timed(), np.asarray(self.numeric[self.start] if self.start else [])
         recorded = [
             name
             for name, times in self.recording.events.items()

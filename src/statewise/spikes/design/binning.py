@@ -157,7 +157,7 @@ def from_counts(
         for name in set(names) - set(known_names):
             raise InputError(f"{key} {name!r}. {suggest(name, known_names)}")
     events = [{"name": name, "windows": list(windows.get(name, ["after"]))} for name in impulses]
-    given = {"bin_width": bin_width, "basis": basis or {}, "events": events}
+    given: dict[str, Any] = {"bin_width": bin_width, "basis": basis or {}, "events": events}
     given["signals"] = [
         {"name": name, "windows": list(windows.get(name, [])), "derive": derive.get(name)}
         for name in signals

@@ -52,7 +52,7 @@ def between_trials(times: Floats, trials: Floats, epochs: Floats, declared: bool
         beyond = (own - nearest) * (1 if side else -1)
         moves = (own != intervals[owner, side]) & (beyond > 0) & (rate * beyond < _CHANCE)
         own[moves] = nearest[moves]
-    return silences[silences[:, 1] > silences[:, 0]]
+    return np.asarray(silences[silences[:, 1] > silences[:, 0]])
 
 
 def pauses(times: Floats) -> Floats:

@@ -38,9 +38,9 @@ def given_drifting_model(fitted, design):
 
 
 def given_spike_model(fitted, design):
-    names = ("weights", "transitions", "initial")
+    names = ("weights", "transitions", "initial", "dispersion", "history")
     parameters = {name: getattr(fitted, f"{name}_") for name in names}
-    return type(fitted).from_parameters(design, **parameters)
+    return type(fitted).from_parameters(design, **parameters, distribution=fitted.distribution)
 
 
 class Case(NamedTuple):

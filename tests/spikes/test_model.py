@@ -203,7 +203,9 @@ def test_predictions_match_dense_matrices_also_in_unscored_bins(design, model):
     states = model.predicted_states(design)
     for neuron, predicted in enumerate(model.predict(design).T):
         X, drift = design.matrix(neuron), model.drift_at(design.times)[:, [neuron]]
-        X[:, design.history_columns] = np.log1p(X[:, design.history_columns])
+        X[:, design.history_columns] = np.log1p(
+            X[:, design.history_columns] / model.history_scale_[neuron]
+        )
         rates = np.exp(X @ model.raw_weights_[neuron].T + drift)
         np.testing.assert_allclose(predicted, (states * rates).sum(axis=1), rtol=1e-10)
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from statewise.errors import InputError
 from statewise.estimator import CONVERGED, StateModel
 from statewise.spikes.design.form import Form
+from statewise.spikes.design.spike_design import HISTORY
 from statewise.spikes.distributions.base import CountDistribution, find_distribution
 from statewise.spikes.fitting.em import TRACES, Parameters
 from statewise.spikes.fitting.neuron_glms import Scaling
@@ -27,6 +28,7 @@ _ARRAYS = {
     "sd": ("neuron", "regressor"),
     "mean_count": ("neuron",),
     "dispersion": ("neuron",),
+    "history_scale": ("neuron", "history_bump"),
     "ceiling": ("neuron",),
     "drift_knots": ("knot",),
     "drift_weights": ("neuron", "spline"),
@@ -53,6 +55,7 @@ class FittedSpikeModel(StateModel):
     sd_: Floats
     mean_count_: Floats
     dispersion_: Floats
+    history_scale_: Floats
     ceiling_: Floats
     drift_knots_: Floats
     drift_weights_: Floats
@@ -74,8 +77,24 @@ class FittedSpikeModel(StateModel):
 
     @property
     def form_(self) -> Form:
-        saturating = self.history_ == "saturating"
-        return Form(saturating, self.drift_knots_, self.ceiling_ if saturating else None)
+        if self.history_ == "linear":
+            return Form(knots=self.drift_knots_)
+        return Form(self.history_scale_, self.drift_knots_, self.ceiling_)
+
+    @property
+    def history_kernels_(self) -> Floats:
+        """(neuron, state, lag): what one more spike adds to the log rate, 1 + lag bins later.
+
+        Where history saturates, that is on top of the neuron's mean history.
+        """
+        own = [i for i, name in enumerate(self.regressors_) if name == f"{HISTORY} 1"]
+        if not own:
+            return np.zeros((*self.weights_.shape[:2], len(self.basis_)))
+        weights = self.raw_weights_[..., own[0] : own[0] + self.basis_.shape[1]]
+        if self.history_ == "linear":
+            return weights @ self.basis_.T
+        usual = self.history_scale_ + np.outer(self.mean_count_, self.basis_.sum(axis=0))
+        return np.asarray(weights @ np.log1p(self.basis_.T / usual[..., None]))
 
     def _with_drift(self, weights: Floats) -> Floats:
         shared = np.repeat(self.drift_weights_[:, None], weights.shape[1], axis=1)
@@ -146,7 +165,11 @@ class FittedSpikeModel(StateModel):
         if labels:
             raise InputError(f"This is one spike model, with no {min(labels)} to choose by.")
         N = dataset.sizes["neuron"]
-        self.dispersion_, self.ceiling_ = np.zeros(N), np.empty(0)
+        self.dispersion_, self.ceiling_, self.history_scale_ = (
+            np.zeros(N),
+            np.empty(0),
+            np.empty((N, 0)),
+        )
         self.drift_knots_, self.drift_weights_ = np.empty(0), np.empty((N, 0))
         for name in _ARRAYS:
             if name in dataset:

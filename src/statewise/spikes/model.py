@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from statewise.errors import InputError
 from statewise.hmm.inference import Inference
 from statewise.spikes.arguments import active_neurons, as_probabilities, require_regressors
-from statewise.spikes.design.form import MAX_RATE, Form, drift_knots, rate_ceilings
+from statewise.spikes.design.form import MAX_RATE, Form, drift_knots, history_scales, rate_ceilings
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.distributions.base import (
     CountDistribution,
@@ -48,8 +48,8 @@ class SpikeGLMHMM(FittedSpikeModel):
     Args:
         n_states: 1 gives a plain GLM.
         distribution: "negative_binomial", "poisson", or a `CountDistribution` subclass or its name.
-        history: "saturating" takes log(1 + h) of each history regressor, and keeps each neuron's
-            mean under its `ceiling_`. "linear" does neither.
+        history: "saturating" takes log(1 + h / `history_scale_`) of each history regressor h,
+            and keeps each neuron's mean under its `ceiling_`. "linear" does neither.
         drift: Whether each neuron's rate may change slowly over the session, in all states alike.
         states_differ_in: "weights", or "rates" for states that share the one-state kernels.
         penalty: ρ in ρ‖w‖²: "cv", a number, or one for each neuron of the design.
@@ -65,7 +65,7 @@ class SpikeGLMHMM(FittedSpikeModel):
         initial_: (state,) probabilities for a trial's first bin.
         mean_, sd_: (neuron, regressor), the standardisation. `raw_weights_` undoes it.
         dispersion_: (neuron,) α, where a count's variance is mean + α mean².
-        ceiling_: (neuron,) the highest mean count, with saturating history.
+        history_scale_, ceiling_: (neuron, bump) and (neuron,), with saturating history.
         drift_knots_, drift_weights_: The drift's splines, which `drift_at` evaluates.
         penalty_: (neuron,).
         trace_: (iteration, `TRACES`) of the best start, whose first row is the start.
@@ -152,7 +152,7 @@ class SpikeGLMHMM(FittedSpikeModel):
         counts = find_distribution(distribution)()
         if dispersions.any() and not counts.fits_dispersion:
             raise InputError(f"The {counts.name} distribution has no dispersion.")
-        scaling, form = None if standardised else raw, Form(history == "saturating")
+        scaling, form = None if standardised else raw, model._new_form(design, np.arange(N))
         population = NeuronGLMs(design, np.arange(N), scaling, 1, counts, form=form)
         model._describe(population, np.full(N, dispersions))
         model.drift_weights_ = np.empty((N, 0))
@@ -239,6 +239,10 @@ class SpikeGLMHMM(FittedSpikeModel):
     def _infer(self, design: SpikeDesign) -> Inference:
         return infer(self.population(design), self.parameters_)
 
+    def _new_form(self, design: SpikeDesign, neurons: Ints) -> Form:
+        scales = history_scales(design, neurons) if self.history == "saturating" else None
+        return Form(scales, drift_knots(design) if self.drift else np.empty(0))
+
     def _has_form_of(self, start: "SpikeGLMHMM") -> bool:
         return (start.history_, start.drift) == (self.history, self.drift)
 
@@ -252,8 +256,7 @@ class SpikeGLMHMM(FittedSpikeModel):
             if counts.name == start.distribution_.name:
                 return glms.with_dispersions(start.dispersion_)
         else:
-            knots = drift_knots(design) if self.drift else np.empty(0)
-            form = Form(self.history == "saturating", knots)
+            form = self._new_form(design, neurons)
             glms = NeuronGLMs(design, neurons, None, self._n_threads, counts, form=form)
         return with_pilot_dispersions(glms)
 
@@ -293,8 +296,9 @@ class SpikeGLMHMM(FittedSpikeModel):
         self.mean_count_ = population.totals / design.scored.sum()
         self.history_, self.states_differ_in_ = self.history, self.states_differ_in
         self.dispersion_, self.drift_knots_ = dispersions, population.form.knots
-        self.ceiling_ = np.empty(0)
-        if population.form.saturating:
+        self.history_scale_, self.ceiling_ = np.empty((len(self.neurons_), 0)), np.empty(0)
+        if population.form.scales is not None:
+            self.history_scale_ = population.form.scales
             highest = population.table.highest.astype(float)
             self.ceiling_ = rate_ceilings(highest, self.mean_count_, design.bin_width)
 

@@ -155,8 +155,9 @@ def sample_spikes(
     for n, (neuron, own) in enumerate(zip(neurons, weights, strict=True)):
         counts = design.spikes[:, [neuron]].toarray()[:, 0].astype(float)
         drive, history = regressors @ own.ravel(), own[:, design.history_columns].copy()
-        if form.saturating:
-            given = drive, states, history, bumps, min(ceilings[n], _MAX_MEAN), rng.random(n_rows)
+        if form.scales is not None:
+            scaled, ceiling = bumps / form.scales[n], min(ceilings[n], _MAX_MEAN)
+            given = drive, states, history, scaled, ceiling, rng.random(n_rows)
             _fire_saturating(compiled, dispersions[n], *given, counts)
         else:
             fire, by_lag = partial(_fire, compiled, dispersions[n]), history @ bumps.T

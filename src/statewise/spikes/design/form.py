@@ -9,22 +9,27 @@ import numpy as np
 from scipy import sparse
 
 from statewise.spikes.design.spike_design import SpikeDesign
-from statewise.support.arrays import Floats
+from statewise.support.arrays import Floats, Ints
 
 MAX_RATE = 1000.0  # Hz. No neuron sustains more.
 _KNOT_SPACING, _MOST_PIECES = 120.0, 10  # seconds; a long session's knots are further apart
+# Saturation sets in at this share of a history regressor's mean. Over a neuron's usual range its
+# rate then follows a power of its recent rate, and the fitted power is seldom above 1. With a
+# scale of one spike, most powers on real data are above 1, and simulated bursts never end.
+_SATURATION = 0.25
+_LEAST_RATE = 0.1  # Hz, so that a silent neuron has a scale
 
 
 class Form(NamedTuple):
     """The defaults are the paper's model.
 
     Attributes:
-        saturating: Whether a history regressor h enters as log(1 + h).
+        scales: (neuron, bump) c, if a history regressor h saturates as log(1 + h / c).
         knots: Evenly spaced times of the drift's splines, in seconds. Empty for no drift.
         ceilings: (neuron,) mean counts that are never exceeded, if there are any.
     """
 
-    saturating: bool = False
+    scales: Floats | None = None
     knots: Floats = np.empty(0)
     ceilings: Floats | None = None
 
@@ -49,6 +54,14 @@ def drift_knots(design: SpikeDesign) -> Floats:
     first, last = design.times[design.scored][[0, -1]]
     pieces = min(round((last - first) / _KNOT_SPACING), _MOST_PIECES)
     return np.linspace(first, last, pieces + 1) if pieces else np.empty(0)
+
+
+def history_scales(design: SpikeDesign, neurons: Ints) -> Floats:
+    """`Form.scales`, from the `neurons`' mean counts in the scored bins."""
+    means = np.maximum(
+        design.totals()[neurons] / design.scored.sum(), _LEAST_RATE * design.bin_width
+    )
+    return _SATURATION * np.outer(means, np.maximum(design.history_basis.sum(axis=0), 1e-6))
 
 
 def rate_ceilings(highest_counts: Floats, mean_counts: Floats, bin_width: float) -> Floats:

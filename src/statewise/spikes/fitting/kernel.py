@@ -89,7 +89,6 @@ def visit_tiles(
     entry_values: Floats,
     filters: Floats,
     history_columns: Array,
-    saturating: bool,  # whether a history regressor h enters as log(1 + h)
     # The spikes: each neuron's range of them, their sorted slots, and their counts.
     spike_bounds: Array,
     slots: Array,
@@ -101,6 +100,7 @@ def visit_tiles(
     scale: Floats,
     dispersions: Floats,
     max_log_rates: Floats,
+    gains: Floats,  # (neuron, bump) g, where history h enters as log(1 + gh); or with no bumps
     offsets: Floats,  # (neuron, tile, lane), added to η; or with no tiles
     live: Array,
     bins: Floats,
@@ -132,7 +132,7 @@ def visit_tiles(
     N, K, D = weights.shape
     n_tiles, n_bumps, width = len(repeats), len(history_columns), x.shape[1]
     stride, span = len(sums) // K, filters.shape[1]
-    nothing, has_offsets = fill(space, 0.0), offsets.shape[1] > 0
+    nothing, has_offsets, saturating = fill(space, 0.0), offsets.shape[1] > 0, gains.shape[1] > 0
     for n in range(N):
         wanted, by_bump, cap = False, saturating, fill(space, max_log_rates[n])
         for k in range(K):
@@ -179,7 +179,7 @@ def visit_tiles(
             for j in range(m - n_shared):
                 at = origin + (1 + j) * span
                 bump = _filtered(nothing, filters, at, slots, counts, oldest, newest)
-                store(x, n_shared + j, log(1 + bump) if saturating else bump)
+                store(x, n_shared + j, log(1 + gains[n, j] * bump) if saturating else bump)
 
             for k in range(K):
                 order = orders[n, k]

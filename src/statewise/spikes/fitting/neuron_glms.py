@@ -168,6 +168,7 @@ class NeuronGLMs:
         self._caps = np.full(len(neurons), MAX_LOG_RATE[space.dtype.name])
         if form.ceilings is not None:
             self._caps = np.log(form.ceilings)
+        self._gains = np.empty((len(neurons), 0)) if form.scales is None else 1 / form.scales
         self._given_offsets = offsets
         self._offsets = _lanes(space, len(neurons), 0 if offsets is None else self._n_tiles)
         if offsets is not None:
@@ -324,7 +325,7 @@ class NeuronGLMs:
         (N, K, D), space = weights.shape, self.space
         raw = self._centred.raw(weights).astype(space.dtype)
         problem = orders.astype(np.int64), raw, self._centred.mean, self._centred.scale
-        own = self.dispersions, self._caps, self._offsets
+        own = self.dispersions, self._caps, self._gains, self._offsets
         per_neuron = [np.ascontiguousarray(array) for array in (*problem, *own)]
         results = (
             np.zeros((N, K)),
@@ -336,8 +337,7 @@ class NeuronGLMs:
         def run(part: tuple[slice, Posterior]) -> None:
             neurons, posterior = part
             arguments: tuple[Any, ...] = (
-                *(space, self._compiled, *self._tiles, self.form.saturating),
-                *(self._bounds[neurons], *self._spikes),
+                *(space, self._compiled, *self._tiles, self._bounds[neurons], *self._spikes),
                 *(array[neurons] for array in per_neuron),
                 *(posterior.live, posterior.bins),
                 *np.empty((2, self._n_tiles + 1), "u4"),

@@ -67,7 +67,7 @@ CASES = {
         given_drifting_model,
     ),
     "SpikeGLMHMM": Case(
-        {"n_states": 2, "n_starts": 2, "penalty": [1.0, 2.0, 3.0], "n_jobs": -1},
+        {"n_states": 2, "n_starts": 2, "penalty": [1.0, 2.0, 3.0], "drift": False, "n_jobs": -1},
         {"max_iterations": 1},
         spike_design,
         lambda design: design.n_bins,

@@ -47,12 +47,10 @@ def single_kernel(design: SpikeDesign, model: SpikeGLMHMM, position: int) -> Flo
 
 
 def history_kernel(design: SpikeDesign, model: SpikeGLMHMM) -> Floats:
-    """(neuron, state, lag): the effect of a lone spike of the neuron's own, 1 + lag bins later."""
+    """(neuron, state, lag): the effect of one more spike of the neuron's own, 1 + lag bins later."""
     spikes, rows = design.spikes.sum(axis=1), design.spike_rows[design.scored]
     earlier = np.array([spikes[rows - 1 - lag].sum() for lag in range(len(design.basis))])
-    regressors = np.log1p(design.basis) if model.history_ == "saturating" else design.basis
-    kernel = model.raw_weights_[..., design.history_columns] @ regressors.T
-    return np.where(well_covered(earlier), kernel, np.nan)
+    return np.where(well_covered(earlier), model.history_kernels_, np.nan)
 
 
 def states_share(kernels: Floats) -> bool:

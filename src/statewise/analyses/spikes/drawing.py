@@ -23,7 +23,7 @@ def state_key(summary: xr.Dataset) -> list[Artist]:
 
 def time_label(event: str) -> str:
     """On two lines if it is too long for a small panel."""
-    return fill(f"Time from {marks.short(event, 20)}\N{NO-BREAK SPACE}(s)", 26)
+    return fill(f"Time from {marks.short(event, 16)}\N{NO-BREAK SPACE}(s)", 21)
 
 
 def neuron_axis(axes: Axes, names: Sequence[str]) -> None:

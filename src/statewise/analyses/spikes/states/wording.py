@@ -53,5 +53,6 @@ def describe_states(summary: xr.Dataset) -> Answer:
     return Answer(
         question,
         f"{mean}, and the median neuron fires {percentage(drop)} less in its quietest state than "
-        f"in its most active. In the {n_states}-state model, {'; '.join(described)}.",
+        f"in its most active. In the {n_states}-state model, {'; '.join(described)}. "
+        "These numbers describe the fit, and do not show that the states are real.",
     )

@@ -39,7 +39,7 @@ def _mark_events(axes: Axes, summary: xr.Dataset) -> None:
 
 def _example_posterior(axes: Axes, summary: xr.Dataset) -> str:
     times, trial = summary["example_time"], summary.attrs["example_trial"]
-    _state_lines(axes, times, summary["example"], "Posterior probability")
+    _state_lines(axes, times, summary["example"], "P(state)")
     axes.set_xlim(times.values[0], times.values[-1] + summary.attrs["bin_width"])
     _mark_events(axes, summary)
     axes.set_xlabel(f"Time from {marks.short(times.attrs['align'])} in trial {trial} (s)")
@@ -117,7 +117,7 @@ def _event_kernel_sizes(axes: Axes, summary: xr.Dataset, group: int) -> None:
     sizes, colours = summary["event_kernel_rms"], _kernel_colours(summary["event_kernel"])
     for colour, values in zip(colours, sizes.isel(group=group).values, strict=False):
         axes.plot(summary["lag"], values, color=colour)
-    axes.set(xlabel=time_label(summary.attrs["align"]), ylabel="RMS change in log rate")
+    axes.set(xlabel=time_label(summary.attrs["align"]), ylabel="RMS change")
     axes.set_ylim(0, 1.05 * sizes.max().item() or None)
 
 
@@ -139,7 +139,10 @@ def sheet(summary: xr.Dataset) -> Sheet:
         _state_shares: "The share of trials in each state.",
     }
     if "event_kernel" in summary:
-        columns[_event_kernels] = "The event's whole kernel on them (mean ± SEM over neurons)."
+        shared = ", which all states share" * summary["event_kernel"].attrs["shared_by_states"]
+        columns[_event_kernels] = (
+            f"The event's kernel on those trials (mean ± SEM over neurons){shared}."
+        )
         columns[_event_kernel_sizes] = (
             "That kernel's root mean square over neurons, in which rises and falls do not cancel."
         )
@@ -153,7 +156,7 @@ def sheet(summary: xr.Dataset) -> Sheet:
     groups = [Panel(partial(draw, group=0), caption) for draw, caption in columns.items()]
     for group in range(1, summary.sizes["group"]):  # the first group's letters head the columns
         groups += [Panel(partial(draw, group=group), letter="") for draw in columns]
-    rows = [Row(top, 2), Row(groups, 1.8, len(columns))]
+    rows = [Row(top, 2), Row(groups, 1.9, len(columns))]
     footnote = "Times and lags that hold no data, or hardly any, are left blank."
     return Sheet(
         "Spikes: when the states occur", summary, rows, state_key(summary), footnote, notes=notes

@@ -182,7 +182,7 @@ def summarise(
     attributes = {
         "align": source or TRIAL_START,
         "sort_by": figures.sort_by or "trial",
-        "example_trial": figures.example_trial,
+        "example_trial": int(design.trials.index[figures.example_trial - 1]),
         "bin_width": design.bin_width,
     }
     coords = {"state": np.arange(1, posterior.shape[1] + 1), "group": list(groups)}

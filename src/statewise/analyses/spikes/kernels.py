@@ -47,7 +47,7 @@ def single_kernel(design: SpikeDesign, model: SpikeGLMHMM, position: int) -> Flo
 
 
 def history_kernel(design: SpikeDesign, model: SpikeGLMHMM) -> Floats:
-    """(neuron, state, lag): the effect of one more spike of the neuron's own, 1 + lag bins later."""
+    """(neuron, state, lag): the effect of one more of its own spikes, 1 + lag bins later."""
     spikes, rows = design.spikes.sum(axis=1), design.spike_rows[design.scored]
     earlier = np.array([spikes[rows - 1 - lag].sum() for lag in range(len(design.basis))])
     return np.where(well_covered(earlier), model.history_kernels_, np.nan)

@@ -16,6 +16,8 @@ _HOMES = {
     "build_design": "statewise.choice.covariates.build",
     "cross_validate": "statewise.analyses.cross_validation",
     "fit_subjects": "statewise.choice.cohort.subject_fits",
+    "fit_rates": "statewise.choice.cohort.subject_rates",
+    "compare_rates": "statewise.analyses.choice.rates.summary",
     "Folds": "statewise.choice.cohort.folds",
     "fit_pooled": "statewise.choice.cohort.pooled_fits",
     "cross_validate_subjects": "statewise.choice.cohort.subject_fits",

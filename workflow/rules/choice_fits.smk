@@ -29,6 +29,7 @@ rule build_design:
         code=code("choice_fits/build_design.py"),
         inputs=declared_inputs,
         folds=CHOICE.folds,
+        seed=STUDY.seed if CHOICE.fits_rates else 0,
     script:
         "../scripts/choice_fits/build_design.py"
 

@@ -15,12 +15,10 @@ from statewise.choice.covariates.trial_by_trial import (
 )
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import MIN_SPREAD, Parameters
+from statewise.choice.rewards import NO_SCHEDULE, Schedule, reward_chance, schedule_of
 from statewise.hmm.sampling import Sampler, draw, draw_state
 from statewise.support.arrays import Floats, Ints
 from statewise.support.jit import kernel
-from statewise.support.tally import tally
-
-_ENOUGH_TRIALS = 20  # to tell that a choice never pays
 
 
 class Simulation(NamedTuple):
@@ -46,9 +44,8 @@ def _simulate(
     departures: Departures | None,  # Numba compiles their branches away if there are none
     program: Program,
     columns: Floats,
-    answer: Floats,
     forced: Floats,
-    rates: Floats,
+    schedule: Schedule,
     luck: Floats,
     lengths: Ints,
     uniform: Floats,
@@ -64,7 +61,7 @@ def _simulate(
     """Overwrite the responses in `y`. With `program`, overwrite X, U, Z and `outcome` too."""
     (_, C, D), closed_loop, t = weights.shape, len(program.instructions) > 0, 0
     for length in lengths:
-        state = len(weights)
+        state, waiting = len(weights), np.zeros(C + 1)
         for trial in range(length):
             if closed_loop:
                 before_choice(program, columns, t, trial, memory, X, U, Z)
@@ -84,27 +81,11 @@ def _simulate(
                     y[t] = departures.lapse[t]
             if closed_loop:
                 made = forced[t] if len(forced) and math.isnan(y[t]) else y[t]
-                if not math.isnan(y[t]):
-                    rate = rates[C + 1 if math.isnan(answer[t]) else int(answer[t]), int(y[t])]
-                    if not math.isnan(rate):
-                        outcome[t] = 1.0 if (luck[t] if len(luck) else 0.5) < rate else -1.0
+                chance = reward_chance(schedule, t, made, waiting)
+                if not math.isnan(y[t] + chance):
+                    outcome[t] = 1.0 if (luck[t] if len(luck) else 0.5) < chance else -1.0
                 after_choice(program, columns, t, trial, made, outcome[t], memory)
             t += 1
-
-
-def _reward_rates(design: Design) -> Floats:
-    """(answer, choice): how often the task rewarded that choice, given that answer.
-
-    A pair that never occurred is rewarded if it is correct. The last row is for trials with no
-    answer. It is NaN, which keeps the real outcome, but for a choice that never pays.
-    """
-    n, y = len(design.recipe.choices), design.data.y
-    known = ~np.isnan(y + design.outcome)
-    pairs = np.nan_to_num(design.answer, nan=n)[known], y[known]
-    counts, rewards = tally(pairs, (n + 1, n)), tally(pairs, (n + 1, n), design.outcome[known] > 0)
-    rates = np.where(counts, rewards / np.maximum(counts, 1), np.eye(n + 1, n))
-    rates[n] = np.where((counts[n] >= _ENOUGH_TRIALS) & (rewards[n] == 0), 0.0, np.nan)
-    return rates
 
 
 def simulate(
@@ -116,19 +97,17 @@ def simulate(
     """Draw states and choices for the trials of `given`.
 
     With a design the loop is closed: history covariates follow the simulated choices, and each
-    outcome is drawn at the task's `_reward_rates`. Other columns, forced trials and which trials
-    have no response are replayed. With bare arrays the covariates stay as they are.
+    outcome is drawn by the task's `Schedule`. Other columns, forced trials and which trials have
+    no response are replayed. With bare arrays the covariates stay as they are.
     """
     if isinstance(given, Design):
         data, program, columns = given.data, given.recipe.program(), given.source_matrix()
-        answer, outcome = given.answer, given.outcome.copy()
-        rates = _reward_rates(given)
+        schedule, outcome = schedule_of(given), given.outcome.copy()
         forced = np.empty(0) if given.forced is None else given.forced
         X, U, Z = (np.empty_like(matrix) for matrix in (data.X, data.U, data.Z))
     else:
         data, program, columns = given, NO_PROGRAM, np.empty((0, 0))
-        rates = np.empty((0, 0))
-        answer = outcome = forced = np.empty(0)
+        schedule, outcome, forced = NO_SCHEDULE, np.empty(0), np.empty(0)
         X, U, Z = (
             np.require(matrix, requirements=["C", "W"]) for matrix in (data.X, data.U, data.Z)
         )
@@ -138,14 +117,13 @@ def simulate(
     memory = np.zeros((len(program.instructions), 3))
     scratch = np.empty(parameters.n_states + parameters.weights.shape[1])
     uniform = rng.random((n, 2))
-    luck = rng.random(n if (rates % 1 > 0).any() else 0)
+    luck = rng.random(n if schedule.is_random else 0)
     _simulate(
         *model,
         program,
         columns,
-        answer,
         forced,
-        rates,
+        schedule,
         luck,
         data.lengths,
         uniform,

@@ -79,6 +79,8 @@ def _model_variables(model: FittedChoiceModel) -> Variables:
     if model.errors_ is not None:
         variables |= parameter_variables(model.errors_, "error_")
         variables["critical_value"] = ((), np.array(model.critical_value_))
+    if model.recipe_ and model.recipe_.rates:  # each fold has its own
+        variables["rates"] = (("rate",), np.array([*model.recipe_.rates.values()]))
     for n, (name, kind) in enumerate(Start.__annotations__.items()):
         variables[name] = ((), np.array(model.best_[n], kind))
         variables[f"start_{name}"] = (("start",), np.array([s[n] for s in model.starts_], kind))
@@ -115,9 +117,10 @@ def models_dataset(
         "column_labels": json.dumps(first.labels_),
         "simulated": int(first.simulated_),
     }
-    return xr.Dataset(
-        variables, _coordinates(first) | {k: list(v) for k, v in axes.items()}, attributes
-    )
+    coordinates = _coordinates(first) | {k: list(v) for k, v in axes.items()}
+    if first.recipe_ and first.recipe_.rates:
+        coordinates["rate"] = list(first.recipe_.rates)
+    return xr.Dataset(variables, coordinates, attributes)
 
 
 def _attributes(name: str) -> dict[str, str]:
@@ -136,6 +139,9 @@ def restore_fit(model: FittedChoiceModel, dataset: xr.Dataset, labels: dict[str,
     if not dataset["stop"].item():
         raise InputError(f"There is no fit for {labels}: it had no sessions to train on.")
     recipe = Recipe.model_validate_json(text) if (text := dataset.attrs["recipe"]) else None
+    if recipe and recipe.rates:
+        rates = zip(dataset["rate"].values.tolist(), dataset["rates"].values.tolist(), strict=True)
+        recipe = recipe.replaced(rates=dict(rates))
     model.adopt_parameters(parameters_from(dataset), recipe)
     model.prior_ = Prior(*(parameters_from(dataset, f"prior_{f}_").flat() for f in Prior._fields))
     model.errors_ = parameters_from(dataset, "error_") if "error_weights" in dataset else None
@@ -197,10 +203,17 @@ def design_dataset(design: Design) -> xr.Dataset:
         variables["response_time"] = ("trial", data.response_time, {"units": "s"})
     if design.forced is not None:
         variables["forced"] = ("trial", design.forced)
+    if design.reward_probabilities is not None:
+        variables["reward_probabilities"] = (("trial", "choice"), design.reward_probabilities)
     return xr.Dataset(
         variables | session_labels(design),
         {dim: np.array(recipe.names(part), str) for dim, part in _PARTS.items()},
-        {"recipe": recipe.model_dump_json(), "simulated": int(design.simulated)},
+        {
+            "recipe": recipe.model_dump_json(),
+            "simulated": int(design.simulated),
+            "baited": int(design.baited),
+            "known_rates": json.dumps(design.known_rates),
+        },
     )
 
 
@@ -208,6 +221,7 @@ def design_from(dataset: xr.Dataset) -> Design:
     recipe = Recipe.model_validate_json(dataset.attrs["recipe"])
     X, y, U, lengths, Z = (dataset[name].values for name in ("X", "y", "U", "n_trials", "Z"))
     times = dataset["response_time"].values if recipe.timed else None
+    chances = dataset.get("reward_probabilities")
     return Design(
         ChoiceData(X, y, U, lengths, Z, times),
         recipe,
@@ -219,4 +233,7 @@ def design_from(dataset: xr.Dataset) -> Design:
         outcome=dataset["outcome"].values,
         simulated=bool(dataset.attrs["simulated"]),
         forced=dataset["forced"].values if "forced" in dataset else None,
+        reward_probabilities=None if chances is None else chances.values,
+        baited=bool(dataset.attrs.get("baited")),
+        known_rates=json.loads(dataset.attrs.get("known_rates", "{}")),
     )

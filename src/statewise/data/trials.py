@@ -43,6 +43,8 @@ class Trials:
             at which the run `start`s, the number of that `row` in the file, and the file's
             `header` as JSON.
         forced: Whether the choice was forced. It then counts as history, and is not modelled.
+        reward_probabilities: (trial, choice), the task's schedule, or NaN where that is not known.
+        baited: Whether a reward, once scheduled, waits until its choice is made.
     """
 
     table: pd.DataFrame
@@ -58,6 +60,8 @@ class Trials:
     simulated: bool = False
     origin: pd.DataFrame = field(default_factory=pd.DataFrame)
     forced: Bools | None = None
+    reward_probabilities: Floats | None = None
+    baited: bool = False
 
     def locate(self, trial: int) -> str:
         """Where the user finds this trial, as "trials.csv, row 12"."""

@@ -33,7 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
             os.execv(command[0], command)  # so that Ctrl-C and kill reach Snakemake itself
         options = _parser().parse_args(words)
-        init(options.tables, Path(options.output), options.model, options.sheet)
+        init(
+            options.tables, Path(options.output), options.model, options.sheet, options.no_stimulus
+        )
     except (InputError, OSError) as error:
         print(f"statewise: {error}", file=sys.stderr)
         return 1
@@ -55,6 +57,9 @@ def _parser() -> argparse.ArgumentParser:
     draft.add_argument(
         "--model", choices=["choice", "spikes"], help="default: spikes, if the data have any"
     )
+    draft.add_argument(
+        "--no-stimulus", action="store_true", help="the task has none, as in a bandit or foraging"
+    )
     run = commands.add_parser(
         "run",
         help="run a study, or the simulated demo",
@@ -71,7 +76,13 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def init(tables: list[str], output: Path, model: str | None, sheet: list[str] | None) -> None:
+def init(
+    tables: list[str],
+    output: Path,
+    model: str | None,
+    sheet: list[str] | None,
+    no_stimulus: bool = False,
+) -> None:
     """Write a draft study to `output`, and print what it assumes and what it leaves open."""
     from statewise.io.recordings.draft import draft_spike_study, is_recording
     from statewise.io.trials.draft.study import draft_choice_study
@@ -85,7 +96,7 @@ def init(tables: list[str], output: Path, model: str | None, sheet: list[str] | 
     if model == "spikes" or (model is None and sheet is None and is_recording(paths)):
         text, assumptions = draft_spike_study(paths)
     else:
-        text, assumptions = draft_choice_study(tables, sheet or [])
+        text, assumptions = draft_choice_study(tables, sheet or [], no_stimulus=no_stimulus)
     stem = Path(re.sub(r"[^/]*[*?\[].*", "", tables[0])).absolute().stem  # a glob's is its folder's
     name = re.sub(r"\W+", "_", stem).strip("_")[:60] or "study"
     heading = "# Drafted by `statewise init`. Paths start from the folder where you run it.\n"

@@ -9,6 +9,8 @@ with running(snakemake) as job:
     trials = load_trials(job.input[0])
     design = build_design(trials, job.params.inputs, tau=float(tau) if tau else None)
     # Refuse here, once, what every fit would refuse.
-    Folds(design, job.params.folds)
+    folds = Folds(design, job.params.folds, job.params.seed)
     design.data.choices_made()
+    for fold in folds.labels:  # the design keeps each fold's rates, so that no fit repeats this
+        folds.seen_by(design, fold)
     job.save(design_dataset(design))

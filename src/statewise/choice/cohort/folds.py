@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from statewise.choice.covariates.design import Design
+from statewise.choice.covariates.rates import fitted_rates
 from statewise.choice.storage import session_labels
 from statewise.errors import InputError
 from statewise.support.arrays import Floats, Ints
@@ -76,14 +77,28 @@ class Folds:
             subject=design.subject.repeat(counts),
             session=design.session.repeat(counts),
             group=design.group.repeat(counts),
-        ).computed_by(design.recipe, starts)
+            first_trials=starts,
+        ).computed_by(design.recipe)
+
+    def seen_by(self, design: Design, label: str) -> Design:
+        """All of `design` for the fit called `label`: `train` and `test` count its sessions.
+
+        Its fitted rates come from that fit's training sessions alone. The fit to all the data
+        sees whole sessions.
+        """
+        if label == ALL:
+            return design
+        design = self.cut(design)
+        if not design.recipe.rates:
+            return design
+        return design.at_rates(fitted_rates(design.subset(self.train(label))))
 
     def training(self, design: Design, label: str) -> Design:
-        """What the fit called `label` learns from. The fit to all the data sees whole sessions."""
-        return design if label == ALL else self.cut(design).subset(self.train(label))
+        """What the fit called `label` learns from."""
+        return design if label == ALL else self.seen_by(design, label).subset(self.train(label))
 
     def held_out(self, design: Design, label: str) -> Design:
-        return self.cut(design).subset(self.test(label))
+        return self.seen_by(design, label).subset(self.test(label))
 
     def test(self, label: str) -> Ints:
         return np.flatnonzero(self.of_session == self.labels.index(label))

@@ -120,11 +120,11 @@ def cross_validate_subjects(
 
     priors = dict(zip(folds.labels, thread_map(learn, folds.labels, model.n_jobs), strict=True))
 
-    scored = folds.cut(design)
+    seen = {fold: folds.seen_by(design, fold) for fold in folds.labels}
 
     def fit_one(key: tuple[str, str]) -> ChoiceGLMHMM | None:
         name, fold = key
-        given = design if fold == ALL else scored
+        given = seen[fold]
         train = np.intersect1d(given.sessions_of(name), folds.train(fold))
         test = np.intersect1d(given.sessions_of(name), folds.test(fold))
         if not len(train) or (fold != ALL and not len(test)):

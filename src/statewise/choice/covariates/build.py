@@ -8,6 +8,7 @@ import pandas as pd
 
 from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.leaks import refuse_leaks
+from statewise.choice.covariates.rates import fitted_rates
 from statewise.choice.covariates.recipe import PARTS, DataSeries, Recipe
 from statewise.choice.covariates.saturation import with_saturations
 from statewise.choice.covariates.scaling import scaled, varies
@@ -28,6 +29,9 @@ def build_design(
     response_time: bool = False,
 ) -> Design:
     """Compute the declared covariates, and learn their scaling from all of `trials`.
+
+    Rates that are declared as `fit` are fitted to all of `trials` too, and are then in
+    `recipe.rates`. `Folds` fits them again to each fold's training sessions.
 
     Args:
         trials: From `read_trials`.
@@ -66,7 +70,8 @@ def build_design(
     design = with_saturations(follow_recipe(trials, recipe))
     _refuse_lags_that_skip_everything(design, trials)
     refuse_leaks(design)
-    return scaled(design)
+    design = scaled(design)
+    return design.at_rates(fitted_rates(design)) if design.recipe.compiled.rates else design
 
 
 def _refuse_lags_that_skip_everything(design: Design, trials: Trials) -> None:
@@ -147,6 +152,8 @@ def follow_recipe(trials: Trials, recipe: Recipe) -> Design:
         outcome=outcome,
         simulated=trials.simulated,
         forced=forced,
+        reward_probabilities=trials.reward_probabilities,
+        baited=trials.baited,
     ).computed_by(recipe)
     for part in PARTS:
         matrix = getattr(design.data, part)

@@ -1,6 +1,6 @@
 """The labelled design: arrays for the model, with their sessions and their recipe."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -21,6 +21,10 @@ class Design:
         answer: (trial,) the rewarded choice, or NaN where that is not known.
         outcome: (trial,) ±1, or NaN where that is not known.
         forced: (trial,) the choice of a forced trial, where `data.y` is NaN, and NaN elsewhere.
+        reward_probabilities, baited: As in `Trials`.
+        first_trials: (session,) the number of each one's first trial, if sessions were cut up.
+        known_rates: The rates that `fitted_rates` has found, by a digest of what it was given.
+            Designs that are made from this one share them.
     """
 
     data: ChoiceData
@@ -33,6 +37,19 @@ class Design:
     outcome: Floats
     simulated: bool = False
     forced: Floats | None = None
+    reward_probabilities: Floats | None = None
+    baited: bool = False
+    first_trials: Ints | None = None
+    known_rates: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    @property
+    def made(self) -> Floats:
+        """(trial,): the choices, free or forced."""
+        return self.data.y if self.forced is None else np.fmax(self.data.y, self.forced)
+
+    @property
+    def starts(self) -> Ints:
+        return np.zeros_like(self.data.lengths) if self.first_trials is None else self.first_trials
 
     @property
     def subjects(self) -> list[str]:
@@ -46,7 +63,7 @@ class Design:
 
     def subset(self, sessions: Ints) -> "Design":
         """The sessions at these positions, with the same scaling."""
-        rows = self.data.rows_of(sessions)
+        rows, chances = self.data.rows_of(sessions), self.reward_probabilities
         return replace(
             self,
             data=self.data.subset(sessions),
@@ -57,6 +74,8 @@ class Design:
             answer=self.answer[rows],
             outcome=self.outcome[rows],
             forced=None if self.forced is None else self.forced[rows],
+            reward_probabilities=None if chances is None else chances[rows],
+            first_trials=None if self.first_trials is None else self.first_trials[sessions],
         )
 
     def without_inputs(self) -> "Design":
@@ -87,16 +106,21 @@ class Design:
                     f"The design does not match the model in its {what}: it has {given}, and the "
                     f"model {fitted}. Pass the trials themselves, and the model builds its design."
                 )
-        learned = ("scaling", "factor_centres", "saturations", "filters_skip_misses")
+        learned = ("scaling", "factor_centres", "saturations", "rates", "filters_skip_misses")
         if all(getattr(own, name) == getattr(recipe, name) for name in learned):
             return design
         return design.computed_by(recipe)
 
-    def computed_by(self, recipe: Recipe, starts: Ints | None = None) -> "Design":
-        """With X, U and Z computed afresh. `starts` numbers each session's first trial."""
+    def computed_by(self, recipe: Recipe) -> "Design":
+        """With X, U and Z computed afresh."""
         design = replace(self, recipe=recipe)
-        X, U, Z = design._run(recipe.program(), [len(recipe.names(part)) for part in PARTS], starts)
+        X, U, Z = design._run(recipe.program(), [len(recipe.names(part)) for part in PARTS])
         return replace(design, data=replace(self.data, X=X, U=U, Z=Z))
+
+    def at_rates(self, rates: dict[str, float]) -> "Design":
+        if rates == self.recipe.rates:
+            return self
+        return self.computed_by(self.recipe.replaced(rates=rates))
 
     def evaluate(self, terms: list[Term]) -> Floats:
         """(trial, term): any of the series that the recipe's program computes, unscaled."""
@@ -106,12 +130,10 @@ class Design:
         )
         return self._run(program, [n, 0, 0])[0]
 
-    def _run(self, program: Program, widths: list[int], starts: Ints | None = None) -> list[Floats]:
-        made = self.data.y if self.forced is None else np.fmax(self.data.y, self.forced)
-        matrices = [np.empty((len(made), width)) for width in widths]
+    def _run(self, program: Program, widths: list[int]) -> list[Floats]:
+        matrices = [np.empty((len(self.data.y), width)) for width in widths]
         columns, lengths = self.source_matrix(), self.data.lengths
-        starts = np.zeros_like(lengths) if starts is None else starts
-        fill_design(program, columns, lengths, starts, made, self.outcome, *matrices)
+        fill_design(program, columns, lengths, self.starts, self.made, self.outcome, *matrices)
         return matrices
 
     def source_matrix(self) -> Floats:
@@ -119,9 +141,15 @@ class Design:
         series = [self.sources[source] for source in self.recipe.compiled.sources]
         return np.column_stack(series) if series else np.empty((len(self.data.y), 0))
 
+    @property
+    def is_bandit(self) -> bool:
+        """Whether the choices earn rewards with no stimulus to go by."""
+        return not self.recipe.current_stimulus and not np.isnan(self.outcome).all()
+
     def replayed(self) -> list[str]:
         """The covariates that a closed-loop simulation takes, wholly or partly, from the data."""
-        follows = {"choice"} if np.isnan(self.answer).all() else {"choice", "outcome"}
+        scheduled = self.reward_probabilities is not None or not np.isnan(self.answer).all()
+        follows = {"choice", "outcome"} if scheduled or self.is_bandit else {"choice"}
         return [name for name, reads in self.recipe.reading(*PARTS).items() if reads - follows]
 
     def __repr__(self) -> str:

@@ -9,16 +9,26 @@ import numpy as np
 from pydantic import Field
 
 from statewise.choice.covariates import trial_by_trial as op
-from statewise.choice.covariates.settings import Covariate, Inputs
+from statewise.choice.covariates.settings import Covariate, Inputs, QLearning
 from statewise.choice.limits import MAX_COVARIATES, MAX_OPERATIONS
 from statewise.errors import InputError, suggest
 from statewise.support.settings import Settings
 
 PARTS = ("X", "U", "Z")
+_USUAL_RATE, _USUAL_SPAN = 0.3, 6.0  # until they are fitted; the scaling is learned with these
 _OTHER_WAYS = {
     "choice": "A missed trial is `{role: no_response, lag: 1}`.",
     "outcome": "A separate cue that announces the reward needs `known_before: true`.",
 }
+
+
+def is_span(rate: str) -> bool:
+    """From a name in `Recipe.rates`."""
+    return rate.endswith(".span")
+
+
+def covariate_of(rate: str) -> str:
+    return rate.rpartition(".")[0]
 
 
 class DataSeries(NamedTuple):
@@ -75,6 +85,8 @@ class Recipe(Settings):
     """For the products among the columns of X, U and Z: what each factor is counted from."""
     saturations: dict[str, Saturation | None] = Field(default_factory=dict)
     """The shape of each saturation, or None if its source has too few levels to bend."""
+    rates: dict[str, float] = Field(default_factory=dict)
+    """What was declared as `fit`, under names such as "value.learning_rate" and "habit.span"."""
     filters_skip_misses: bool = False
     """False only in recipes from files of format 1, whose filters step on every trial."""
 
@@ -99,7 +111,7 @@ class Recipe(Settings):
             instructions,
             np.array(constants, np.float64),
             late.count(False),
-            np.flatnonzero(np.isin(instructions[:, 0], (op.DELAY, op.FILTER))),
+            np.flatnonzero(np.isin(instructions[:, 0], (op.DELAY, op.FILTER, op.VALUE))),
             np.array([term.value for term in terms], np.int64),
             centre,
             scale,
@@ -133,6 +145,13 @@ class Recipe(Settings):
         ]
 
     @property
+    def guides(self) -> list[int]:
+        """The columns of X that an engaged state follows: the stimulus, or else learned values."""
+        columns = self.compiled.columns["X"]
+        values = [n for n in self.stimulus if columns[n].covariate.q_learning]
+        return self.current_stimulus + self.stimulus_saturation + values
+
+    @property
     def past_choice(self) -> list[int]:
         """The columns of X that are the previous choice."""
         declared = (column.covariate for column in self.compiled.columns["X"])
@@ -151,6 +170,7 @@ class CompiledRecipe:
         self.lagged_by_response: set[DataSeries] = set()
         self.known_before: set[DataSeries] = set()
         self.saturated: dict[str, Term] = {}  # what each saturation reshapes
+        self.rates: dict[str, list[tuple[int, int]]] = {}  # each one's values, and its constant
         self.factors: dict[str, dict[str, tuple[Column, ...]]] = {part: {} for part in PARTS}
         self._terms: dict[str, list[Term]] = {}
         timing = ["bias", *(name for name in inputs.response_time_inputs if name != "bias")]
@@ -244,6 +264,8 @@ class CompiledRecipe:
             return [self._emit(operation)._replace(reads=frozenset([covariate.role]))]
         if covariate.role is not None:
             return self._side(name, covariate)
+        if covariate.q_learning is not None:
+            return self._values(name, covariate.q_learning, covariate.level)
         if covariate.constant is not None:
             return [self._emit(op.CONSTANT, constants=(covariate.constant,))]
         if covariate.time is not None:
@@ -276,11 +298,41 @@ class CompiledRecipe:
             for level in levels
         ]
 
+    def _require_choice(self, name: str, level: str | None) -> None:
+        if level is not None and level not in (choices := self.recipe.choices):
+            raise InputError(f"Covariate {name!r}: no choice {level!r}. {suggest(level, choices)}")
+
+    def _rate(self, name: str, declared: float | str, slot: int) -> float:
+        """Constant number `slot` of the step that is emitted next."""
+        if not isinstance(declared, str):
+            return declared
+        self.rates.setdefault(name, []).append((len(self.steps), slot))
+        return self.recipe.rates.get(name, _USUAL_SPAN if is_span(name) else _USUAL_RATE)
+
+    def _values(self, name: str, rule: QLearning, level: str | None) -> list[Term]:
+        """One choice's value, or each choice's less the first's."""
+        choices = self.recipe.choices
+        self._require_choice(name, level)
+
+        def value(choice: str) -> Term:
+            learning = self._rate(f"{name}.learning_rate", rule.learning_rate, 0)
+            forgetting = self._rate(f"{name}.forgetting_rate", rule.forgetting_rate, 1)
+            term = self._emit(op.VALUE, constants=(learning, forgetting, choices.index(choice)))
+            return term._replace(reads=frozenset(["choice", "outcome"]), by_response=True)
+
+        if level is not None:
+            return [value(level)]
+        first, *others = map(value, choices)
+        suffixes = [f"[{choice}]" for choice in choices[1:]] if len(others) > 1 else [""]
+        return [
+            self._emit(op.SUBTRACT, own, first)._replace(suffix=suffix)
+            for own, suffix in zip(others, suffixes, strict=True)
+        ]
+
     def _side(self, name: str, covariate: Covariate) -> list[Term]:
         """The choice or the answer: ±1 for two choices, and otherwise indicators."""
         choices, level = self.recipe.choices, covariate.level
-        if level is not None and level not in choices:
-            raise InputError(f"Covariate {name!r}: no choice {level!r}. {suggest(level, choices)}")
+        self._require_choice(name, level)
         signed, terms = level is None and len(choices) == 2, []
         for choice in choices[1:] if level is None else [level]:
             if covariate.role == "choice":
@@ -327,6 +379,7 @@ class CompiledRecipe:
             span = self.recipe.tau if covariate.filter == "tau" else covariate.filter
             if span is None:
                 raise InputError("A covariate has `filter: tau`, so `tau` must be given.")
+            span = self._rate(f"{name}.span", span, 0)
             skips = term.by_response and self.recipe.filters_skip_misses
             term = self._emit(op.FILTER, term, constants=(1 - 2 / (span + 1), skips))
         return term

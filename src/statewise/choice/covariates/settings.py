@@ -9,8 +9,12 @@ from statewise.support.settings import Name, Positive, Settings
 
 Names = Annotated[list[Name], Field(max_length=MAX_COVARIATES)]
 Span = Annotated[float, Field(ge=1)]
+Rate = Annotated[float, Field(ge=0, le=1)]
 
-_SOURCES = ("column", "role", "of", "difference", "product", "constant", "time", "bump")
+_SOURCES = (
+    *("column", "role", "of", "difference", "product"),
+    *("constant", "time", "bump", "q_learning"),
+)
 
 
 class Bump(Settings):
@@ -22,6 +26,15 @@ class Bump(Settings):
     """The trials from the peak to zero."""
     last: float | None = None
     """It is 0 after this trial."""
+
+
+class QLearning(Settings):
+    """Each choice has a value, which starts a session at 0 and stands still over a miss."""
+
+    learning_rate: Rate | Literal["fit"] = "fit"
+    """The share of the way that the chosen value moves: to 1 after a reward, and otherwise to 0."""
+    forgetting_rate: Rate | Literal["fit"] = "fit"
+    """The share of their values that the other choices lose."""
 
 
 class Covariate(Settings):
@@ -45,10 +58,13 @@ class Covariate(Settings):
     """Source: the number of earlier trials in the session."""
     bump: Bump | None = None
     """Source: a raised cosine over the trial number."""
+    q_learning: QLearning | None = None
+    """Source: the value that each choice has earned on earlier trials, less the first choice's."""
     categorical: bool = False
     """Give a `column` a 0/1 covariate for each of its values but the first in sorted order."""
     level: Name | None = None
-    """Give a single 0/1 covariate: whether the column, choice or answer has this value."""
+    """Give a single 0/1 covariate: whether the column, choice or answer has this value. With
+    `q_learning`, give this choice's own value."""
     missing: float | None = None
     """What an empty cell counts as in the columns named here. By default it is an error."""
     gain: float = 1.0
@@ -61,10 +77,11 @@ class Covariate(Settings):
     """Take the value from this many responses earlier in the session, or 0 if there is none."""
     lag_counts: Literal["responses", "trials"] = "responses"
     """With `trials`, a lag also counts those with no response, as that of `no_response` does."""
-    filter: Span | Literal["tau"] | None = None
+    filter: Span | Literal["tau", "fit"] | None = None
     """The span of an exponential moving average within the session, as in pandas'
-    `ewm(span=...).mean()`. `tau` takes the span that the study searches over. A filter of choices,
-    outcomes or lagged values stands still over the trials that the lag skips."""
+    `ewm(span=...).mean()`. `fit` fits the span of a choice input, and `tau` takes the span that the
+    study searches over for transition inputs. A filter of choices, outcomes or lagged values stands
+    still over the trials that the lag skips."""
     scale: Literal["auto", "none", "sd", "standard"] = "auto"
     """`sd` divides by the cohort's standard deviation; `standard` centres it as well. `auto` is
     `sd` if the values reach under 0.5 or over 20, where the prior would not suit their units.
@@ -80,8 +97,11 @@ class Covariate(Settings):
             raise ValueError(f"give exactly one of {', '.join(_SOURCES)}.")
         if self.categorical and self.column is None:
             raise ValueError("`categorical` goes with `column`.")
-        if self.level is not None and self.column is None and self.role not in ("choice", "answer"):
-            raise ValueError("`level` goes with `column`, `role: choice` or `role: answer`.")
+        has_levels = self.column or self.q_learning or self.role in ("choice", "answer")
+        if self.level is not None and not has_levels:
+            raise ValueError(
+                "`level` goes with `column`, `role: choice`, `role: answer` or `q_learning`."
+            )
         if self.missing is not None and not (self.column or self.operands):
             raise ValueError("`missing` goes with a source that names columns.")
         return self
@@ -89,6 +109,13 @@ class Covariate(Settings):
     @property
     def operands(self) -> list[str]:
         return self.difference or self.product or ([self.of] if self.of else [])
+
+    @property
+    def fits_rates(self) -> bool:
+        return "fit" in (
+            self.filter,
+            *(self.q_learning.plain().values() if self.q_learning else ()),
+        )
 
     @property
     def is_plain_product(self) -> bool:
@@ -117,7 +144,15 @@ class Inputs(Settings):
             if repeated := sorted({name for name in names if names.count(name) > 1}):
                 raise ValueError(f"{key} lists {repeated[0]!r} twice.")
             if self._filter_by_tau(names) and key != "transition_inputs":
-                raise ValueError(f"`filter: tau` is for transition_inputs; give {key} a number.")
+                raise ValueError(
+                    f"`filter: tau` is for transition_inputs; give {key} a number, or `fit`."
+                )
+            for name, covariate in self.needed_for(names).items():
+                if covariate.fits_rates and name not in self.needed_for(self.choice_inputs):
+                    raise ValueError(
+                        f"the rates of {name!r} are fitted to the choices, so it must be among the "
+                        "choice_inputs too. Otherwise give it numbers, or `filter: tau`."
+                    )
         return self
 
     def needed_for(self, names: list[str]) -> dict[str, Covariate]:
@@ -151,6 +186,10 @@ class Inputs(Settings):
     @property
     def uses_tau(self) -> bool:
         return self._filter_by_tau(self.transition_inputs)
+
+    @property
+    def fits_rates(self) -> bool:
+        return any(c.fits_rates for c in self.needed_for(self.choice_inputs).values())
 
     def only_inputs(self, *, transitions: bool = True, response_time: bool = True) -> "Inputs":
         """Without other settings, unused declarations, or the parts that are switched off."""

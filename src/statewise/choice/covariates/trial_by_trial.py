@@ -3,7 +3,8 @@
 The design matrix and the closed-loop simulator both run these steps, so they cannot disagree.
 A program is a table of instructions (operation, result, a, b) over numbered values, with three
 constants each. Those known before the trial's choice come first, and the rest after it.
-A delay or a filter skips the trials with no response if its second constant is 1.
+A delay or a filter skips the trials with no response if its second constant is 1. A value's
+constants are its learning rate, its forgetting rate and its choice.
 """
 
 import math
@@ -15,14 +16,14 @@ from statewise.support.arrays import Floats, Ints
 from statewise.support.jit import inline, kernel
 
 (CONSTANT, COLUMN, TRIAL, BUMP, CHOICE, OUTCOME, SUBTRACT, MULTIPLY) = range(8)
-(TANH, ABS, SIGN, LOG1P, DELAY, FILTER, NO_RESPONSE) = range(8, 15)
+(TANH, ABS, SIGN, LOG1P, DELAY, FILTER, NO_RESPONSE, VALUE) = range(8, 16)
 
 
 class Program(NamedTuple):
     instructions: Ints  # (instruction, 4)
     constants: Floats  # (instruction, 3)
     n_early: int  # instructions that run before the choice
-    remembering: Ints  # the instructions that are delays or filters
+    remembering: Ints  # the instructions that are delays, filters or values
     outputs: Ints  # the value behind each column of X, then U, then Z
     centre: Floats  # (output,)
     scale: Floats  # (output,)
@@ -34,7 +35,7 @@ NO_PROGRAM = Program(
 
 
 @inline
-def _run(
+def run(
     program: Program,
     first: int,
     last: int,
@@ -76,7 +77,7 @@ def _run(
             x = math.copysign(1.0, x) if x else 0.0
         elif operation == LOG1P:
             x = math.copysign(math.log1p(abs(x)), x)
-        elif operation == DELAY:
+        elif operation in (DELAY, VALUE):
             x = memory[at, 1]
         elif operation == FILTER:
             x = (x + p * memory[at, 1]) / (1 + p * memory[at, 2])
@@ -105,10 +106,34 @@ def before_choice(
     if trial == 0:
         for value in range(len(memory)):
             memory[value, 1] = memory[value, 2] = 0.0
-    _run(program, 0, program.n_early, columns, t, trial, math.nan, math.nan, memory)
+    run(program, 0, program.n_early, columns, t, trial, math.nan, math.nan, memory)
     _write(program, 0, memory, X, t)
     _write(program, X.shape[1], memory, U, t)
     _write(program, X.shape[1] + U.shape[1], memory, Z, t)
+
+
+@inline
+def value_update(program: Program, n: int, choice: float, outcome: float) -> tuple[int, float]:
+    """Which of its constants moves the value of instruction n, or −1 if none does, and where to."""
+    if choice == program.constants[n, 2]:
+        return -1 if math.isnan(outcome) else 0, 1.0 if outcome > 0 else 0.0
+    return -1 if math.isnan(choice) else 1, 0.0
+
+
+@inline
+def remember(program: Program, choice: float, outcome: float, memory: Floats) -> None:
+    """Move the delays, filters and values on."""
+    instructions, constants = program.instructions, program.constants
+    for n in program.remembering:
+        at = instructions[n, 1]
+        if instructions[n, 0] == VALUE:
+            slot, target = value_update(program, n, choice, outcome)
+            if slot >= 0:
+                memory[at, 1] += constants[n, slot] * (target - memory[at, 1])
+        elif not (constants[n, 1] and math.isnan(choice)):
+            decay = constants[n, 0]  # 0 for a delay, which so keeps the last value alone
+            memory[at, 1] = memory[instructions[n, 2], 0] + decay * memory[at, 1]
+            memory[at, 2] = 1 + decay * memory[at, 2]
 
 
 @inline
@@ -121,16 +146,10 @@ def after_choice(
     outcome: float,
     memory: Floats,
 ) -> None:
-    """Take in the trial's choice, and move the delays and filters on."""
-    instructions = program.instructions
-    _run(program, program.n_early, len(instructions), columns, t, trial, choice, outcome, memory)
-    for n in program.remembering:
-        at, x = instructions[n, 1], memory[instructions[n, 2], 0]
-        if program.constants[n, 1] and math.isnan(choice):
-            continue
-        decay = program.constants[n, 0]  # 0 for a delay, which so keeps the last value alone
-        memory[at, 1] = x + decay * memory[at, 1]
-        memory[at, 2] = 1 + decay * memory[at, 2]
+    """Take in the trial's choice and its outcome."""
+    last = len(program.instructions)
+    run(program, program.n_early, last, columns, t, trial, choice, outcome, memory)
+    remember(program, choice, outcome, memory)
 
 
 @kernel

@@ -123,8 +123,7 @@ def _find_columns(
     varying = np.flatnonzero(np.ptp(X, axis=0)).tolist()
     past, stimulus = [], varying[:1]
     if isinstance(given, Design):
-        recipe = given.recipe
-        past, stimulus = recipe.past_choice, recipe.current_stimulus + recipe.stimulus_saturation
+        past, stimulus = given.recipe.past_choice, given.recipe.guides
     if not past:
         codes = previous.astype(np.int64)
         counts = np.maximum(np.bincount(codes), 1)

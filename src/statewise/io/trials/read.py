@@ -13,6 +13,7 @@ from statewise.io.files import Found, TablePaths
 from statewise.io.trials.copies import refuse_copies
 from statewise.io.trials.ibl import LATE_COLUMNS, time_order
 from statewise.io.trials.inclusion import Inclusion, forced_trials
+from statewise.io.trials.rewards import best_choice, is_baited, read_reward_probabilities
 from statewise.io.trials.roles import read_choice, read_feedback, read_response_time, read_side
 from statewise.io.trials.rows import Rows, read_rows
 from statewise.io.trials.sessions import check_names, find_sessions, trial_order
@@ -70,6 +71,10 @@ def read_trials(
     if settings.group:
         sessions["group"] = _groups(rows, sessions, settings.group)
     answer, outcome = read_feedback(rows, settings, choice)
+    chances, baited = read_reward_probabilities(rows, settings), settings.baited is True
+    if chances is not None and outcome is not None and settings.baited == "auto":
+        baited = is_baited(chances, choice, outcome, counts[counts > 0])
+    block = read_side(rows, settings.block, settings, "block") if settings.block else None
     return Trials(
         table=_with_plain_numbers(rows.table),
         sessions=sessions,
@@ -77,12 +82,14 @@ def read_trials(
         choice=choice,
         answer=answer,
         outcome=outcome,
-        block=read_side(rows, settings.block, settings, "block") if settings.block else None,
+        block=best_choice(chances) if block is None else block,
         response_time=read_response_time(rows, settings),
         role_columns=_role_columns(rows, settings),
         excluded=kept.excluded(),
         origin=rows.origin,
         forced=forced_trials(rows, settings),
+        reward_probabilities=chances,
+        baited=baited,
     )
 
 

@@ -147,7 +147,12 @@ class TableSettings(Settings):
     outcome: Annotated[OutcomeColumn, BeforeValidator(_column_alone)] | None = None
     """Whether the trial was rewarded; by default, whether the choice was the `answer`."""
     block: Annotated[SideColumn, BeforeValidator(_column_alone)] | None = None
-    """The choice that the current block favours."""
+    """The choice that the current block favours; by default, the best by `reward_probabilities`."""
+    reward_probabilities: dict[Name, Name | None] = Field(default_factory=dict)
+    """For each choice, the column of its probability of reward, as in `{left: p_left, right:
+    p_right}`; `null` for one that never pays. Simulated choices are rewarded by these."""
+    baited: bool | Literal["auto"] = "auto"
+    """Whether a reward waits until it is collected. `auto` tells that from the outcomes."""
     response_time: Annotated[TimeColumn, BeforeValidator(_column_alone)] | None = None
     """Response times."""
     group: Name | None = None
@@ -200,6 +205,14 @@ class TableSettings(Settings):
             raise ValueError("`choice: null` needs `answer`, `outcome` and two `choices`.")
         if self.one_correct and not (self.outcome and len(self.choices) == 2):
             raise ValueError("`one_correct` needs `outcome` and two `choices`.")
+        if self.reward_probabilities and self.reward_probabilities.keys() != self.choices.keys():
+            raise ValueError(
+                f"`reward_probabilities` needs a column for each of {', '.join(self.choices)}."
+            )
+        if self.reward_probabilities and self.outcome is None:
+            raise ValueError("`reward_probabilities` needs `outcome`.")
+        if self.baited is True and not self.reward_probabilities:
+            raise ValueError("`baited` needs `reward_probabilities`.")
         if self.required_blocks and self.block is None:
             raise ValueError("`required_blocks` needs a `block` column.")
         if self.min_sessions > (self.max_sessions or self.min_sessions):
@@ -219,6 +232,7 @@ class TableSettings(Settings):
             *self.order,
             *(role.column for role in roles if role),
             *filter(None, others),
+            *filter(None, self.reward_probabilities.values()),
             *self.keep,
             *self.drop,
             *self.forced,

@@ -33,6 +33,8 @@ def save_trials(
         variables["response_time"] = ("trial", trials.response_time, {"units": "s"})
     if trials.forced is not None:
         variables["forced"] = ("trial", trials.forced)
+    if trials.reward_probabilities is not None:
+        variables["reward_probabilities"] = (("trial", "option"), trials.reward_probabilities)
     columns = {}
     for frame, dimension in _FRAMES.items():
         content = getattr(trials, frame)
@@ -44,6 +46,7 @@ def save_trials(
         "columns": json.dumps(columns),
         "role_columns": json.dumps(trials.role_columns),
         "simulated": int(trials.simulated),
+        "baited": int(trials.baited),
     }
     save_dataset(xr.Dataset(variables, attrs=attributes), path, settings=settings, inputs=inputs)
 
@@ -65,13 +68,14 @@ def load_trials(path: PathLike, *, table: bool = True) -> Trials:
         }
         roles: dict[str, Any] = {
             role: dataset[role].to_numpy().astype(np.float64, copy=False)
-            for role in (*_CODED_ROLES, "response_time")
+            for role in (*_CODED_ROLES, "response_time", "reward_probabilities")
             if role in dataset
         }
         return Trials(
             choices=tuple(json.loads(dataset.attrs["choices"])),
             role_columns=json.loads(dataset.attrs["role_columns"]),
             simulated=bool(dataset.attrs["simulated"]),
+            baited=bool(dataset.attrs.get("baited")),
             forced=_decode(dataset, "forced") if "forced" in dataset else None,
             **frames,
             **roles,

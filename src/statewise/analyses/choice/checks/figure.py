@@ -72,6 +72,13 @@ def _adaptation(axes: Axes, summary: xr.Dataset) -> str:
     return f"Adaptation to a new block{weak}."
 
 
+def _staying(axes: Axes, summary: xr.Dataset) -> str:
+    places = categories(axes, summary["history"].values, 40)
+    _against_data(axes, summary.assign_coords(history=places), "staying", "history")
+    axes.set(xlabel="Last two outcomes", ylabel="p(same choice again)")
+    return "Staying after a reward (+) or none (−), with the later outcome written second."
+
+
 def _calibration(axes: Axes, summary: xr.Dataset) -> str:
     zero_line(axes)
     for candidate, colour in zip(summary["candidate"].values, _COLOURS, strict=False):
@@ -87,6 +94,7 @@ def sheet(summary: xr.Dataset) -> Sheet:
         "psychometric": _psychometric,
         "repeats": partial(_runs, "repeats", "one choice"),
         "errors": partial(_runs, "errors", "errors"),
+        "staying": _staying,
         "adaptation": _adaptation,
     }
     measured = [panel for name, panel in checks.items() if f"observed_{name}" in summary]

@@ -10,6 +10,7 @@ from statewise.validation.intervals import ratio
 
 RUN_LENGTHS = np.arange(1, 101)
 LAGS = np.arange(-5, 21)  # trials since a block switch
+HISTORIES = ["− −", "+ −", "− +", "+ +"]  # the last two outcomes, the later one second
 _MAX_LEVELS = 13  # a stimulus with more values than this is binned
 _RARE = 0.005  # a level with a smaller share of the trials joins the nearest one
 
@@ -27,6 +28,17 @@ def run_survival(values: Array, session: Ints, counted: Bools | None = None) -> 
     first, lengths = runs(values, np.bincount(session))
     lengths = np.sort(lengths if counted is None else lengths[counted[first]])
     return (len(lengths) - np.searchsorted(lengths, RUN_LENGTHS)) / max(len(lengths), 1)
+
+
+def staying(design: Design) -> Floats:
+    """(history,): how often a free choice repeats the one before, after each of `HISTORIES`."""
+    lengths = design.data.lengths
+    rows = np.flatnonzero(~np.isnan(design.made + design.outcome))
+    made, won = design.made[rows], design.outcome[rows] > 0
+    session = np.arange(len(lengths)).repeat(lengths)[rows]
+    counted = (session[2:] == session[:-2]) & design.data.responded[rows[2:]]
+    history, stays = won[:-2] + 2 * won[1:-1], made[2:] == made[1:-1]
+    return means_by(history[counted], stays[counted], len(HISTORIES))
 
 
 class Statistics:
@@ -60,7 +72,8 @@ class Statistics:
         self.edges = (levels[1:] + levels[:-1]) / 2
         self.stimulus = means_by(np.searchsorted(self.edges, stimulus), stimulus, len(levels))
 
-        self.weak_only = self.n_choices == 2 and stimulus.min() < 0 < stimulus.max()
+        signed = self.n_choices == 2 and stimulus.min() < 0 < stimulus.max()
+        self.weak_only = signed and bool(design.recipe.current_stimulus)
         self.weak = np.median(np.abs(stimulus)) * (1 + 1e-9) if self.weak_only else np.inf
         places = np.full(len(data.y), -1)
         places[self.rows] = np.arange(len(self.rows))
@@ -72,13 +85,18 @@ class Statistics:
         return np.asarray(design.data.X[self.rows, self.column] * self.scale + self.centre)
 
     def measure(self, design: Design) -> dict[str, Floats]:
-        """`psychometric` (choice, level), `repeats` and `errors` (run,), `adaptation` (lag,)."""
+        """`psychometric` (choice, level), `repeats` and `errors` (run,), `adaptation` (lag,).
+
+        A task with no stimulus also has `staying` (history,).
+        """
         y, stimulus = design.data.y[self.rows], self._stimulus(design)
         measured = {"repeats": run_survival(y, self.session)}
         if self.stimulus_name:
             level, n_levels = np.searchsorted(self.edges, stimulus), len(self.stimulus)
             shares = [means_by(level, y == c, n_levels) for c in range(self.n_choices)]
             measured["psychometric"] = np.array(shares)
+        if design.is_bandit:
+            measured["staying"] = staying(design)
         if self.scored.any():
             wrong = (y != self.answer)[self.scored]
             measured["errors"] = run_survival(wrong, self.session[self.scored], wrong)

@@ -6,7 +6,13 @@ import numpy as np
 import xarray as xr
 
 from statewise.analyses.choice.checks.lapse import Lapses, fit_lapses, lapse_design, lapse_stage
-from statewise.analyses.choice.checks.statistics import LAGS, RUN_LENGTHS, Statistics, means_by
+from statewise.analyses.choice.checks.statistics import (
+    HISTORIES,
+    LAGS,
+    RUN_LENGTHS,
+    Statistics,
+    means_by,
+)
 from statewise.analyses.choice.stored_fits import pooled_model, replay_note
 from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.folds import Folds
@@ -32,6 +38,7 @@ _DIMS = {
     "repeats": ("run_length",),
     "errors": ("run_length",),
     "adaptation": ("lag",),
+    "staying": ("history",),
 }
 _LACKING = {
     "psychometric": "The stimulus does not vary, so there is no psychometric curve.",
@@ -140,12 +147,25 @@ def check_states(
         ),
     ]
     notes = [text for name, text in _LACKING.items() if f"observed_{name}" not in predictive]
+    notes += _reward_notes(design)
     warnings = []
     if failed := [fold for fold, one in lapses.items() if one.best.stop != "converged"]:
         warnings.append(f"The lapse model did not converge (fold {', '.join(failed)}).")
     summary = summary.merge(predictive).assign_attrs(predictive.attrs)
     summary = with_stages(summary, [lapse_stage(list(lapses.values()))])
     return as_summary(summary, design.simulated, findings, [replay_note(design), *notes], warnings)
+
+
+def _reward_notes(design: Design) -> list[str]:
+    if design.reward_probabilities is not None:
+        waits = "wait until they are collected (baiting)" if design.baited else "are not baited"
+        return [f"Simulated rewards follow the table's reward probabilities, and {waits}."]
+    if design.is_bandit and np.isnan(design.answer).all():
+        return [
+            "The study names no `table.reward_probabilities`, so a simulated choice is rewarded "
+            "as often as that choice was on the real trials nearby."
+        ]
+    return []
 
 
 def _name(n_states: int) -> str:
@@ -201,6 +221,7 @@ def _predictive(
             "stimulus": statistics.stimulus,
             "run_length": RUN_LENGTHS,
             "lag": LAGS,
+            "history": HISTORIES,
         },
         attrs={
             "stimulus_name": statistics.stimulus_name,

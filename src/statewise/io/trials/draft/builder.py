@@ -33,6 +33,7 @@ class Draft:
         self.assumptions: list[str] = []
         self.found: dict[str, str] = {}  # each role's column, where that is clear
         self.n_choices = 2  # at most: some of the values may turn out to mean no response
+        self.has_stimulus = True
         self.rivals: dict[str, list[str]] = {}  # and otherwise the columns that could have it
 
     @property

@@ -3,6 +3,7 @@
 from typing import Any
 
 from statewise.data.cells import MISSING, fold
+from statewise.io.trials.draft.bandit import add_schedule
 from statewise.io.trials.draft.builder import Draft
 from statewise.io.trials.roles import value_key
 from statewise.io.undecided import DECIDE
@@ -17,7 +18,7 @@ def add_roles(draft: Draft) -> bool:
     draft.n_choices, levels = len(values), draft.stimulus_levels()
     signed = levels is not None and levels.min() < 0
     answer_is_plain = answer is not None and _has_words_among(draft, answer, values)
-    if choice and outcome and len(values) == 2 and not answer_is_plain:
+    if choice and outcome and len(values) == 2 and not answer_is_plain and draft.has_stimulus:
         answer = None  # it can follow from those two, with no sign to guess
         draft.comment("If exactly one choice is rewarded on each trial, add `one_correct: true`.")
     if answer_is_plain:
@@ -37,6 +38,8 @@ def add_roles(draft: Draft) -> bool:
         value = {"column": outcome, "rewarded": DECIDE, "unrewarded": DECIDE}
         draft.add("outcome", value, f"two lists; {draft.holds(outcome)}")
     draft.leave_open("outcome")
+    if outcome and not draft.has_stimulus:
+        add_schedule(draft, values if _are_sides(values) else None, has_answer=bool(answer))
     draft.leave_open("response_time")
     _add_response_time(draft)
     return bool(answer or outcome)
@@ -58,7 +61,7 @@ def _add_choices(draft: Draft, choice: str | None, side: str | None) -> list[Any
     silent = [value for value in values if fold(value) in MISSING] if choice else []
     silent = silent if len(values) - len(silent) == 2 else []
     values = [value for value in values if value not in silent]
-    if [fold(value) for value in values] in (["left", "right"], ["l", "r"]):
+    if _are_sides(values):
         assumes = f"A positive weight favours {values[1]!r}."
         draft.add("choices", values, "a positive weight favours the second", assumes)
     else:
@@ -72,6 +75,10 @@ def _add_choices(draft: Draft, choice: str | None, side: str | None) -> list[Any
     if choice and (empty := int(draft.table[choice].isna().sum())):
         draft.assume(f"The {empty:,} trials with an empty {choice!r} had no response.")
     return values
+
+
+def _are_sides(values: list[Any]) -> bool:
+    return [fold(value) for value in values] in (["left", "right"], ["l", "r"])
 
 
 def _add_response_time(draft: Draft) -> None:

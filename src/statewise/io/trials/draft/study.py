@@ -6,6 +6,7 @@ from typing import Any
 
 from statewise.data.cells import fold
 from statewise.io.files import IBL_NAMES, search_tables
+from statewise.io.trials.draft.bandit import lacks_stimulus
 from statewise.io.trials.draft.builder import Draft
 from statewise.io.trials.draft.roles import add_roles
 from statewise.io.trials.draft.rows import drop_other_rows
@@ -18,7 +19,9 @@ _HISTORY_SPAN = 10  # trials
 _FEW_CHOICES = 8  # each covariate of past choices takes about this number squared of weights
 
 
-def draft_choice_study(sources: Sequence[str], sheets: Sequence[str] = ()) -> tuple[str, list[str]]:
+def draft_choice_study(
+    sources: Sequence[str], sheets: Sequence[str] = (), *, no_stimulus: bool = False
+) -> tuple[str, list[str]]:
     """The YAML of the `trials` and `choice` keys for these tables, and what it assumes."""
     parts, skipped = read_parts(search_tables(sources, ibl=True), sheets, (), is_trial_header)
     draft = Draft(parts)
@@ -32,10 +35,15 @@ def draft_choice_study(sources: Sequence[str], sheets: Sequence[str] = ()) -> tu
         _add_ibl(draft)
     else:
         draft.guess()
+        if no_stimulus or lacks_stimulus(draft):
+            draft.has_stimulus = False
+            draft.found.pop("stimulus", None)
+            draft.assume("The task has no stimulus, so choices rest on earlier trials alone.")
         drop_other_rows(draft)
         add_sessions(draft)
         has_outcome = add_roles(draft)
-        _add_model(draft, *_stimulus(draft), has_outcome)
+        stimulus, remark = _stimulus(draft) if draft.has_stimulus else (None, "")
+        _add_model(draft, stimulus, remark, has_outcome)
     return "\n".join(draft.lines) + "\n", draft.assumptions
 
 
@@ -55,6 +63,7 @@ def _stimulus(draft: Draft) -> tuple[dict[str, Any], str]:
     column, levels = draft.found.get("stimulus"), draft.stimulus_levels()
     if column is None:
         rivals = ", ".join(draft.rivals["stimulus"][:10])
+        draft.comment("If the task has no stimulus, draft again with `init --no-stimulus`.", 1)
         remark = "the column that the choice should follow"
         return {"column": DECIDE, "scale": "sd"}, f"{remark}: {rivals}?" if rivals else remark
     if levels is None:
@@ -74,14 +83,17 @@ def _stimulus(draft: Draft) -> tuple[dict[str, Any], str]:
     return {"column": DECIDE, "scale": "standard", **empty}, remark
 
 
-def _add_model(draft: Draft, stimulus: dict[str, Any], remark: str, has_outcome: bool) -> None:
+def _add_model(
+    draft: Draft, stimulus: dict[str, Any] | None, remark: str, has_outcome: bool
+) -> None:
     draft.lines += ["", "  covariates:"]
-    draft.add("stimulus", stimulus, remark)
-    inputs, drivers, levels = ["stimulus"], [], draft.stimulus_levels()
-    if not stimulus.get("categorical") and (levels is None or levels.nunique() > 2):
-        saturation = {"of": "stimulus", "transform": "saturation"}
-        draft.add("saturation", saturation, "lets the effect of strong stimuli level off")
-        inputs.append("saturation")
+    inputs, drivers = [], []
+    if stimulus is not None:
+        inputs = _add_stimulus(draft, stimulus, remark)
+    elif has_outcome:
+        rates = {"learning_rate": "fit", "forgetting_rate": "fit"}
+        draft.add("value", {"q_learning": rates}, "what each choice has earned lately")
+        inputs = ["value"]
     inputs += [*_add_history(draft, has_outcome), "bias"]
     if has_outcome:
         draft.add("recent_reward", {"role": "outcome", "lag": 1, "filter": "tau"})
@@ -93,6 +105,16 @@ def _add_model(draft: Draft, stimulus: dict[str, Any], remark: str, has_outcome:
     if ready_made:
         unused = ", ".join(ready_made)
         draft.assume(f"History is computed from the rows. Not used: {unused}.")
+
+
+def _add_stimulus(draft: Draft, stimulus: dict[str, Any], remark: str) -> list[str]:
+    draft.add("stimulus", stimulus, remark)
+    levels = draft.stimulus_levels()
+    if stimulus.get("categorical") or (levels is not None and levels.nunique() <= 2):
+        return ["stimulus"]
+    saturation = {"of": "stimulus", "transform": "saturation"}
+    draft.add("saturation", saturation, "lets the effect of strong stimuli level off")
+    return ["stimulus", "saturation"]
 
 
 def _add_history(draft: Draft, has_outcome: bool) -> list[str]:
@@ -108,6 +130,10 @@ def _add_history(draft: Draft, has_outcome: bool) -> list[str]:
         averages["recent_wins"] = "win_stay"
     if draft.n_choices > _FEW_CHOICES:
         return inputs
+    if not draft.has_stimulus:  # the values stand for the recent wins
+        trace = {"of": "previous_choice", "filter": "fit"}
+        draft.add("recent_choices", trace, "its average, over a span that is fitted")
+        return [*inputs, "recent_choices"]
     for name, source in averages.items():
         remark = f"its average over about {_HISTORY_SPAN} trials"
         draft.add(name, {"of": source, "filter": _HISTORY_SPAN}, remark)

@@ -1,0 +1,148 @@
+"""Value learning: recovery of the rates, their intervals, the real mice, and speed beside a peer."""
+
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+import statewise as sw
+from benchmarks.foragers import foragers, table_settings
+from benchmarks.peers import python_of
+from benchmarks.timing import DATA, ROOT, duration, fastest, one_core, print_table
+from statewise.choice.covariates.rates import RatePosterior
+from statewise.pipeline.study import Study
+from statewise.validation.findings import finding_named, findings_in
+from statewise.validation.intervals import Samples
+
+EXAMPLE = Study.parse(
+    yaml.safe_load((ROOT / "config/examples/bandit.yaml").read_bytes()) | {"trials": "."}
+).choice
+DRAFTED = EXAMPLE.only_inputs(transitions=False)
+PLAIN = {"covariates": {"value": {"q_learning": {}}}, "choice_inputs": ["value", "bias"]}
+AGENTS, COHORTS = 100, 100
+
+
+def _design(*rates, choices="LR", **options):
+    table = foragers(*rates, choices=choices, **options)
+    return sw.build_design(sw.read_trials(table, table_settings(choices)), DRAFTED)
+
+
+def recovery():
+    """Of agents that also differ in their inverse temperature and their habit."""
+    rows = []
+    for choices, sessions in (("LR", 1), ("LR", 5), ("LR", 20), ("abc", 5)):
+        rng = np.random.default_rng(0)
+        truth = rng.uniform([0.05, 0], [0.8, 0.8], (AGENTS, 2))
+        gain, habit = rng.uniform([3, 0], [6, 1], (AGENTS, 2)).T
+        design = _design(
+            *truth.T, gain=gain, habit=habit, choices=choices, sessions=sessions, baited=True
+        )
+        fitted = sw.fit_rates(design)["subject_rates"].sel(subject=[*map(str, range(AGENTS))])
+        value, low, high = fitted.values[..., :2]
+        r = [np.corrcoef(own, true)[0, 1] for own, true in zip(value.T, truth.T, strict=True)]
+        rows.append(
+            {
+                "Choices": len(choices),
+                "Trials an agent": f"{400 * sessions:,}",
+                "r, learning": f"{r[0]:.2f}",
+                "r, forgetting": f"{r[1]:.2f}",
+                "Intervals that hold the truth": f"{((low < truth) & (truth < high)).mean():.0%}",
+            }
+        )
+    print_table(f"Recovery in {AGENTS} simulated agents, with the drafted model", rows)
+
+
+def cohort_intervals():
+    """Do cohorts of 8 agents that differ cover the rates of the population that they come from?"""
+
+    def cohort(seed, n):
+        rates = np.random.default_rng(seed).uniform([0.15, 0.05], [0.55, 0.45], (n, 2)).T
+        return _design(*rates, habit=0.5, sessions=3, baited=True, seed=seed)
+
+    truth, held = np.array([*cohort(COHORTS, 800).recipe.rates.values()])[:2], []
+    for seed in range(COHORTS):
+        posterior = RatePosterior(design := cohort(seed, 8))
+        samples = Samples.from_subjects(design.subject)
+        _, low, high = posterior.intervals(posterior.optimum().flat, samples)[:, :2]
+        held.append((low < truth) & (truth < high))
+    shares = [f"{share:.0%}" for share in np.mean(held, axis=0)]
+    row = dict(zip(("Learning", "Forgetting"), shares, strict=True))
+    print_table(
+        f"Of {COHORTS} cohorts of 8, the intervals that hold the rates of 800 agents", [row]
+    )
+
+
+def _compared(design):
+    return sw.compare_rates(design, sw.fit_pooled(sw.ChoiceGLMHMM(1), design, sw.Folds(design)))
+
+
+def false_claims(n_cohorts=20):
+    """Agents that only repeat themselves, with habits of different strengths."""
+    claims = 0
+    for seed in range(n_cohorts):
+        habit = np.random.default_rng(seed).uniform(0, 2, 8)
+        design = _design([0] * 8, [0] * 8, gain=0, habit=habit, sessions=3, seed=seed)
+        claims += finding_named(_compared(design), "gain_over_no_values").low > 0
+    print_table("Cohorts with no values", [{"Cohorts": n_cohorts, "Said to learn": claims}])
+
+
+def _mice():
+    return sw.read_trials(DATA / "data/bandit/mice.parquet", EXAMPLE.table)
+
+
+def real_mice():
+    trials = _mice()
+    seconds, design = fastest(lambda: sw.build_design(trials, DRAFTED), clock=time.process_time)
+    summary = _compared(design)
+    rows = [
+        {"Finding": name, "Value": f"{value:.4f}", "95% interval": f"{low:.4f} to {high:.4f}"}
+        for name, _, value, low, high in findings_in(summary)
+    ]
+    title = f"The mice: {summary['bits']:.4f} bits a trial; design and rates in {duration(seconds)}"
+    print_table(title, rows)
+
+
+def beside_aind():
+    """The first session of the first mouse, with the same four parameters on both sides."""
+    mice = _mice()
+    trials = sw.read_trials(mice.table.head(mice.lengths[0]), EXAMPLE.table)
+    python = python_of("aind", ["aind-dynamic-foraging-models[rl]==0.22.0"])
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "case.npz")
+        np.savez(file, choice=trials.choice.astype(int), reward=1.0 * (trials.outcome > 0))
+        command = [python, "-m", "benchmarks.aind_task", file]
+        printed = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+    theirs = json.loads(printed.splitlines()[-1])
+
+    def fit():
+        design = sw.build_design(trials, PLAIN)
+        return sw.ChoiceGLMHMM(1, prior_sd=10).fit(design)
+
+    seconds, model = fastest(fit, clock=time.process_time)
+    ours = {"seconds": seconds, "log_likelihood": model.log_likelihood_}
+    ours["rates"] = list(model.recipe_.rates.values())
+    rows = [
+        {
+            "Program": name,
+            "CPU time": duration(one["seconds"]),
+            "Log-likelihood": f"{one['log_likelihood']:.3f}",
+            "Learning, forgetting": ", ".join(f"{rate:.3f}" for rate in one["rates"]),
+        }
+        for name, one in {"statewise": ours, "aind-dynamic-foraging-models": theirs}.items()
+    ]
+    lead = theirs["seconds"] / seconds
+    print_table(f"One session of {len(trials.choice)} trials: a lead of {lead:,.0f} ×", rows)
+
+
+def main():
+    recovery()
+    cohort_intervals()
+    false_claims()
+    if DATA:
+        real_mice()
+        with one_core():
+            beside_aind()

@@ -1,0 +1,1 @@
+"""How fast do the subjects learn and forget?"""

@@ -1,4 +1,4 @@
-"""Value learning: recovery of the rates, their intervals, the real mice, and speed beside a peer."""
+"""Value learning: recovery of the rates, their intervals, real mice, and speed beside a peer."""
 
 import json
 import subprocess

@@ -153,8 +153,8 @@ def _kernel_row(summary: xr.Dataset) -> list[Row]:
 def sheet(summary: xr.Dataset) -> Sheet:
     maps = Panel(
         [partial(_heat_map, source=source) for source in marks.labels(summary["source"])],
-        "Each neuron's mean rate around the event, as recorded and as the model predicts it. "
-        "Neurons with like predictions are neighbours.",
+        "Each neuron's mean rate around the event's first occurrence in a trial, as recorded and "
+        "as the model predicts it. Neurons with similar predictions are neighbours.",
     )
     examples = Panel(
         [partial(_example, neuron=neuron) for neuron in _most_modulated(summary)],

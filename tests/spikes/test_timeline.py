@@ -48,6 +48,8 @@ def test_long_trials_can_be_cut_too():
 
 def test_time_between_trials_is_unknown_only_where_spikes_were_cut_out():
     assert "unknown history 1" not in bin_recording(steady()).regressors
+    drowsy = keeping(steady(), steady().times % 2 < 1.2)  # down states, in and between trials
+    assert "unknown history 1" not in bin_recording(drowsy).regressors
     declined = replace(cut_to_trials(), only_in_trials=False)
     assert "unknown history 1" not in bin_recording(declined).regressors
     design = bin_recording(cut_to_trials())

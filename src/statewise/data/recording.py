@@ -37,6 +37,7 @@ class Recording:
         notes: What was chosen or changed in reading it, for the report.
         subject, session: Named as in `Trials.sessions`, or "" where that is not known.
         signals: The continuous signals, by name.
+        signals_source: What messages call the files that hold them.
         unit_table: What is known of each neuron, such as its `region`, indexed by its name.
         only_in_trials: Whether spikes were kept only in and around the trials. None lets the
             spikes show it.
@@ -57,6 +58,7 @@ class Recording:
     subject: str = ""
     session: str = ""
     signals: Mapping[str, Signal] = field(default_factory=dict)
+    signals_source: str = "the recording"
     unit_table: pd.DataFrame | None = None
     only_in_trials: bool | None = None
 

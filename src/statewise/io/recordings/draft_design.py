@@ -53,7 +53,8 @@ class DesignDraft:
             self.assumptions.append("No continuous signal is a regressor; list any in `signals`.")
             lines += [
                 f"# Continuous signals: {quoted(names[:30])}",
-                f"signals: []  # such as [{{name: speed, of: {quoted(names[0])}, derive: speed}}]",
+                "# Such as [{name: pupil}, {name: speed, of: position, derive: speed}].",
+                "signals: []",
             ]
         return ["  design:", *(f"    {line}" for line in lines)]
 
@@ -135,7 +136,10 @@ class DesignDraft:
             return [question, f"# {example}", f"events: {DECIDE}"]
         if not names and self.recording.trials.empty:
             return []
-        scaled, lines = self._by_choice(), [f"# The events that get a kernel. {example}", "events:"]
+        scaled, lines = (
+            self._by_choice(),
+            ["# The events that get a kernel.", f"# {example}", "events:"],
+        )
         names = names or [str(self.start)]
         for name in names:
             event: dict[str, Any] = {"name": name}

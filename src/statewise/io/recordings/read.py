@@ -197,6 +197,7 @@ def read_layout(layout: Layout, source: RecordingSource, where: str) -> Recordin
         subject=subject,
         session=session,
         signals=signals,
+        signals_source=" or ".join(map(str, layout.signal_tables)) or where,
         unit_table=unit_table,
         only_in_trials=source.only_in_trials,
     )

@@ -50,11 +50,13 @@ def _quality(units: pd.DataFrame) -> pd.Series | None:
     return labels
 
 
-def _among(values: pd.Series, wanted: Sequence[object], known: set[str], key: str) -> Bools:
+def _among(
+    values: pd.Series, wanted: Sequence[object], known: set[str], key: str, where: str
+) -> Bools:
     for value in wanted:
         if comparable(value) not in known:
             hint = suggest(comparable(value), sorted(known))
-            raise InputError(f"`spikes.source.{key}`: no unit has {value!r}. {hint}")
+            raise InputError(f"`spikes.source.{key}`: no unit has {value!r} in {where}. {hint}")
     return values.isin(map(comparable, wanted)).to_numpy(bool, copy=True)
 
 
@@ -69,7 +71,7 @@ def choose_units(
             kept = ~quality.isin(_NO_NEURON).to_numpy(bool)
         else:
             known = _PHY_LABELS if present <= _PHY_LABELS else present
-            kept = _among(quality, source.labels, known, "labels")
+            kept = _among(quality, source.labels, known, "labels", where)
         for verb, which in (("kept", kept), ("left out", ~kept)):
             counts = quality[which].value_counts().head(10).items()
             if listed := ", ".join(f"{count} {name}" for name, count in counts):
@@ -94,7 +96,7 @@ def choose_units(
             continue
         values = column.map(comparable)
         allowed = wanted if isinstance(wanted, list) else [wanted]
-        kept &= _among(values, allowed, set(values), f"units.{name}")
+        kept &= _among(values, allowed, set(values), f"units.{name}", where)
     if source.units:
         notes.append(f"`source.units` leaves {kept.sum()} of {len(kept)} units.")
     if not kept.any():

@@ -79,7 +79,7 @@ def bin_recording(
         for name in settings.scalars
     }
     for covariate in settings.signals:
-        trace = trace_of(covariate, find_signal(covariate, recording.signals), notes)
+        trace = trace_of(covariate, find_signal(covariate, recording), notes)
         check_clock(trace, times)
         columns, known = signal_regressors(covariate, trace, grid, basis, notes)
         scalars, scored = scalars | columns, scored & known

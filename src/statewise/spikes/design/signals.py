@@ -1,13 +1,12 @@
 """Continuous signals, such as speed or pupil size, as regressors."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from statewise.data import clocks
 from statewise.data.cells import fold
-from statewise.data.recording import Signal
+from statewise.data.recording import Recording, Signal
 from statewise.errors import InputError, suggest
 from statewise.spikes.design.epochs import Grid
 from statewise.spikes.design.settings import Covariate
@@ -67,13 +66,14 @@ class Trace(NamedTuple):
         return (self.at(late) - self.at(early)) / np.maximum(late - early, 1e-9)[:, None]
 
 
-def find_signal(covariate: Covariate, signals: Mapping[str, Signal]) -> Signal:
+def find_signal(covariate: Covariate, recording: Recording) -> Signal:
     """The signal that `covariate` names. Several names are the channels of one."""
+    signals = recording.signals
     names, found = {fold(name): name for name in signals}, []
     for name in covariate.sources:
         if name not in signals and fold(name) not in names:
             advice = suggest(name, signals) if signals else "Name its table in `source.signals`."
-            raise InputError(f"The recording has no signal {name!r}. {advice}")
+            raise InputError(f"There is no signal {name!r} in {recording.signals_source}. {advice}")
         found.append(signals[name if name in signals else names[fold(name)]])
         if not np.array_equal(found[0].times, found[-1].times, equal_nan=True):
             raise InputError(f"{found[0].where} and {found[-1].where} have different times.")

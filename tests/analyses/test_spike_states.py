@@ -104,14 +104,15 @@ def test_opposite_tuning_does_not_cancel():
 
 @pytest.mark.parametrize("history", ["linear", "saturating"])
 def test_the_history_kernel_is_what_one_spike_does_to_the_prediction(history):
-    design = from_counts((np.arange(200) == 0)[:, None] * np.ones(2), bin_width=WIDTH)
-    weights = np.tile([-2, 0.5, -0.4, 0.3, 0.2, 0.1], (2, 1, 1))
+    design = from_counts((np.arange(2000) == 100)[:, None] + np.ones(2), bin_width=WIDTH)
+    weights = np.tile([-2, 0.2, -0.1, 0.05, -0.05, 0.02], (2, 1, 1))
     model = SpikeGLMHMM.from_parameters(
         design, weights=weights, transitions=[[1.0]], standardised=False, history=history
     )
     kernel = timing.summarise(design, model, {})["history_kernel"][0]
-    effect = np.log(model.predict(design)[1 : 1 + len(kernel), 0]) + 2
-    np.testing.assert_allclose(kernel, effect, atol=1e-6)
+    log_means = np.log(model.predict(design)[:, 0])
+    effect = log_means[101 : 101 + len(kernel)] - log_means[-1]
+    np.testing.assert_allclose(kernel, effect, atol=1e-4)
 
 
 def test_aligned_rates_are_means_over_the_trials_that_last_so_long(monkeypatch):

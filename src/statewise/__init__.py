@@ -22,6 +22,7 @@ _HOMES = {
     "fit_pooled": "statewise.choice.cohort.pooled_fits",
     "cross_validate_subjects": "statewise.choice.cohort.subject_fits",
     "check_states": "statewise.analyses.choice.checks.summary",
+    "compare_conditions": "statewise.analyses.choice.conditions.summary",
     "compare_groups": "statewise.analyses.choice.groups.summary",
     "compare_pairwise": "statewise.analyses.choice.pairwise.summary",
     "compare_response_time": "statewise.analyses.choice.response_time.summary",

@@ -97,6 +97,7 @@ def choice_results():
     return {
         "trials": f"{OUT}/trials.nc",
         "block": f"{OUT}/trials.nc",
+        "condition": f"{OUT}/trials.nc",
         "design": design_file(),
         "pooled": pooled_file(),
         "subjects": subjects_file(),

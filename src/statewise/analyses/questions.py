@@ -58,6 +58,12 @@ QUESTIONS = [
         rule="check_states",
     ),
     Question(
+        "choice/conditions",
+        needs=["design", "pooled", "condition"],
+        when=lambda choice: choice.table.condition,
+        rule="compare_conditions",
+    ),
+    Question(
         "choice/groups",
         needs=["design", "pooled"],
         when=lambda choice: choice.table.group,

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,14 @@ def locate_row(origin: pd.DataFrame, position: int) -> str:
         return f"row {position}"
     run = origin.iloc[np.searchsorted(origin["start"], position, side="right") - 1]
     return f"{run['file']}, row {run['row'] + position - run['start']}"
+
+
+class TrialCondition(NamedTuple):
+    """What the experimenter varied within each subject, such as a drug or a laser."""
+
+    column: str
+    levels: tuple[str, ...]  # the first is the reference, with which the others are compared
+    level: Floats  # (trial,): a position in `levels`, or NaN for none
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +54,7 @@ class Trials:
         forced: Whether the choice was forced. It then counts as history, and is not modelled.
         reward_probabilities: (trial, choice), the task's schedule, or NaN where that is not known.
         baited: Whether a reward, once scheduled, waits until its choice is made.
+        condition: Each trial's level of the condition that `compare_conditions` tests.
     """
 
     table: pd.DataFrame
@@ -62,6 +72,7 @@ class Trials:
     forced: Bools | None = None
     reward_probabilities: Floats | None = None
     baited: bool = False
+    condition: TrialCondition | None = None
 
     def locate(self, trial: int) -> str:
         """Where the user finds this trial, as "trials.csv, row 12"."""

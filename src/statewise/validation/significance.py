@@ -5,13 +5,15 @@ from itertools import combinations
 
 import numpy as np
 import xarray as xr
+from scipy.special import stdtr, stdtrit
 from scipy.stats import permutation_test, ttest_ind, wilcoxon
 
 from statewise.support.arrays import Array, Floats, Ints
-from statewise.validation.intervals import ratio, t_interval
+from statewise.validation.intervals import FEWEST_SUBJECTS, ratio, t_interval
 
 LEVEL = 0.05
 _MAX_SPLITS = 4_999  # beyond this many ways to split the subjects, as many are drawn at random
+_ROTATIONS = 4_999
 _TIE = 1 - 1e-9  # statistics that differ only by rounding are equal
 
 
@@ -90,6 +92,53 @@ def differences(values: Floats, groups: Array, rng: np.random.Generator) -> xr.D
         },
         {"group": names, "first": ("pair", names[a]), "second": ("pair", names[b])},
     )
+
+
+def paired_differences(changes: Floats, rng: np.random.Generator) -> xr.Dataset:
+    """Test whether each column of `changes` (sample, measure) is 0 on average. NaN is missing.
+
+    Each gets Student's t. The correction asks how large the largest t would be by chance, given
+    how the measures go together. Flipping the samples' signs would answer that with only 2ⁿ
+    outcomes, so that five samples could never reach p < 0.05. Here the samples are rotated at
+    random instead, which is exact for normal changes. It steps down from the largest t, leaving
+    out of each maximum the measures that were larger.
+
+    Returns:
+        For each measure: `n_samples`, the mean `difference` with the `difference_margin` of its
+        95% interval, `p` and `p_corrected`. One with under `FEWEST_SUBJECTS` samples, or the same
+        change in all, has no test.
+    """
+    known = ~np.isnan(changes)
+    filled, n = np.where(known, changes, 0), known.sum(axis=0)
+    mean = ratio(filled.sum(axis=0), n)
+    variance = ratio((known * (filled - mean) ** 2).sum(axis=0), n - 1)
+    tested = (n >= FEWEST_SUBJECTS) & (variance > 1e-24)
+    error = np.sqrt(ratio(np.where(tested, variance, np.nan), n))
+    p = 2 * stdtr(n - 1, -np.abs(mean) / error)
+
+    columns, counts = filled[:, tested], known[:, tested].astype(float)
+
+    def strength(directions: Floats) -> Floats:
+        """(direction, measure): t as a squared normal deviate, so that all n compare (Wallace)."""
+        lengths = (directions**2 @ counts) * (columns**2).sum(axis=0)
+        squared_cosine = np.minimum((directions @ columns) ** 2 / lengths, 1 - 1e-15)
+        return np.asarray(-(n[tested] - 1.5) * np.log1p(-squared_cosine))
+
+    found = strength(np.ones((1, len(changes))))[0]  # t is the angle between the data and this
+    order = np.argsort(found)
+    by_chance = strength(rng.standard_normal((_ROTATIONS, len(changes))))[:, order]
+    as_large = (np.maximum.accumulate(by_chance, axis=1) >= found[order]).sum(axis=0)
+    corrected = np.full(len(p), np.nan)
+    shares = (as_large + 1) / (_ROTATIONS + 1)
+    corrected[np.flatnonzero(tested)[order]] = np.maximum.accumulate(shares[::-1])[::-1]
+    variables = {
+        "n_samples": n,
+        "difference": mean,
+        "difference_margin": stdtrit(n - 1, 1 - LEVEL / 2) * error,
+        "p": p,
+        "p_corrected": np.clip(corrected, p, holm(p)),
+    }
+    return xr.Dataset({name: ("measure", values) for name, values in variables.items()})
 
 
 def signed_rank_p(differences: Floats) -> float:

@@ -9,6 +9,7 @@ from statewise.store import load_dataset
 READERS: dict[str, Callable[[str], object]] = {
     "trials": load_trials,
     "block": lambda file: load_trials(file, table=False).block,
+    "condition": lambda file: load_trials(file, table=False).condition,
     "design": lambda file: design_from(load_dataset(file)),  # of the reported model
     "pooled": load_dataset,  # its cross-validated fits to the cohort
     "subjects": load_dataset,  # and to each subject

@@ -24,7 +24,7 @@ _USUAL_NAMES = {
     "group": "group genotype",
 }
 _STIMULUS = (
-    "(signed)?(stim(ulus)?|evidence|contrast|coh(erence)?|freq(uency)?|cue)"
+    "(signed)?(stim(ulus)?|evidence|contrast|coh(erence)?|freq(uency)?|cue|ild|itd)"
     "(signed|value|strength|level|contrast|coh(erence)?|freq(uency)?)?"
 )
 

@@ -10,6 +10,7 @@ import pandas as pd
 from statewise.data.trials import Trials
 from statewise.errors import InputError
 from statewise.io.files import Found, TablePaths
+from statewise.io.trials.condition import read_condition
 from statewise.io.trials.copies import refuse_copies
 from statewise.io.trials.ibl import LATE_COLUMNS, time_order
 from statewise.io.trials.inclusion import Inclusion, forced_trials
@@ -90,6 +91,7 @@ def read_trials(
         forced=forced_trials(rows, settings),
         reward_probabilities=chances,
         baited=baited,
+        condition=read_condition(rows, settings.condition, counts[counts > 0]),
     )
 
 
@@ -102,8 +104,8 @@ def _groups(rows: Rows, sessions: pd.DataFrame, column: str) -> list[str]:
         row = int(changes[0]) + 1
         raise InputError(
             f"{rows.locate(row)}: the `group` column {column!r} changes from "
-            f"{names[codes[row - 1]]!r} to {names[codes[row]]!r} within a subject. A condition "
-            "that changes is a covariate, not a group."
+            f"{names[codes[row - 1]]!r} to {names[codes[row]]!r} within a subject. If that is "
+            "meant, as for a drug, name the column as `condition` in place of `group`."
         )
     return [names[code] for code in codes[first_rows(lengths)]]
 

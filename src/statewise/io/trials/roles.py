@@ -53,7 +53,7 @@ def read_choice(rows: Rows, settings: TableSettings) -> Floats:
         )
     meanings = _by_choice(settings.choices, settings, "choices")
     meanings.append((settings.no_response, np.nan, "no_response"))
-    return _decode(rows, settings.choice, meanings)
+    return decode(rows, settings.choice, meanings)
 
 
 def read_side(rows: Rows, side: SideColumn, settings: TableSettings, key: str) -> Floats:
@@ -63,7 +63,7 @@ def read_side(rows: Rows, side: SideColumn, settings: TableSettings, key: str) -
         sign = np.where(np.isclose(values, side.zero, 1e-7, 0), 0, values - side.zero)
         return np.where(sign > 0, above, np.where(sign < 0, 1 - above, np.nan))
     meanings = _by_choice(side.values or settings.choices, settings, f"{key}.values")
-    return _decode(rows, side.column, [*meanings, (side.neither, np.nan, f"{key}.neither")])
+    return decode(rows, side.column, [*meanings, (side.neither, np.nan, f"{key}.neither")])
 
 
 def read_feedback(
@@ -118,7 +118,7 @@ def _stated_outcome(rows: Rows, settings: TableSettings) -> Floats:
     ]
     if settings.choice is None:
         meanings.append((silent, np.nan, "no_response"))
-    return _decode(rows, outcome.column, meanings)
+    return decode(rows, outcome.column, meanings)
 
 
 def _by_choice(values: dict[str, list[Value]], settings: TableSettings, key: str) -> list[Meaning]:
@@ -126,7 +126,7 @@ def _by_choice(values: dict[str, list[Value]], settings: TableSettings, key: str
     return [(listed, names.index(name), f"{key}.{name}") for name, listed in values.items()]
 
 
-def _decode(rows: Rows, column: str, meanings: Sequence[Meaning]) -> Floats:
+def decode(rows: Rows, column: str, meanings: Sequence[Meaning]) -> Floats:
     """The number that each row's value stands for. An empty cell is NaN unless it is listed."""
     known: dict[str, tuple[float, str]] = {}
     for values, number, setting in meanings:

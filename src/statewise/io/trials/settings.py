@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from statewise.choice.limits import MAX_CHOICES
+from statewise.data.cells import fold
 from statewise.errors import suggest
 from statewise.support.settings import Settings
 
@@ -29,6 +30,14 @@ def _keys(given: Any) -> Any:
 def _column_alone(given: Any) -> Any:
     return given if isinstance(given, Mapping | Settings) else {"column": given}
 
+
+def _named_by_value(given: Any) -> Any:
+    if not isinstance(given, list | tuple):
+        return given
+    return {str(_name(value)): value for value in given}
+
+
+MAX_LEVELS = 12  # of a condition: each adds a copy of the parameters to every subject's fit
 
 Value = bool | int | float | str | None
 Values = Annotated[list[Value], BeforeValidator(_listed)]
@@ -81,6 +90,28 @@ class TimeColumn(Settings):
     """A column to subtract, such as stimulus onset, if `column` is a clock time."""
     unit: Literal["s", "ms"] = "s"
     """The unit of both."""
+
+
+class ConditionColumn(Settings):
+    """A column that the experimenter varied within each subject, by session or by trial."""
+
+    column: Name
+    """The column. A trial whose cell is empty is fitted, but is not compared."""
+    levels: dict[Name, Values] = Field(default_factory=dict, max_length=MAX_LEVELS)
+    """Each level's name and values, as in `{saline: 0, drug: 1}`, or a list of the values. The
+    others are compared with the first. By default that is a word such as control, saline or off,
+    or else the lowest."""
+
+    @field_validator("levels", mode="before")
+    @classmethod
+    def _name_by_value(cls, given: Any) -> Any:
+        return _named_by_value(given)
+
+    @model_validator(mode="after")
+    def _has_two(self) -> Self:
+        if len(self.levels) == 1:
+            raise ValueError("`levels` must name at least two levels.")
+        return self
 
 
 class RowFilter(Settings):
@@ -157,6 +188,8 @@ class TableSettings(Settings):
     """Response times."""
     group: Name | None = None
     """A column that is constant within a subject, such as genotype."""
+    condition: Annotated[ConditionColumn, BeforeValidator(_column_alone)] | None = None
+    """A column that changes within a subject, such as a drug or a laser, whose effect to test."""
     keep: Filters = Field(default_factory=dict)
     """Keep only the rows that pass all of these, as in `{phase: test, level: {min: 2}}`."""
     drop: Filters = Field(default_factory=dict)
@@ -184,9 +217,7 @@ class TableSettings(Settings):
     @field_validator("choices", mode="before")
     @classmethod
     def _name_by_value(cls, given: Any) -> Any:
-        if not isinstance(given, list | tuple):
-            return given
-        return {str(_name(value)): value for value in given}
+        return _named_by_value(given)
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
@@ -215,13 +246,20 @@ class TableSettings(Settings):
             raise ValueError("`baited` needs `reward_probabilities`.")
         if self.required_blocks and self.block is None:
             raise ValueError("`required_blocks` needs a `block` column.")
+        if self.condition:
+            taken = {"choice": self.choice, "group": self.group}
+            taken["outcome"] = self.outcome.column if self.outcome else None
+            for key, column in taken.items():
+                if fold(column) == fold(self.condition.column):
+                    raise ValueError(f"`condition` and `{key}` cannot both be {column!r}.")
         if self.min_sessions > (self.max_sessions or self.min_sessions):
             raise ValueError("`min_sessions` is above `max_sessions`.")
         return self
 
     def label_columns(self) -> list[str]:
         """The columns whose values are names."""
-        return [*self.subject, *self.session, *filter(None, [self.group])]
+        condition = self.condition.column if self.condition else None
+        return [*self.subject, *self.session, *filter(None, [self.group, condition])]
 
     def columns(self) -> list[str]:
         """Every column that these settings name."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from statewise.data.trials import Trials
+from statewise.data.trials import TrialCondition, Trials
 from statewise.errors import InputError
 from statewise.store import PathLike, check_format, reading, save_dataset
 
@@ -35,12 +35,16 @@ def save_trials(
         variables["forced"] = ("trial", trials.forced)
     if trials.reward_probabilities is not None:
         variables["reward_probabilities"] = (("trial", "option"), trials.reward_probabilities)
+    if trials.condition is not None:
+        column, levels, level = trials.condition
+        names = {"long_name": column, "levels": json.dumps(levels)}
+        variables["condition"] = ("trial", level.astype(np.float32), names)
     columns = {}
     for frame, dimension in _FRAMES.items():
         content = getattr(trials, frame)
         columns[frame] = list(content.columns)
-        for place, (name, column) in enumerate(content.items()):
-            variables |= _encode(column, f"{frame}_{place}", dimension, {"long_name": name})
+        for place, (name, cells) in enumerate(content.items()):
+            variables |= _encode(cells, f"{frame}_{place}", dimension, {"long_name": name})
     attributes = {
         "choices": json.dumps(trials.choices),
         "columns": json.dumps(columns),
@@ -77,9 +81,15 @@ def load_trials(path: PathLike, *, table: bool = True) -> Trials:
             simulated=bool(dataset.attrs["simulated"]),
             baited=bool(dataset.attrs.get("baited")),
             forced=_decode(dataset, "forced") if "forced" in dataset else None,
+            condition=_condition(dataset["condition"]) if "condition" in dataset else None,
             **frames,
             **roles,
         )
+
+
+def _condition(stored: xr.DataArray) -> TrialCondition:
+    levels = tuple(json.loads(stored.attrs["levels"]))
+    return TrialCondition(stored.attrs["long_name"], levels, stored.to_numpy().astype(np.float64))
 
 
 def _encode(column: pd.Series, key: str, dimension: str, attrs: dict[str, str]) -> dict[str, Any]:

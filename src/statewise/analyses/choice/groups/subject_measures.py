@@ -12,22 +12,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from statewise.analyses.choice.light_fits import (
+    SHIFT_SPREAD,
+    fit_sharing,
+    subject_spread,
+    with_columns,
+    with_weights,
+)
 from statewise.choice.covariates.design import Design
 from statewise.choice.fitting import starts
-from statewise.choice.fitting.objective import mean_squares
 from statewise.choice.fitting.search import SEARCH_TOLERANCE, Search, fit
 from statewise.choice.inference.arrays import ChoiceData
-from statewise.choice.inference.parameters import Constraint, Parameters, Prior
+from statewise.choice.inference.parameters import Parameters, Prior
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.dwell import expected_moves
 from statewise.choice.states.matching import GOOD_RESEMBLANCE, match_by_choices, resemblance
 from statewise.choice.states.signs import signs_of_state, without_inputs
 from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded, single_threaded_blas
-
-_SPREAD = 0.7  # in logits: how far a subject's parameters may stray, about as far as mice do
-_SHARE = 0.3  # of a choice weight, which adds to that: large weights vary more
-_SHIFT_SPREAD = 4.0  # in logits
 
 
 class SubjectMeasures(NamedTuple):
@@ -36,27 +38,6 @@ class SubjectMeasures(NamedTuple):
     as_pooled: bool
     parameters: list[Parameters]
     moves: Floats  # (subject, origin, destination): expected numbers of transitions
-
-
-def _with_columns(data: ChoiceData, columns: Floats) -> ChoiceData:
-    return replace(data, X=np.column_stack([data.X, columns]))
-
-
-def _with_weights(parameters: Parameters, added: Floats) -> Parameters:
-    """Every state gains the weights `added` (choice − 1, column)."""
-    tiled = np.tile(added, (parameters.n_states, 1, 1))
-    return parameters._replace(weights=np.concatenate([parameters.weights, tiled], axis=2))
-
-
-def _fit_sharing(n_shared: int, data: ChoiceData, plan: starts.Plan, prior: Prior) -> Parameters:
-    """The best fit in which all states have the same weights on the last `n_shared` columns."""
-    layout = plan.starts[0]
-    source = layout.unflatten(np.arange(layout.size, dtype=float))
-    source.weights[..., -n_shared:] = source.weights[0, :, -n_shared:]
-    free = np.unique(source.flat()).astype(int)
-    constraint = Constraint(np.zeros(layout.size), (source.flat()[:, None] == free).astype(float))
-    on_free, search = Prior(prior.mean[free], prior.sd[free]), Search(tolerance=SEARCH_TOLERANCE)
-    return fit(data, plan.starts, on_free, search, plan.samples, constraint).parameters
 
 
 def _lean(model: ChoiceGLMHMM, data: ChoiceData, bias: int) -> Floats:
@@ -71,13 +52,13 @@ def _without_leans(
     model: ChoiceGLMHMM, pooled: Parameters, data: ChoiceData, leans: Floats
 ) -> tuple[Parameters, Floats]:
     """The cohort's states, and the weights that all of them put on `leans` (trial, choice − 1)."""
-    n, data = leans.shape[1], _with_columns(data, leans)
-    first, rng = _with_weights(pooled, np.zeros((n, n))), seeded(model.seed, "groups")
+    n, data = leans.shape[1], with_columns(data, leans)
+    first, rng = with_weights(pooled, np.zeros((n, n))), seeded(model.seed, "groups")
     layout = starts.blank(data, model.n_states, n + 1, model.pairwise)
     n_starts = model.n_starts if model.n_states > 1 else 1  # a GLM has one optimum
     plan = starts.fresh(layout, data, n_starts, model.default_prior, rng, first)
     # The pooled fit has had the thorough search and is a start, so the retries are left out.
-    found = _fit_sharing(n, data, plan, model.default_prior(first))
+    found = fit_sharing(n, data, plan, model.default_prior(first))
     return found._replace(weights=found.weights[..., :-n]), found.weights[0, :, -n:]
 
 
@@ -85,10 +66,10 @@ def _own_fit(
     data: ChoiceData, cohort: Parameters, spread: Parameters, shift: Floats, bias: int
 ) -> Parameters:
     """Around `cohort`, with the bias weights of all states moved by about `shift` (choice − 1,)."""
-    start = _with_weights(cohort, shift[:, None])
-    sd = _with_weights(spread, np.full((len(shift), 1), _SHIFT_SPREAD))
+    start = with_weights(cohort, shift[:, None])
+    sd = with_weights(spread, np.full((len(shift), 1), SHIFT_SPREAD))
     plan, prior = starts.Plan([start], [], None), Prior(start.flat(), sd.flat())
-    found = _fit_sharing(1, _with_columns(data, data.X[:, bias]), plan, prior)
+    found = fit_sharing(1, with_columns(data, data.X[:, bias]), plan, prior)
     found.weights[..., bias] += found.weights[..., -1]
     return found._replace(weights=found.weights[..., :-1]).centred()
 
@@ -100,8 +81,8 @@ def measure_subjects(model: ChoiceGLMHMM, design: Design) -> SubjectMeasures:
     """
     data, pooled = design.data, model.parameters_
     if not (data.X == 1).all(axis=0).any():
-        data = _with_columns(data, np.ones(len(data.y)))
-        pooled = _with_weights(pooled, np.zeros((pooled.weights.shape[1], 1)))
+        data = with_columns(data, np.ones(len(data.y)))
+        pooled = with_weights(pooled, np.zeros((pooled.weights.shape[1], 1)))
     bias = int((data.X == 1).all(axis=0).argmax())
     sessions = [design.sessions_of(name) for name in design.subjects]
     subjects = [data.subset(own) for own in sessions]
@@ -115,8 +96,7 @@ def measure_subjects(model: ChoiceGLMHMM, design: Design) -> SubjectMeasures:
         cohort, slopes = _without_leans(model, pooled, data, by_trial)
         cohort = cohort.reordered(match_by_choices(cohort.weights, pooled.weights, data.X))
 
-        spread = cohort.unflatten(_SPREAD / np.sqrt(mean_squares(data, cohort).flat()))
-        spread.weights[:] = np.hypot(spread.weights, _SHARE * cohort.weights)
+        spread = subject_spread(cohort, data)
         fits = [
             _own_fit(own, cohort, spread, slopes @ lean, bias)
             for own, lean in zip(subjects, leans, strict=True)

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from statewise.analyses.choice.groups.subject_measures import SubjectMeasures, measure_subjects
+from statewise.analyses.choice.light_fits import named_weights
 from statewise.analyses.choice.stored_fits import pooled_model
 from statewise.analyses.parts import as_summary
 from statewise.choice.covariates.design import Design
@@ -36,9 +37,8 @@ def _quantities(
         overall = np.maximum(visits.sum(axis=1), 1) / np.maximum((visits / dwell).sum(axis=1), 1)
         yield _DWELL, [*states, "All states"], np.log2(np.column_stack([dwell, overall]))
     weights = np.array([one.weights for one in own.parameters])
-    for c, d in np.ndindex(model.parameters_.weights.shape[1:]):
-        choice = f" on {model.choices_[c + 1]}" if len(model.choices_) > 2 else ""
-        yield f"Weight{choice}: {model.covariates_[d]}", states, weights[..., c, d]
+    for name, values in named_weights(weights, model.choices_, model.covariates_):
+        yield name, states, values
     weights = np.array([one.transition_weights.mean(axis=0) for one in own.parameters])
     for m, name in enumerate(model.inputs_ if model.n_states > 1 else []):
         yield f"Transition weight: {name}", states, weights[..., m]

@@ -8,6 +8,7 @@ from statewise.data.cells import fold
 from statewise.io.files import IBL_NAMES, search_tables
 from statewise.io.trials.draft.bandit import lacks_stimulus
 from statewise.io.trials.draft.builder import Draft
+from statewise.io.trials.draft.condition import add_condition
 from statewise.io.trials.draft.roles import add_roles
 from statewise.io.trials.draft.rows import drop_other_rows
 from statewise.io.trials.draft.sessions import add_sessions
@@ -42,6 +43,7 @@ def draft_choice_study(
         drop_other_rows(draft)
         add_sessions(draft)
         has_outcome = add_roles(draft)
+        add_condition(draft)
         stimulus, remark = _stimulus(draft) if draft.has_stimulus else (None, "")
         _add_model(draft, stimulus, remark, has_outcome)
     return "\n".join(draft.lines) + "\n", draft.assumptions

@@ -15,6 +15,7 @@ _HOMES = {
     "from_counts": "statewise.spikes.design.binning",
     "build_design": "statewise.choice.covariates.build",
     "cross_validate": "statewise.analyses.cross_validation",
+    "run_contest": "statewise.choice.contest.run",
     "fit_subjects": "statewise.choice.cohort.subject_fits",
     "fit_rates": "statewise.choice.cohort.subject_rates",
     "compare_rates": "statewise.analyses.choice.rates.summary",

@@ -94,6 +94,17 @@ class ChoiceStudy(Inputs):
         reported = [] if self.tau == "auto" else [self.tau]
         return sorted({*self.taus, *reported}) if self.uses_tau else []
 
+    @property
+    def contest_tau(self) -> float | None:
+        """The τ of the contest, which comes before τ is chosen: for `auto`, the middle one."""
+        if not (grid := self.tau_grid):
+            return None
+        return grid[len(grid) // 2] if self.tau == "auto" else self.tau
+
+    def contest_options(self, seed: int) -> dict[str, Any]:
+        """Arguments for `run_contest`."""
+        return {"n_states": self.state_grid, "folds": self.folds, "seed": seed}
+
     def model_options(self, n_starts: int, seed: int) -> dict[str, Any]:
         """Arguments for `ChoiceGLMHMM`, all but the number of states."""
         keys = {"method", "prior_sd", "weight_prior_sd", "transition_prior_sd"}

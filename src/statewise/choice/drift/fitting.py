@@ -15,7 +15,7 @@ _FEW_COVARIATES = 8
 _SAMPLE = 10_000  # trials, for the start
 _MOST_TOGETHER = 16  # blocks
 # A search from long time constants can miss a brief drift; one from short ones finds a long drift.
-_FIRST_TIME_CONSTANTS = (5.0, 100.0, 3.0, 20.0)
+FIRST_TIME_CONSTANTS = (5.0, 100.0, 3.0, 20.0)
 # The medians of log-normal priors, which keep what the trials do not settle at a sensible value.
 _USUAL_LAPSE = 0.02  # of all choices together
 _USUAL_DRIFT = 0.2  # what one part of one weight adds to the logit, in root mean square
@@ -100,5 +100,5 @@ def fresh_start(data: ChoiceData, centre: DriftParameters, prior_sd: float) -> D
     still = centre._replace(spreads=centre.spreads[:, :0], columns=centre.columns[:0])
     ascent = climb(sample, still, prior_around(still, prior_sd), tolerance=3.0, max_passes=30)
     return centre._replace(
-        weights=still.unflatten(ascent.flat).weights, time_constants=np.array(_FIRST_TIME_CONSTANTS)
+        weights=still.unflatten(ascent.flat).weights, time_constants=np.array(FIRST_TIME_CONSTANTS)
     )

@@ -109,6 +109,14 @@ class Filter:
     def _with_lapses(self, intended: Floats) -> Floats:
         return self._at.lapses + (1 - self._at.lapses.sum()) * intended  # type: ignore[no-any-return]
 
+    def predicted_drift(self) -> Floats:
+        """(trial, choice − 1, part, drifting covariate): its mean, given the earlier trials."""
+        means = np.empty((len(self._run.y), self._states[0], len(self._column)))
+        kernels.recall(*self._model, means)
+        if len(self._at.lapses) > 2:  # against the first choice
+            means = means[:, 1:] - means[:, :1]
+        return means.reshape(*means.shape[:2], -1, len(self._at.columns))
+
     def scores(self) -> Floats:
         """(block, flat parameter): each block of trials' share of the gradient."""
         at, n_blocks, n = self._at, len(self._run.checkpoints), len(self._column)

@@ -136,6 +136,17 @@ def forward(latents: Latents, lapses: Lapses, run: Run) -> None:
             _copy(run.tape[length], run.checkpoints[block + 1])
 
 
+@kernel
+def recall(latents: Latents, lapses: Lapses, run: Run, means: Floats) -> None:
+    """After `forward`, fill `means` (trial, filter, latent) with m, from earlier trials only."""
+    n = len(latents.column)
+    for block in range(len(run.checkpoints)):
+        for j in range(_play(latents, lapses, run, block, True)):
+            for f in range(count_filters(lapses)):
+                for i in range(n):
+                    means[block * len(run.inputs) + j, f, i] = run.tape[j + 1, f, n, i]
+
+
 @inline
 def _retreat(
     latents: Latents, step: int, x: Floats, state: Floats, dual: Floats, d_log_decay: Floats

@@ -1,0 +1,168 @@
+"""Every contestant, fitted to one fold's training sessions and scored on the others."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.choice.contest.climbing import climb, climb_subjects
+from statewise.choice.contest.rival import Paths, Rival
+from statewise.choice.contest.suspects import STUDY, Regressors
+from statewise.choice.contest.switching import Switching, without_inputs
+from statewise.choice.contest.terms import make_terms, prior_sds
+from statewise.choice.covariates.design import Design
+from statewise.choice.drift.inference import Sessions
+from statewise.choice.fitting.quasi_newton import Ascent
+from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.inference.likelihood import Likelihood
+from statewise.support.arrays import Floats, Ints
+
+_SAMPLE = 100_000  # trials, for the cohort's fits. Each subject's fit sees all of its own
+_RUN = 4  # sessions that are sampled together, so that the drift between them shows
+_NONE = np.empty(0, np.int64)
+
+
+class Scores(NamedTuple):
+    """Log-likelihoods in nats, whose last axis is the fold's held-out sessions."""
+
+    drifting: Floats  # (the cohort's fit or the subject's, session)
+    switching: Floats  # (n_states, fixed or driven, the cohort's fit or the subject's, session)
+    glms: dict[str, Floats]  # with the study's covariates and each group of suspects
+
+
+def _size(data: ChoiceData) -> float:
+    return float(data.responded.sum())
+
+
+def _sample(lengths: Ints) -> Ints:
+    """Positions of sessions, spread evenly, that hold at most about `_SAMPLE` trials."""
+    sessions = np.arange(len(lengths))
+    return sessions[sessions // _RUN % (1 + lengths.sum() // _SAMPLE) == 0]
+
+
+def _subset(sessions: Sessions, positions: Ints) -> Sessions:
+    if len(positions) == len(sessions.subject):
+        return sessions
+    return Sessions(sessions.data.subset(positions), sessions.subject[positions])
+
+
+def _by_subject(sessions: Sessions) -> dict[str, Ints]:
+    names = dict.fromkeys(sessions.subject.tolist())
+    return {name: np.flatnonzero(sessions.subject == name) for name in names}
+
+
+def _with_columns(data: ChoiceData, columns: Floats) -> ChoiceData:
+    return replace(data, X=np.hstack([data.X, columns]))
+
+
+def _fit_glm(data: ChoiceData, n_choices: int, prior_sd: Floats) -> tuple[Switching, Floats]:
+    glm = Switching(data, 1, n_choices, prior_sd, _NONE)
+    return glm, climb(glm.likelihood(Likelihood(data)), glm.space, glm.space.prior.mean).flat
+
+
+class Fold:
+    """The terms and the rival, learned from the sessions `train` of `design` alone."""
+
+    def __init__(self, design: Design, regressors: Regressors, train: Ints) -> None:
+        self.regressors, self.n_choices = regressors, len(design.recipe.choices)
+        data = design.data
+        plain = ChoiceData(regressors.X, data.y, data.U[:, :0], data.lengths, data.Z[:, :0])
+        self.sampled = _sample(data.lengths[train])
+        sample = train[self.sampled]
+        glm, flat = _fit_glm(plain.subset(sample), self.n_choices, prior_sds(regressors.group))
+        self.terms = make_terms(regressors, plain, glm.shared_weights(flat), data.rows_of(sample))
+        self.everything = Sessions(self.terms.data, design.subject)
+        self.training = _subset(self.everything, train)
+        self.sample = _subset(self.training, self.sampled)
+        self.subjects = _by_subject(self.training)
+        responses = self.training.data.session_sums(self.training.data.responded)
+        self.sizes = np.array([responses[own].sum() for own in self.subjects.values()])
+
+        self.rival = rival = Rival(self.terms, self.sample)
+        self.cohort = climb(rival.likelihood(self.sample), rival.space, rival.start)
+        own = [rival.likelihood(_subset(self.training, one)) for one in self.subjects.values()]
+        fits = climb_subjects(own, self.sizes, rival.space, self.cohort, _size(self.sample.data))
+        self.own_rivals = dict(zip(self.subjects, fits, strict=True))
+
+    def paths(self) -> Floats:
+        """(causal or smoothed, bias or gain, trial, choice − 1), under each subject's rival."""
+        paths, data = Paths(self.terms, self.regressors), self.everything.data
+        result = np.empty((2, 2, len(data.y), self.n_choices - 1), np.float32)
+        for name, sessions in _by_subject(self.everything).items():
+            flat, rows = self.own_rivals[name], data.rows_of(sessions)
+            filtered = self.rival.filtered(_subset(self.everything, sessions), flat)
+            result[:, :, rows] = paths.of(filtered, self.rival.parameters(flat), rows)
+        return result
+
+    def score(self, test: Ints, n_states: Sequence[int], rng: np.random.Generator) -> Scores:
+        """`n_states` begins with 1. A subject with no training session gets the cohort's fits."""
+        rival, data, held_out = self.rival, self.everything.data, _subset(self.everything, test)
+        drifting = np.full(len(data.lengths), np.nan)
+        for name, sessions in _by_subject(self.everything).items():
+            if name in held_out.subject:
+                own = _subset(self.everything, sessions)
+                filtered = rival.filtered(own, self.own_rivals.get(name, self.cohort.flat))
+                drifting[sessions] = own.data.session_sums(filtered.log_likelihoods())
+
+        # The training sessions' drift is filtered apart, so that it knows no held-out choice.
+        slow = rival.slow_drift(rival.filtered(self.training, self.cohort.flat))
+        training = _with_columns(self.training.data, slow)
+        filtered = rival.filtered(self.everything, self.cohort.flat)
+        slow = rival.slow_drift(filtered)[data.rows_of(test)]
+        scored = Sessions(_with_columns(held_out.data, slow), held_out.subject)
+        return Scores(
+            np.array([data.session_sums(filtered.log_likelihoods()), drifting])[:, test],
+            self._score_states(training, scored, n_states, rng),
+            self._score_glms(held_out.data),
+        )
+
+    def _score_glms(self, held_out: ChoiceData) -> dict[str, Floats]:
+        group, scores = self.terms.group, {}
+        for name in dict.fromkeys(group[group != ""].tolist()):
+            columns = np.isin(group, (STUDY, name))
+            train, test = (
+                without_inputs(replace(one, X=one.X.compress(columns, axis=1)))
+                for one in (self.sample.data, held_out)
+            )
+            glm, flat = _fit_glm(train, self.n_choices, self.terms.prior_sd[columns])
+            scores[name] = glm.session_log_likelihoods(flat, test)
+        return scores
+
+    def _score_states(
+        self,
+        training: ChoiceData,
+        held_out: Sessions,
+        n_states: Sequence[int],
+        rng: np.random.Generator,
+    ) -> Floats:
+        terms, tested = self.terms, _by_subject(held_out)
+        n_drifts = training.X.shape[1] - len(terms.prior_sd)
+        prior_sd = np.append(terms.prior_sd, np.ones(n_drifts))
+        scores = np.full((len(n_states), 2, 2, len(held_out.subject)), np.nan)
+        parts = [training.subset(one) for one in (self.sampled, *self.subjects.values())]
+        tests = [held_out.data.subset(one) for one in tested.values()]
+        fixed: dict[int, tuple[Switching, Ascent]] = {}
+        for driven in range(2 if training.U.shape[1] else 1):
+            sample, *own = parts if driven else map(without_inputs, parts)
+            cohort, subjects = Likelihood(sample), [Likelihood(one) for one in own]
+            for n in range(driven, len(n_states)):  # one state has no transitions
+                model = Switching(sample, n_states[n], self.n_choices, prior_sd, terms.changing)
+                if driven:
+                    start = model.start_from(fixed[n][0], fixed[n][1].flat)
+                    fit = climb(model.likelihood(cohort), model.space, start)
+                elif n:
+                    fewer, fitted = fixed[n - 1]
+                    fit = model.grow(cohort, fewer, fitted.flat, len(terms.curves), rng)
+                else:
+                    start = model.start_at(np.pad(terms.start, ((0, 0), (0, n_drifts))))
+                    fit = climb(model.likelihood(cohort), model.space, start)
+                fixed.setdefault(n, (model, fit))
+                likelihoods = [model.likelihood(one) for one in subjects]
+                fits = climb_subjects(likelihoods, self.sizes, model.space, fit, _size(sample))
+                flats = dict(zip(self.subjects, fits, strict=True))
+                for (name, sessions), test in zip(tested.items(), tests, strict=True):
+                    flat = flats.get(name, fit.flat)
+                    scores[n, driven, 1, sessions] = model.session_log_likelihoods(flat, test)
+                scores[n, driven, 0] = model.session_log_likelihoods(fit.flat, held_out.data)
+        return scores

@@ -1,0 +1,115 @@
+"""The side whose behaviour jumps: a GLM-HMM whose states differ in some of their weights.
+
+    W[k] = shared + deviation[k], where the deviation is 0 but for the `changing` columns
+
+States that each had all the suspects' weights would lose by their number alone.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from statewise.choice.contest.climbing import LogLikelihood, Space, climb
+from statewise.choice.fitting.objective import LogPosterior
+from statewise.choice.fitting.quasi_newton import Ascent
+from statewise.choice.fitting.starts import blank
+from statewise.choice.inference.arrays import ChoiceData
+from statewise.choice.inference.likelihood import Evaluation, Likelihood, inference
+from statewise.choice.inference.parameters import Constraint, Prior
+from statewise.support.arrays import Floats, Ints
+
+# The standard deviations of the prior, and the usual spreads between subjects, in logits.
+_CHAIN, _INPUT, _DEVIATION = (2.0, 0.3), (1.0, 0.05), (2.0, 0.1)
+_SHARED_SPREAD = 0.05
+_REFRESH = 5
+_TRIAL_PASSES = 10  # that each start gets before the best is chosen
+
+
+def without_inputs(data: ChoiceData) -> ChoiceData:
+    return replace(data, U=data.U[:, :0])
+
+
+class Switching:
+    """Its flat parameters are the chain's, the shared weights, and the states' deviations."""
+
+    def __init__(
+        self, data: ChoiceData, n_states: int, n_choices: int, prior_sd: Floats, changing: Ints
+    ) -> None:
+        self.like = like = blank(data, n_states, n_choices)
+        self.changing = changing = changing if n_states > 1 else changing[:0]
+        K, C, D = like.weights.shape
+        n_chain, n_inputs = K + K * K, like.transition_weights.size
+        self._sizes = [K, K * K, n_inputs, C * D, K * C * len(changing)]
+        shared = np.tile(np.eye(C * D), (K, 1))
+        deviations = np.kron(np.eye(K * C), np.eye(D)[:, changing])
+        self._basis = block_diag(np.eye(n_chain + n_inputs), np.hstack([shared, deviations]))
+
+        kinds = [_CHAIN, _CHAIN, _INPUT, (np.nan, _SHARED_SPREAD), _DEVIATION]
+        sd, spread = np.repeat(kinds, self._sizes, axis=0).T.copy()
+        mean = np.zeros(len(sd))
+        self._parts(sd)[3][:], self._parts(mean)[1][:] = prior_sd, like.baseline
+        prior, constraint = Prior(mean, sd), Constraint(np.zeros(like.size), self._basis)
+        metric = LogPosterior(data, like, prior, constraint).metric
+        self.space = Space(prior, metric, spread, _REFRESH if K > 1 else 2)
+
+    def _parts(self, flat: Floats) -> list[Floats]:
+        """Views of the initial logits, B, V, the shared weights and the deviations."""
+        K, C, D = self.like.weights.shape
+        shapes = (K,), (K, K), (K, self._sizes[2] // K), (C, D), (K, C, len(self.changing))
+        parts = np.split(flat, np.cumsum(self._sizes)[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+    def likelihood(self, trials: Likelihood) -> LogLikelihood:
+        def evaluate(flat: Floats, information: bool) -> Evaluation:
+            at, basis = self.like.unflatten(self._basis @ flat), self._basis
+            value, gradient, matrix = trials(at, rough=True, information=information)
+            matrix = None if matrix is None else basis.T @ matrix @ basis
+            return Evaluation(value, gradient @ basis, matrix)
+
+        return evaluate
+
+    def session_log_likelihoods(self, flat: Floats, data: ChoiceData) -> Floats:
+        at = self.like.unflatten(self._basis @ flat)
+        data = data if at.transition_weights.size else without_inputs(data)
+        return data.session_sums(inference(at, data).log_evidence())
+
+    def shared_weights(self, flat: Floats) -> Floats:
+        return self._parts(flat)[3]
+
+    def start_at(self, weights: Floats) -> Floats:
+        """Sticky states that all have these (choice − 1, column) `weights`."""
+        flat = self.space.prior.mean.copy()
+        self._parts(flat)[3][:] = weights
+        return flat
+
+    def start_from(self, other: "Switching", fitted: Floats) -> Floats:
+        """The fit of a model with fewer states or no inputs. New states are average ones."""
+        flat = self.space.prior.mean.copy()
+        for part, given in zip(self._parts(flat), other._parts(fitted), strict=True):
+            part[tuple(map(slice, given.shape))] = given
+        return flat
+
+    def grow(
+        self,
+        trials: Likelihood,
+        fewer: "Switching",
+        fitted: Floats,
+        n_curves: int,
+        rng: np.random.Generator,
+    ) -> Ascent:
+        """Fit from a few starts that add states to the fit of a model with `fewer`.
+
+        The first `changing` column is the bias, and the `n_curves` next are the stimulus's gains.
+        """
+        likelihood, n_old = self.likelihood(trials), fewer.like.n_states
+        starts = []
+        for lean, noise in ((1.0, 0.2), (-1.0, 0.2), (0.0, 0.7)):
+            starts.append(self.start_from(fewer, fitted))
+            new = self._parts(starts[-1])[4][n_old:]
+            new += rng.normal(0, noise, new.shape)
+            new[:, :, 0] += lean * (-1.0) ** np.arange(len(new))[:, None]
+            for c in range(min(n_curves, new.shape[2] - 1)):
+                new[:, c, 1 + c] -= abs(lean)
+        tried = [climb(likelihood, self.space, start, _TRIAL_PASSES) for start in starts]
+        return climb(likelihood, self.space, max(tried, key=lambda one: one.at_end.value).flat)

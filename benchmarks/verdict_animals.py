@@ -116,7 +116,9 @@ def bandit(task):
     def p():
         for value, side in zip(values, (-1, 1), strict=True):
             rate = np.where(task.outcome > 0, 0.5, 0.25)
-            value += np.where(task.choice == side, rate * ((task.outcome > 0) - value), -0.05 * value)
+            value += np.where(
+                task.choice == side, rate * ((task.outcome > 0) - value), -0.05 * value
+            )
         return 0.02 + 0.96 * expit(5 * (values[1] - values[0]) + 0.4 * task.choice)
 
     return p

@@ -110,15 +110,17 @@ def odd_designs():
     missed.loc[:149, "choice"] = None
     noise = {f"x{n}": rng.normal(size=len(table)) for n in range(30)}
     plain = {"transition_inputs": []}
-    forced = table.assign(forced=rng.random(len(table)) < 0.3)
+    forced = table.assign(forced=1 * (rng.random(len(table)) < 0.3))
     return {
         "no stimulus": design_of(table, choice_inputs=["previous_choice"]),
-        "only a bias": design_of(table, {"choices": TABLE["choices"]}, choice_inputs=["bias"], **plain),
+        "only a bias": design_of(
+            table, {"choices": TABLE["choices"]}, choice_inputs=["bias"], **plain
+        ),
         "one session": design_of(table[:150]),
         "one session a subject": design_of(table[table["session"] == 0]),
         "very short": design_of(table[:30]),
         "misses": design_of(missed),
-        "forced": design_of(forced, TABLE | {"forced": "forced"}),
+        "forced": design_of(forced, TABLE | {"forced": {"forced": 1}}),
         "many covariates": design_of(
             table.assign(**noise), choice_inputs=[*INPUTS["choice_inputs"], *noise]
         ),
@@ -140,7 +142,8 @@ def test_threads_change_nothing():
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"n_states": [0]}, {"n_states": [2.5]}, {"folds": 1}, {"folds": "5"}, {"seed": -1}]
+    "arguments",
+    [{"n_states": [0]}, {"n_states": [2.5]}, {"folds": 1}, {"folds": "5"}, {"seed": -1}],
 )
 def test_bad_settings_are_refused_by_name(arguments):
     with pytest.raises(InputError, match=next(iter(arguments))):

@@ -7,7 +7,13 @@ import xarray as xr
 
 from statewise.choice.cohort.scores import bits_interval
 from statewise.support.arrays import Floats
-from statewise.validation.intervals import ESTIMATES, Samples, critical_value, effective_count, mean_interval
+from statewise.validation.intervals import (
+    ESTIMATES,
+    Samples,
+    critical_value,
+    effective_count,
+    mean_interval,
+)
 from statewise.validation.verdict import Verdict
 
 # Bits a trial. No rival holds every stateless animal exactly, and in simulations states gained up

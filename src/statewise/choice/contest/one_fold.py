@@ -6,17 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.choice.contest.climbing import climb, climb_subjects
+from statewise.choice.contest.climbing import climb, climb_cohort, climb_subjects
 from statewise.choice.contest.rival import Paths, Rival
-from statewise.choice.contest.suspects import STUDY, Regressors
+from statewise.choice.contest.suspects import SLOW_DRIFT, STUDY, Regressors
 from statewise.choice.contest.switching import Switching, without_inputs
-from statewise.choice.contest.terms import make_terms, prior_sds
+from statewise.choice.contest.terms import make_terms
 from statewise.choice.covariates.design import Design
 from statewise.choice.drift.inference import Sessions
-from statewise.choice.fitting.quasi_newton import Ascent
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.likelihood import Likelihood
-from statewise.support.arrays import Floats, Ints
+from statewise.support.arrays import Array, Floats, Ints
 
 _SAMPLE = 100_000  # trials, for the cohort's fits. Each subject's fit sees all of its own
 _RUN = 4  # sessions that are sampled together, so that the drift between them shows
@@ -56,8 +55,8 @@ def _with_columns(data: ChoiceData, columns: Floats) -> ChoiceData:
     return replace(data, X=np.hstack([data.X, columns]))
 
 
-def _fit_glm(data: ChoiceData, n_choices: int, prior_sd: Floats) -> tuple[Switching, Floats]:
-    glm = Switching(data, 1, n_choices, prior_sd, _NONE)
+def _fit_glm(data: ChoiceData, n_choices: int, group: Array) -> tuple[Switching, Floats]:
+    glm = Switching(data, 1, n_choices, group, _NONE)
     return glm, climb(glm.likelihood(Likelihood(data)), glm.space, glm.space.prior.mean).flat
 
 
@@ -70,7 +69,7 @@ class Fold:
         plain = ChoiceData(regressors.X, data.y, data.U[:, :0], data.lengths, data.Z[:, :0])
         self.sampled = _sample(data.lengths[train])
         sample = train[self.sampled]
-        glm, flat = _fit_glm(plain.subset(sample), self.n_choices, prior_sds(regressors.group))
+        glm, flat = _fit_glm(plain.subset(sample), self.n_choices, regressors.group)
         self.terms = make_terms(regressors, plain, glm.shared_weights(flat), data.rows_of(sample))
         self.everything = Sessions(self.terms.data, design.subject)
         self.training = _subset(self.everything, train)
@@ -80,9 +79,10 @@ class Fold:
         self.sizes = np.array([responses[own].sum() for own in self.subjects.values()])
 
         self.rival = rival = Rival(self.terms, self.sample)
-        self.cohort = climb(rival.likelihood(self.sample), rival.space, rival.start)
+        size = _size(self.sample.data)
+        self.cohort = climb_cohort(rival.likelihood(self.sample), rival.space, rival.start, size)
         own = [rival.likelihood(_subset(self.training, one)) for one in self.subjects.values()]
-        fits = climb_subjects(own, self.sizes, rival.space, self.cohort, _size(self.sample.data))
+        fits = climb_subjects(own, self.sizes, rival.space, self.cohort)
         self.own_rivals = dict(zip(self.subjects, fits, strict=True))
 
     def paths(self) -> Floats:
@@ -125,7 +125,7 @@ class Fold:
                 without_inputs(replace(one, X=one.X.compress(columns, axis=1)))
                 for one in (self.sample.data, held_out)
             )
-            glm, flat = _fit_glm(train, self.n_choices, self.terms.prior_sd[columns])
+            glm, flat = _fit_glm(train, self.n_choices, group[columns])
             scores[name] = glm.session_log_likelihoods(flat, test)
         return scores
 
@@ -137,29 +137,27 @@ class Fold:
         rng: np.random.Generator,
     ) -> Floats:
         terms, tested = self.terms, _by_subject(held_out)
-        n_drifts = training.X.shape[1] - len(terms.prior_sd)
-        prior_sd = np.append(terms.prior_sd, np.ones(n_drifts))
+        n_drifts = training.X.shape[1] - len(terms.group)
+        group = np.append(terms.group, [SLOW_DRIFT] * n_drifts)
         scores = np.full((len(n_states), 2, 2, len(held_out.subject)), np.nan)
         parts = [training.subset(one) for one in (self.sampled, *self.subjects.values())]
         tests = [held_out.data.subset(one) for one in tested.values()]
-        fixed: dict[int, tuple[Switching, Ascent]] = {}
+        fixed: dict[int, tuple[Switching, Floats]] = {}
         for driven in range(2 if training.U.shape[1] else 1):
             sample, *own = parts if driven else map(without_inputs, parts)
             cohort, subjects = Likelihood(sample), [Likelihood(one) for one in own]
             for n in range(driven, len(n_states)):  # one state has no transitions
-                model = Switching(sample, n_states[n], self.n_choices, prior_sd, terms.changing)
+                model = Switching(sample, n_states[n], self.n_choices, group, terms.changing)
                 if driven:
-                    start = model.start_from(fixed[n][0], fixed[n][1].flat)
-                    fit = climb(model.likelihood(cohort), model.space, start)
+                    start = model.start_from(*fixed[n])
                 elif n:
-                    fewer, fitted = fixed[n - 1]
-                    fit = model.grow(cohort, fewer, fitted.flat, len(terms.curves), rng)
+                    start = model.grow(cohort, *fixed[n - 1], len(terms.curves), rng)
                 else:
                     start = model.start_at(np.pad(terms.start, ((0, 0), (0, n_drifts))))
-                    fit = climb(model.likelihood(cohort), model.space, start)
-                fixed.setdefault(n, (model, fit))
+                fit = climb_cohort(model.likelihood(cohort), model.space, start, _size(sample))
+                fixed.setdefault(n, (model, fit.flat))
                 likelihoods = [model.likelihood(one) for one in subjects]
-                fits = climb_subjects(likelihoods, self.sizes, model.space, fit, _size(sample))
+                fits = climb_subjects(likelihoods, self.sizes, model.space, fit)
                 flats = dict(zip(self.subjects, fits, strict=True))
                 for (name, sessions), test in zip(tested.items(), tests, strict=True):
                     flat = flats.get(name, fit.flat)

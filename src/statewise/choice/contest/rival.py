@@ -4,7 +4,7 @@ import numpy as np
 
 from statewise.choice.contest.climbing import LogLikelihood, Space
 from statewise.choice.contest.suspects import TRENDS, Regressors
-from statewise.choice.contest.terms import Terms
+from statewise.choice.contest.terms import Terms, families, prior_sds
 from statewise.choice.drift.fitting import FIRST_TIME_CONSTANTS, prior_around, usual
 from statewise.choice.drift.inference import Filter, Sessions
 from statewise.choice.drift.parameters import DriftParameters
@@ -22,10 +22,12 @@ class Rival:
         self.terms = terms
         self._like = like = usual(training.data, len(terms.start) + 1, terms.changing, True)
         prior, n_weights = prior_around(like, 1.0), like.weights.size
-        prior.sd[:n_weights] = np.tile(terms.prior_sd, len(like.weights))
+        prior.sd[:n_weights] = np.tile(prior_sds(terms.group), len(like.weights))
         is_weight = np.arange(len(prior.sd)) < n_weights
         spread = np.where(is_weight, _WEIGHT_SPREAD, _LOG_SPREAD)
-        self.space = Space(prior, np.ones(len(spread)), spread, refresh=2)
+        family = np.full(len(spread), "", object)
+        family[:n_weights] = np.tile(families(terms.group), len(like.weights))
+        self.space = Space(prior, np.ones(len(spread)), spread, family, refresh=2)
         times = np.array(FIRST_TIME_CONSTANTS)
         self.start = like._replace(weights=terms.start, time_constants=times).flat()
 
@@ -41,7 +43,9 @@ class Rival:
         def evaluate(flat: Floats, information: bool) -> Evaluation:
             value = trials.forward(self.parameters(flat)).log_likelihoods().sum()
             scores = trials.scores()
-            return Evaluation(value, scores.sum(axis=0), _curvature(scores) if information else None)
+            return Evaluation(
+                value, scores.sum(axis=0), _curvature(scores) if information else None
+            )
 
         return evaluate
 

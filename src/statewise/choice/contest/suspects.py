@@ -25,6 +25,7 @@ STIMULI = "earlier stimuli"
 TRENDS = "trends over the session and over days"
 REWARD_RATE = "weights that follow recent reward"
 INPUTS = "direct effects of the transition inputs"
+SLOW_DRIFT = "the rival's slow and daily drift"  # which the side with states is given
 
 _MEMORIES = (4, 16, 64)  # trials
 # Value learners, whose sum can stand in for one with any rates between theirs.
@@ -125,9 +126,7 @@ class _Past:
         self.responded, self.lengths = ~np.isnan(self.made), design.data.lengths
         self.outcome = np.where(self.responded, np.nan_to_num(design.outcome), 0.0)
         self.n_choices, self.brief = n_choices, n_choices >= _MANY_CHOICES
-        self.sides = [
-            (self.made == c) - self.responded / n_choices for c in range(1, n_choices)
-        ]
+        self.sides = [(self.made == c) - self.responded / n_choices for c in range(1, n_choices)]
 
     def mean(self, values: Floats, memory: float) -> Floats:
         """Over about `memory` responses. A memory of 1 gives the last one."""

@@ -11,18 +11,20 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from statewise.choice.contest.climbing import LogLikelihood, Space, climb
+from statewise.choice.contest.suspects import CHOICES, SLOW_DRIFT
+from statewise.choice.contest.terms import families, prior_sds
 from statewise.choice.fitting.objective import LogPosterior
-from statewise.choice.fitting.quasi_newton import Ascent
 from statewise.choice.fitting.starts import blank
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.likelihood import Evaluation, Likelihood, inference
 from statewise.choice.inference.parameters import Constraint, Prior
-from statewise.support.arrays import Floats, Ints
+from statewise.support.arrays import Array, Floats, Ints
 
 # The standard deviations of the prior, and the usual spreads between subjects, in logits.
 _CHAIN, _INPUT, _DEVIATION = (2.0, 0.3), (1.0, 0.05), (2.0, 0.1)
 _SHARED_SPREAD = 0.05
 _REFRESH = 5
+_MOST_LEANS = 4  # starts whose new state ignores the stimulus more, and leans to one choice
 _TRIAL_PASSES = 10  # that each start gets before the best is chosen
 
 
@@ -34,7 +36,7 @@ class Switching:
     """Its flat parameters are the chain's, the shared weights, and the states' deviations."""
 
     def __init__(
-        self, data: ChoiceData, n_states: int, n_choices: int, prior_sd: Floats, changing: Ints
+        self, data: ChoiceData, n_states: int, n_choices: int, group: Array, changing: Ints
     ) -> None:
         self.like = like = blank(data, n_states, n_choices)
         self.changing = changing = changing if n_states > 1 else changing[:0]
@@ -48,10 +50,12 @@ class Switching:
         kinds = [_CHAIN, _CHAIN, _INPUT, (np.nan, _SHARED_SPREAD), _DEVIATION]
         sd, spread = np.repeat(kinds, self._sizes, axis=0).T.copy()
         mean = np.zeros(len(sd))
-        self._parts(sd)[3][:], self._parts(mean)[1][:] = prior_sd, like.baseline
+        self._parts(sd)[3][:], self._parts(mean)[1][:] = prior_sds(group), like.baseline
+        family = np.full(len(sd), "", object)
+        self._parts(family)[3][:] = families(group)
         prior, constraint = Prior(mean, sd), Constraint(np.zeros(like.size), self._basis)
         metric = LogPosterior(data, like, prior, constraint).metric
-        self.space = Space(prior, metric, spread, _REFRESH if K > 1 else 2)
+        self.space = Space(prior, metric, spread, family, _REFRESH if K > 1 else 2)
 
     def _parts(self, flat: Floats) -> list[Floats]:
         """Views of the initial logits, B, V, the shared weights and the deviations."""
@@ -97,19 +101,24 @@ class Switching:
         fitted: Floats,
         n_curves: int,
         rng: np.random.Generator,
-    ) -> Ascent:
-        """Fit from a few starts that add states to the fit of a model with `fewer`.
+    ) -> Floats:
+        """The most promising of a few starts that add states to the fit of a model with `fewer`.
 
         The first `changing` column is the bias, and the `n_curves` next are the stimulus's gains.
         """
         likelihood, n_old = self.likelihood(trials), fewer.like.n_states
-        starts = []
-        for lean, noise in ((1.0, 0.2), (-1.0, 0.2), (0.0, 0.7)):
-            starts.append(self.start_from(fewer, fitted))
-            new = self._parts(starts[-1])[4][n_old:]
-            new += rng.normal(0, noise, new.shape)
+        n_others, starts = self.like.weights.shape[1], []
+        towards = np.vstack([-np.ones(n_others), np.eye(n_others)])  # each choice
+        for lean in [*rng.permutation(towards)[:_MOST_LEANS], None]:
+            starts.append(start := self.start_from(fewer, fitted))
+            new = self._parts(start)[4][n_old:]
+            new += rng.normal(0, 0.7 if lean is None else 0.2, new.shape)
+            if lean is None:
+                continue
             new[:, :, 0] += lean * (-1.0) ** np.arange(len(new))[:, None]
             for c in range(min(n_curves, new.shape[2] - 1)):
-                new[:, c, 1 + c] -= abs(lean)
+                new[:, c, 1 + c] -= 1
+            if n_old == 1:  # these stood in for the states, and would hide them from the search
+                start[np.isin(self.space.family, (CHOICES, SLOW_DRIFT))] = 0
         tried = [climb(likelihood, self.space, start, _TRIAL_PASSES) for start in starts]
-        return climb(likelihood, self.space, max(tried, key=lambda one: one.at_end.value).flat)
+        return max(tried, key=lambda one: one.at_end.value).flat

@@ -16,15 +16,20 @@ from statewise.choice.contest.suspects import (
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.support.arrays import Array, Floats, Ints
 
-MAIN_SD = 3.0  # logits: the prior on the weight of a column whose root mean square is 1
+_MAIN_SD = 3.0  # logits: the prior on the weight of a column whose root mean square is 1
 _SUSPECT_SD = 0.5
 # The drift's filter costs the same for up to 5 weights, and again for up to 10.
 _FEW_CHANGING, _MOST_CHANGING = 5, 10
 _MOST_MODULATED = 3  # of the study's own covariates
 
 
+def families(group: Array) -> Array:
+    """Each suspect's group, and "" for the columns that are not suspects."""
+    return np.where(np.isin(group, (STUDY, BIAS)), "", group)
+
+
 def prior_sds(group: Array) -> Floats:
-    return np.where(np.isin(group, (STUDY, BIAS)), MAIN_SD, _SUSPECT_SD)
+    return np.where(families(group) == "", _MAIN_SD, _SUSPECT_SD)
 
 
 class Terms(NamedTuple):
@@ -36,7 +41,6 @@ class Terms(NamedTuple):
 
     data: ChoiceData
     group: Array  # (column,), and "" for a curve or a habit
-    prior_sd: Floats  # (column,)
     changing: Ints  # the columns whose weights glide on one side, and jump on the other
     bias: int
     curves: Ints  # (choice − 1,), or none without a stimulus
@@ -78,7 +82,6 @@ def make_terms(regressors: Regressors, data: ChoiceData, glm: Floats, training: 
     return Terms(
         replace(data, X=np.column_stack([X, *(column for _, column in added)]), U=regressors.U),
         group,
-        np.where(group == "", MAIN_SD, prior_sds(group)),
         np.array(changing, np.int64),
         regressors.bias,
         sums[: len(curves)],

@@ -49,7 +49,7 @@ class Task:
         return update
 
     def chain(self, leave):
-        """A function, to call once a trial, that gives the state. `leave()` is (…, state, state)."""
+        """A function, to call once a trial, for the state. `leave()` is (…, state, state)."""
         state, rows = np.zeros(self.size, int), np.arange(self.size)
 
         def step():

@@ -8,6 +8,7 @@ processes can share a file, each with its own parts. The tables of all its resul
 """
 
 import json
+import re
 import runpy
 import sys
 import time
@@ -20,7 +21,7 @@ import yaml
 from benchmarks import verdict_animals
 from benchmarks.animals import animal_design
 from benchmarks.mice import choice_settings
-from benchmarks.timing import DATA
+from benchmarks.timing import DATA, ROOT
 from statewise import build_design, read_trials, run_contest
 from statewise.choice.cohort.scores import bits
 from statewise.pipeline.choice_study import ChoiceStudy
@@ -34,13 +35,6 @@ PLAIN = {
     },
     "choice_inputs": ["stimulus", "previous_choice", "bias"],
     "transition_inputs": ["recent_reward"],
-}
-HUMAN_TABLE = {
-    "subject": "subj_idx",
-    "session": "session",
-    "choice": "response",
-    "choices": {"minus": 0, "plus": 1},
-    "answer": {"column": "stimulus", "positive": "plus"},
 }
 SIZES = [(1, 5, 500), (1, 20, 500), (4, 5, 500), (8, 2, 250), (30, 1, 300)]
 
@@ -92,7 +86,8 @@ def sizes():
 def real():
     data = DATA / "data"
     yield "IBL mice", 0, 0, partial(as_a_study, data / "ibl", choice_settings("ibl").plain())
-    people = data / "human/visual_motion_2afc_fd.csv", PLAIN | {"table": HUMAN_TABLE}
+    tutorial = re.findall("```yaml(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.S)
+    people = data / "human/visual_motion_2afc_fd.csv", yaml.safe_load(tutorial[0])["choice"]
     yield "The tutorial's people", 0, 0, partial(as_a_study, *people)
     for name in ("learning mouse", "learning rat"):
         yield name, 0, 0, lambda name=name: (animal_design(data, name), {})

@@ -25,7 +25,7 @@ def design_of(table, settings=TABLE, **inputs):
     return build_design(read_trials(table, settings), INPUTS | inputs)
 
 
-def three_choices(switches, n_sessions=6, n_trials=500):
+def three_choices(switches, n_sessions=12, n_trials=500):
     """One subject that follows a cue, and if it `switches`, at times only takes the third."""
     rng, n = np.random.default_rng(0), n_sessions * n_trials
     cue, stuck = rng.integers(3, size=n), switches & (np.cumsum(rng.random(n) < 0.03) % 2 == 1)

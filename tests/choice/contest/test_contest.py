@@ -8,13 +8,9 @@ import xarray as xr
 from statewise import Folds, InputError, run_contest
 from statewise.choice.contest.decision import chosen_by_the_others, within_one_error
 from statewise.choice.contest.one_fold import Fold
-from statewise.choice.contest.suspects import CHOICES, trial_numbers, usual_suspects
+from statewise.choice.contest.suspects import CHOICES, usual_suspects
 from statewise.validation.intervals import Samples
 from tests.choice.contest.cohorts import INPUTS, TABLE, design_of, table_of, three_choices
-
-
-def suspects_of(design):
-    return usual_suspects(design, trial_numbers(design.data.lengths))
 
 
 def flipped(design, rows):
@@ -37,15 +33,15 @@ def test_states_and_their_inputs_are_supported_only_where_they_exist(kind, n_sta
 
 @pytest.mark.parametrize("switches", [False, True])
 def test_one_subject_with_three_choices(switches):
-    contest = run_contest(three_choices(switches), [2], folds=2)
+    contest = run_contest(three_choices(switches), [2], folds=3)
     assert (contest["verdict"] == "supported") == switches
-    assert contest["stimulus_gain"].shape == (2, 3000, 2)
+    assert contest["stimulus_gain"].shape == (2, 6000, 2)
     assert contest["stimulus_gain"].mean() > 0
 
 
 def test_no_suspect_knows_its_own_trial_or_another_session():
     design = design_of(table_of("power_law", 1, 2, 200))
-    before, after = suspects_of(design), suspects_of(flipped(design, [150]))
+    before, after = usual_suspects(design), usual_suspects(flipped(design, [150]))
     for old, new in ((before.X, after.X), (before.modulators, after.modulators)):
         untouched = np.r_[:151, 200:400]
         for a, b in zip(old[untouched].T, new[untouched].T, strict=True):
@@ -57,13 +53,13 @@ def test_no_suspect_knows_its_own_trial_or_another_session():
 def test_a_suspect_that_the_study_has_is_not_added_again():
     table = table_of("power_law", 1, 2, 200)
     with_it, without = design_of(table), design_of(table, choice_inputs=["stimulus"])
-    counts = [(suspects_of(one).group == CHOICES).sum() for one in (with_it, without)]
+    counts = [(usual_suspects(one).group == CHOICES).sum() for one in (with_it, without)]
     assert counts[0] == counts[1] - 1
 
 
 def test_a_held_out_session_reaches_no_fit():
     design = design_of(table_of("states_and_drift", 3, 4, 200))
-    folds, regressors = Folds(design, 2), suspects_of(design)
+    folds, regressors = Folds(design, 2), usual_suspects(design)
     test = folds.test("1")
     last = test[-1]  # no other held-out session follows it, to take in its drift
     scores = [
@@ -119,6 +115,12 @@ def odd_designs():
         "one session": design_of(table[:150]),
         "one session a subject": design_of(table[table["session"] == 0]),
         "very short": design_of(table[:30]),
+        "fitted rates": design_of(
+            table,
+            covariates={"value": {"q_learning": {}}},
+            choice_inputs=["value", "stimulus", "bias"],
+            **plain,
+        ),
         "misses": design_of(missed),
         "forced": design_of(forced, TABLE | {"forced": {"forced": 1}}),
         "many covariates": design_of(

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from statewise.choice.cohort.folds import Folds, with_scores
 from statewise.choice.contest.decision import decide
 from statewise.choice.contest.one_fold import Fold, Scores
-from statewise.choice.contest.suspects import trial_numbers, usual_suspects
+from statewise.choice.contest.suspects import usual_suspects
 from statewise.choice.covariates.design import Design, require_design
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.errors import InputError
@@ -64,31 +65,32 @@ def run_contest(
     if not isinstance(folds, int | np.integer):
         raise InputError(f"folds must be a whole number, not {folds!r}.")
     counts = [1, *(sorted(set(tried) - {1}) or [2])]
-    split, trial = Folds(design, folds, seed), trial_numbers(design.data.lengths)
-    cut = split.cut(design)
-    regressors = usual_suspects(cut, trial)
+    split = Folds(design, folds, seed)
+    regressors = usual_suspects(design)
 
     def fit(label: str) -> Scores | Floats:
+        seen = split.seen_by(design, label)
+        training = np.arange(len(design.session)) if label == ALL else split.train(label)
+        fold = Fold(seen, regressors if seen is design else usual_suspects(seen), training)
         if label == ALL:
-            whole = regressors if cut is design else usual_suspects(design, trial)
-            return Fold(design, whole, np.arange(len(design.session))).paths()
-        fold = Fold(cut, regressors, split.train(label))
+            return fold.paths()
         return fold.score(split.test(label), counts, seeded(seed, "contest", label))
 
     *by_fold, paths = thread_map(fit, [*split.labels[1:], ALL], n_jobs)
     scores = [one for one in by_fold if isinstance(one, Scores)]
     order = np.argsort(np.concatenate([split.test(label) for label in split.labels[1:]]))
 
-    def gathered(dims: list[str], parts: Sequence[Floats]) -> tuple[object, ...]:
+    def gathered(dims: list[str], parts: Sequence[ArrayLike]) -> tuple[object, ...]:
         return [*dims, "session"], np.concatenate(parts, axis=-1)[..., order], {"units": "nats"}
 
     drifting, switching, glms = zip(*scores, strict=True)
+    added = [name for name in glms[0] if all(name in one for one in glms)]
     along = ("path", "trial", "choice")
     contest = xr.Dataset(
         {
             "heldout_drifting": gathered(["fit"], drifting),
             "heldout_switching": gathered(["n_states", "transitions", "fit"], switching),
-            "heldout_glm": gathered(["added"], [np.array([*one.values()]) for one in glms]),
+            "heldout_glm": gathered(["added"], [[one[name] for name in added] for one in glms]),
             "bias": (along, np.asarray(paths)[:, 0], {"units": "logits"}),
             "stimulus_gain": (along, np.asarray(paths)[:, 1], {"units": "logits"}),
         },
@@ -96,7 +98,7 @@ def run_contest(
             "n_states": counts,
             "transitions": ["fixed", "driven"],
             "fit": ["cohort", "subject"],
-            "added": list(glms[0]),
+            "added": added,
             "path": ["causal", "smoothed"],
             "choice": design.recipe.choices[1:],
         },
@@ -105,7 +107,7 @@ def run_contest(
             "has_stimulus": int(regressors.stimulus.any()),
             "has_outcome": int(not np.isnan(design.outcome).all()),
             "has_inputs": int(design.data.U.shape[1] > 0),
-            "in_blocks": int(cut is not design),
+            "in_blocks": int(len(order) > len(design.session)),
             "tau": design.recipe.tau or np.nan,
         },
     )

@@ -121,8 +121,7 @@ class _Past:
     """A design's choices and outcomes, forced ones included, as history."""
 
     def __init__(self, design: Design) -> None:
-        y, n_choices = design.data.y, len(design.recipe.choices)
-        self.made = y if design.forced is None else np.fmax(y, design.forced)
+        self.made, n_choices = design.made, len(design.recipe.choices)
         self.responded, self.lengths = ~np.isnan(self.made), design.data.lengths
         self.outcome = np.where(self.responded, np.nan_to_num(design.outcome), 0.0)
         self.n_choices, self.brief = n_choices, n_choices >= _MANY_CHOICES
@@ -164,14 +163,16 @@ def _history(past: _Past, stimuli: list[Floats]) -> Named:
             yield REWARDS, past.mean(side * past.outcome * np.abs(stimuli[0]), 1)
 
 
-def _clocks(design: Design, trial: Ints) -> list[Floats]:
+def _clocks(design: Design) -> list[Floats]:
     """Time in the session, its square, a warm-up, and the subject's experience in sessions."""
+    lengths = design.data.lengths
+    trial = np.arange(lengths.sum()) + (design.starts - first_rows(lengths)).repeat(lengths)
     time = trial / max(trial.max(), 1)
     day = np.zeros(len(design.subject))
     for subject in design.subjects:
         sessions = design.sessions_of(subject)
         day[sessions] = np.arange(len(sessions))
-    clocks = time, time**2, np.exp(-trial / _WARM_UP), np.log1p(day).repeat(design.data.lengths)
+    clocks = time, time**2, np.exp(-trial / _WARM_UP), np.log1p(day).repeat(lengths)
     return [clock - clock.mean() for clock in clocks]
 
 
@@ -180,11 +181,8 @@ def _roles(design: Design) -> tuple[Bools, Bools, Bools]:
     columns = design.recipe.compiled.columns["X"]
     history = np.array([bool(one.term.reads & {"choice", "outcome"}) for one in columns])
     present = np.array([bool(one.term.current) for one in columns]) & ~history
-    first = next((one.covariate for one, now in zip(columns, present, strict=True) if now), None)
-    names = [one.name.removesuffix(one.term.suffix) for one in columns]
-    name = names[int(present.argmax())]
-    stimulus = present & np.array([one == name for one in names]) & (first is not None)
-    return stimulus, present, history
+    names = np.array([one.name.removesuffix(one.term.suffix) for one in columns])
+    return present & (names == names[present.argmax()]), present, history
 
 
 def _stack(named: list[tuple[str, Floats]], n_kept: int, n_trials: int) -> tuple[Floats, Array]:
@@ -203,17 +201,12 @@ def _stack(named: list[tuple[str, Floats]], n_kept: int, n_trials: int) -> tuple
     return X, np.array([named[n][0] for n in kept], str)
 
 
-def trial_numbers(lengths: Ints) -> Ints:
-    """(trial,): from 0 in each session."""
-    return np.arange(lengths.sum()) - first_rows(lengths).repeat(lengths)
-
-
-def usual_suspects(design: Design, trial: Ints) -> Regressors:
-    """`trial` numbers the trials within their sessions, which `design` may have cut in blocks."""
-    own, U, n_trials = design.data.X, design.data.U, len(trial)
+def usual_suspects(design: Design) -> Regressors:
+    own, U, n_trials = design.data.X, design.data.U, len(design.data.y)
     is_stimulus, is_present, is_history = _roles(design)
-    past, clocks = _Past(design), _clocks(design, trial)
+    past, clocks = _Past(design), _clocks(design)
     stimuli = [column - column.mean() for column in own.T[is_stimulus]]
+    is_stimulus[design.recipe.stimulus_saturation] = True  # part of its curve, but no other cue
 
     named = [(STUDY, column) for column in own.T]
     constant = np.flatnonzero((np.ptp(own, axis=0) == 0) & (own[0] > 0))

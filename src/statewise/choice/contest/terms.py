@@ -7,9 +7,9 @@ import numpy as np
 
 from statewise.choice.contest.suspects import (
     BIAS,
-    STUDY,
     INPUTS,
     REWARDS,
+    STUDY,
     Regressors,
     root_mean_square,
 )

@@ -59,6 +59,25 @@ rule fit_pooled:
         "../scripts/choice_fits/fit_pooled.py"
 
 
+rule run_contest:
+    input:
+        design=design_file(f"tau-{CHOICE.contest_tau:.12g}" if TAU_GRID else TRANSITIONS),
+        compiled=COMPILED,
+    output:
+        CONTEST,
+    log:
+        f"{OUT}/logs/run_contest.log",
+    priority: 75  # the reported K may wait for it
+    conda:
+        ENVIRONMENT
+    threads: FIT_THREADS
+    params:
+        code=code("choice_fits/run_contest.py"),
+        settings=CHOICE.contest_options(STUDY.seed),
+    script:
+        "../scripts/choice_fits/run_contest.py"
+
+
 rule fit_subjects:
     input:
         design=lambda wildcards: design_file(wildcards.transitions),

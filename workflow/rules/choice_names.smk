@@ -16,6 +16,7 @@ else:
     TRANSITIONS = "tau-auto" if CHOICE.tau == "auto" else f"tau-{CHOICE.tau:.12g}"
 
 SELECTION = summary_file("selection")
+CONTEST = f"{OUT}/contest.nc"
 COMPILED = f"{OUT}/designs/kernels_compiled"
 PRIOR_SEARCH = [summary_file("prior_search")] if CHOICE.prior_sds else []
 SCORES = [SELECTION, summary_file("subject_scores"), *PRIOR_SEARCH]
@@ -102,6 +103,7 @@ def choice_results():
         "pooled": pooled_file(),
         "subjects": subjects_file(),
         "states": f"{OUT}/states.nc",
+        "contest": CONTEST,
         "pooled_grid": [pooled_file(k) for k in STATE_GRID],
         "synthetic": [f"{OUT}/synthetic/{truth}.nc" for truth in SYNTHETIC_SETS],
     }

@@ -30,7 +30,8 @@ def needed_files(questions):
 def summaries():
     """The datasets that carry findings."""
     of_choices = [*SCORES, summary_file("behaviour")] if STUDY.choice else []
-    return of_choices + [summary_file(question.name) for question in asked()]
+    files = of_choices + [summary_file(question.name) for question in asked()]
+    return sorted(files, key=lambda file: file != summary_file("verdict"))
 
 
 def figure_names():
@@ -38,7 +39,8 @@ def figure_names():
     if STUDY.choice:
         for figures, ending in behaviour_figures().values():
             names += [figure + ending for figure in figures]
-    return names + [question.name for question in asked()]
+    names += [question.name for question in asked()]
+    return sorted(names, key=lambda name: name != "verdict")  # it says how to read the rest
 
 
 def sections():

@@ -29,7 +29,8 @@ class ChoiceStudy(Inputs):
     taus: Annotated[list[Span], Field(min_length=1, max_length=100)] = [2, 4, 8, 16]
     """The spans, τ, to compare for `filter: tau`. The reported τ is always included."""
     n_states: StateCount | Literal["auto"] = "auto"
-    """The K to report. `auto` takes the one that cross-validation prefers."""
+    """The K to report. `auto` takes the contest's where states are supported, and otherwise the
+    one that describes the choices best in cross-validation."""
     tau: Span | Literal["auto"] = "auto"
     """The τ to report. `auto` takes the one that cross-validation prefers."""
     also_show: list[StateCount] = []

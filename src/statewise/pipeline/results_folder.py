@@ -23,6 +23,7 @@ OUTDATED = "outdated"
 _FIRST_FILES = {"trials": "trials.nc", "recording": "spikes/design.nc"}  # what each is read into
 _VERDICTS = {"report.html", "findings.csv"}
 _FINAL = _VERDICTS | {"trials.csv", "trials.parquet", "model.nc", "states.nc", "figures"}
+_FINAL |= {"contest.nc"}
 _FINAL |= {file for question in QUESTIONS for file in question.files}
 _HASHED_BYTES = 10_000_000
 

@@ -44,6 +44,7 @@ class Section(BaseModel):
     warnings: list[str] = []  # repeated at the top of the report
     tables: list[Table] = []
     appendix: bool = False  # it follows all the sections that are not
+    next_heading: tuple[str, str] | None = None  # over the sections that follow, with its text
 
     def save(self, path: PathLike) -> None:
         with replacing(path) as temporary:

@@ -64,6 +64,7 @@ class Sheet:
     notes: Sequence[str] = ()
     missing: Mapping[str, str] = field(default_factory=dict)  # why other summaries lack a part
     appendix: bool = False
+    next_heading: tuple[str, str] | None = None  # as for `Section`
 
 
 def write_sheet(
@@ -87,6 +88,7 @@ def draw_sheet(sheet: Sheet) -> tuple[Figure, Section]:
         warnings=warnings_in(sheet.summary),
         tables=list(sheet.tables),
         appendix=sheet.appendix,
+        next_heading=sheet.next_heading,
     )
     if not rows:
         figure = Figure((PAGE_WIDTH, 1))

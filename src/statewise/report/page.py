@@ -22,6 +22,10 @@ TEMPLATE = Path(__file__).with_name("page.html")
 
 # These open the report, with any finding that has a published value. The rest are folded.
 HEADLINES = {
+    "states_supported",
+    "gain_over_rival",
+    "best_n_states",
+    "transition_inputs_supported",
     "n_subjects",
     "n_trials",
     "n_states",

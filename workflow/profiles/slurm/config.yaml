@@ -31,6 +31,9 @@ set-resources:
   fit_preferred_fixed: &choice_fit
     runtime: 3 ** (attempt - 1) * int(20 + input.size_mb / 2)
   search_priors: *choice_fit
+  run_contest:  # each thread holds a fold, with some 70 regressors for each trial
+    mem_mb: attempt * int(2000 + 100 * input.size_mb)
+    runtime: 3 ** (attempt - 1) * int(20 + input.size_mb / 2)
   check_states: *choice_fit
   compare_pairwise: *choice_fit
   compare_response_time: *choice_fit
@@ -50,6 +53,7 @@ set-threads:
   fit_subjects: 4
   fit_preferred_fixed: 4
   search_priors: 4
+  run_contest: 4
   check_states: 4
   compare_pairwise: 4
   compare_response_time: 4

@@ -14,6 +14,7 @@ READERS: dict[str, Callable[[str], object]] = {
     "pooled": load_dataset,  # its cross-validated fits to the cohort
     "subjects": load_dataset,  # and to each subject
     "states": load_dataset,  # each trial's posterior, as in states.nc
+    "contest": load_dataset,  # `run_contest`'s verdicts, and each trial's drifting bias and gain
     "pooled_grid": load_dataset,  # a list: `pooled` for each number of states
     "synthetic": load_dataset,  # a list: `fit_synthetic`'s result for each kind of transitions
 }

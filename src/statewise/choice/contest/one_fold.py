@@ -8,7 +8,7 @@ import numpy as np
 
 from statewise.choice.contest.climbing import climb, climb_cohort, climb_subjects
 from statewise.choice.contest.rival import Paths, Rival
-from statewise.choice.contest.suspects import SLOW_DRIFT, STUDY, Regressors
+from statewise.choice.contest.suspects import EVERY_SUSPECT, SLOW_DRIFT, STUDY, Regressors
 from statewise.choice.contest.switching import Switching, without_inputs
 from statewise.choice.contest.terms import make_terms
 from statewise.choice.covariates.design import Design
@@ -119,8 +119,8 @@ class Fold:
 
     def _score_glms(self, held_out: ChoiceData) -> dict[str, Floats]:
         group, scores = self.terms.group, {}
-        for name in dict.fromkeys(group[group != ""].tolist()):
-            columns = np.isin(group, (STUDY, name))
+        for name in [*dict.fromkeys(group[group != ""].tolist()), EVERY_SUSPECT]:
+            columns = np.isin(group, (STUDY, name)) | (name == EVERY_SUSPECT)
             train, test = (
                 without_inputs(replace(one, X=one.X.compress(columns, axis=1)))
                 for one in (self.sample.data, held_out)

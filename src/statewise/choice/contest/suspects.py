@@ -25,6 +25,7 @@ STIMULI = "earlier stimuli"
 TRENDS = "trends over the session and over days"
 REWARD_RATE = "weights that follow recent reward"
 INPUTS = "direct effects of the transition inputs"
+EVERY_SUSPECT = "all of these together"
 SLOW_DRIFT = "the rival's slow and daily drift"  # which the side with states is given
 
 _MEMORIES = (4, 16, 64)  # trials

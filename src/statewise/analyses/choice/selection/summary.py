@@ -16,11 +16,13 @@ def select(
     taus: Sequence[float],
     n_states: int | str,
     tau: float | str,
+    contest_states: int = 1,
 ) -> xr.Dataset:
     """Compare the pooled fits, and settle "auto" for the reported `n_states` and `tau`.
 
     `driven` has a fit for each of `taus`, which is [NaN] if no covariate uses τ. With no transition
-    inputs it repeats `fixed`.
+    inputs it repeats `fixed`. The automatic K is the contest's, `contest_states`, if that is above
+    1. Otherwise it is the one that best describes the choices with the study's own covariates.
 
     The result has `heldout` (n_states, tau, session) and `heldout_fixed` (n_states, session) in
     nats, and `bits`, `fold_bits` and `log_likelihood` (of all the data) for each of the two.
@@ -39,7 +41,8 @@ def select(
     assert isinstance(best_taus, xr.DataArray)
     at_tau = best_taus if isinstance(tau, str) else list(taus).index(tau)
     preferred = preferred_states(scores["heldout"].isel(tau=at_tau), scores)
-    K = preferred if isinstance(n_states, str) else n_states
+    automatic_states = contest_states if contest_states in counts[1:] else preferred
+    K = automatic_states if isinstance(n_states, str) else n_states
     best_tau = int(best_taus.sel(n_states=K))
     chosen = best_tau if isinstance(at_tau, xr.DataArray) else at_tau
     reported = scores.sel(n_states=K, tau=chosen)
@@ -53,7 +56,12 @@ def select(
         Finding("n_sessions", "Sessions after inclusion", count_sessions(scores)),
         Finding("n_trials", "Trials after inclusion", int(scores["n_trials"].sum())),
         Finding("n_states", "The number of states that is reported", K),
-        Finding("best_n_states", "The fewest states that no other number clearly beats", preferred),
+        Finding(
+            "descriptive_n_states",
+            "The fewest states that no other number clearly beats, with the study's covariates "
+            "alone. It is no evidence for states",
+            preferred,
+        ),
         Finding(
             "pooled_log_likelihood",
             "The pooled model's log-likelihood of all the data, in nats",

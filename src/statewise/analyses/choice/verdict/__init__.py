@@ -1,0 +1,1 @@
+"""Does the animal have states at all?"""

@@ -1,0 +1,125 @@
+"""The contest's scores, what the study's covariates miss, and the rival's drifting weights."""
+
+from functools import partial
+from textwrap import fill
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from statewise.plots import marks
+from statewise.plots.marks import GREY, PALE
+from statewise.plots.section import table, with_interval
+from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.plots.style import STATE_COLOURS, state_colour
+from statewise.validation.verdict import Verdict
+
+_LOOKS = {
+    Verdict.SUPPORTED: ("States are supported", STATE_COLOURS[0]),
+    Verdict.CANNOT_TELL: ("Cannot tell", GREY),
+    Verdict.RIVAL_WINS: ("A model without states does better", STATE_COLOURS[1]),
+}
+_GAIN = "Gain over the rival (bits/trial)"
+_MOST_BARS = 60  # subjects; with more, their intervals would hide them
+_DESCRIPTION = (
+    "The states in the choices: a description, not a finding",
+    "The contest does not support states. The sections on choices below, and the states given "
+    "for each trial, show how a GLM-HMM divides up these choices. They are not evidence that the "
+    "subjects switch between states.",
+)
+
+
+def _by_count(axes: Axes, summary: xr.Dataset) -> str:
+    marks.zero_line(axes)
+    counts = summary["n_states"].values
+    marks.with_bars(axes, counts, summary["count_gain"], color="black")
+    axes.set(xlabel="States", ylabel=_GAIN, xticks=counts[:: 1 + len(counts) // 10])
+    return (
+        "The held-out gain of each number of states over the rival, the best model without "
+        "states, with its 95% interval. Both sides have the study's covariates, the usual "
+        "suspects (the stimulus's shape, history and trends), slow and daily drift, and fits to "
+        "each subject. The same weights jump on one side, and glide on the other."
+    )
+
+
+def _by_subject(axes: Axes, summary: xr.Dataset) -> str:
+    value, low, high = summary["gain"].values
+    axes.axhspan(low, high, color=PALE, alpha=0.5, lw=0)
+    axes.axhline(value, color=GREY)
+    marks.zero_line(axes)
+    ranked = summary.isel(subject=np.argsort(summary["subject_gain"].values[:, 0]))
+    gains = ranked["subject_gain"].values.T
+    if gains.shape[1] > _MOST_BARS:
+        gains = gains[[0, 0, 0]]
+    for verdict, (_, colour) in _LOOKS.items():
+        places = np.flatnonzero(ranked["subject_verdict"] == verdict)
+        marks.with_bars(axes, places, gains[:, places], color=colour, ls="")
+    # Two sessions give an interval so wide that it would flatten all the rest.
+    least, most = np.nanmin([*gains[0], low, 0]), np.nanmax([*gains[0], high, 0])
+    if room := most - least:
+        axes.set_ylim(np.clip(axes.get_ylim(), least - room, most + room))
+    axes.set(xticks=[], xlabel="Subjects", ylabel=_GAIN)
+    return (
+        "Each subject's gain, with its interval over sessions, and the cohort's (grey band): "
+        f"{with_interval(value, low, high)} bits a trial. For each subject, the number of states "
+        "was chosen on the others."
+    )
+
+
+def _explained(axes: Axes, summary: xr.Dataset) -> str:
+    value, low, high = summary["explained"].values
+    places = np.arange(len(value))
+    axes.barh(places, value, color=PALE)
+    axes.hlines(places, low, high, color="black", lw=0.8)
+    axes.axvline(0, color=GREY, lw=0.5)
+    names = [fill(name[0].upper() + name[1:], 60) for name in marks.labels(summary["source"])]
+    names[-1] = f"On top of that: {names[-1].lower()}"
+    axes.set_yticks(places, names)
+    axes.set(xlabel="Held-out gain (bits/trial)", ylim=(len(value) - 0.4, -0.6))
+    return (
+        "What a GLM with the study's covariates gains from each group of regressors that it "
+        "lacks, with 95% intervals. The groups overlap, so their gains do not add up."
+    )
+
+
+def _path(axes: Axes, summary: xr.Dataset, name: str, label: str) -> str:
+    steps, day = summary["step"].values, summary["day"].values.round()
+    shaded = {"transform": axes.get_xaxis_transform(), "color": "#F2F2F2", "lw": 0}
+    axes.fill_between(steps, 0, 1, where=day % 2 == 1, **shaded)
+    marks.zero_line(axes)
+    for n, choice in enumerate(marks.labels(summary["choice"])):
+        colour = state_colour(n) if summary.sizes["choice"] > 1 else "black"
+        axes.plot(steps, summary[name][:, n], color=colour, lw=0.6, label=marks.short(choice))
+    if summary.sizes["choice"] > 1:
+        marks.side_legend(axes)
+    axes.set(xlabel="Trial", ylabel=f"{label} (logits)", xlim=(0, steps[-1] + 1))
+    axes.set_title(marks.short(summary["example"].item()), loc="right")
+    return (
+        f"The rival's drifting {label.lower()}, given all the trials, for the subject with the "
+        "median gain. Every other session is shaded."
+    )
+
+
+def sheet(summary: xr.Dataset) -> Sheet:
+    rows = [
+        Row([Panel(_by_count), Panel(_by_subject, width=2)], 2.1),
+        Row([Panel(_explained)], 0.6 + 0.15 * summary.sizes["source"], columns=1),
+    ]
+    supported = summary["verdict"] == Verdict.SUPPORTED
+    paths = {"bias": "Bias"} | ({"stimulus_gain": "Stimulus gain"} if summary.has_stimulus else {})
+    for name, label in () if supported else paths.items():
+        rows.append(Row([Panel(partial(_path, name=name, label=label))], 1.4, columns=1))
+    verdicts = table(
+        "Each subject's verdict",
+        ("Subject", summary["subject"], ""),
+        ("Verdict", [_LOOKS[Verdict(one)][0] for one in summary["subject_verdict"].values], ""),
+        (_GAIN, [with_interval(*one) for one in summary["subject_gain"].values], ""),
+    )
+    return Sheet(
+        "Are there states in the choices?",
+        summary,
+        rows,
+        [marks.key_line(*looks, lw=0, marker="o") for looks in _LOOKS.values()],
+        tables=[verdicts],
+        next_heading=None if supported else _DESCRIPTION,
+    )

@@ -1,0 +1,140 @@
+"""The verdict on the states, and what explains the choices besides them."""
+
+import numpy as np
+import xarray as xr
+from scipy.special import stdtr, stdtrit
+
+from statewise.analyses.choice.verdict.wording import DRIFT, answers, limits
+from statewise.analyses.parts import as_summary
+from statewise.choice.cohort.scores import bits_interval, gain_finding
+from statewise.choice.contest.suspects import EVERY_SUSPECT, STUDY
+from statewise.validation.findings import Finding, SignificanceTest, share_finding
+from statewise.validation.intervals import Samples, critical_value, effective_count, ratio
+from statewise.validation.verdict import Verdict
+
+_MOST_POINTS = 3_000  # of a path that is drawn
+_KEPT = [
+    "verdict",
+    "gain",
+    "best_n_states",
+    "subject_verdict",
+    "subject_gain",
+    "input_gain",
+    "transition_inputs_supported",
+]
+
+
+def _explained(contest: xr.Dataset) -> xr.DataArray:
+    """(estimate, source): each group's gain over the study's GLM, and the rival's over them all."""
+    glms = contest["heldout_glm"]
+    added = glms.drop_sel(added=STUDY) - glms.sel(added=STUDY, drop=True)
+    drift = contest["heldout_rival"] - glms.sel(added=EVERY_SUSPECT, drop=True)
+    gains = xr.concat([added, drift.expand_dims(added=[DRIFT])], "added")
+    return bits_interval(gains, contest).rename(added="source")
+
+
+def _by_count(contest: xr.Dataset) -> xr.DataArray:
+    """(estimate, n_states): the gain over the rival of the best model with so many states."""
+    models = contest["heldout_switching"].stack(model=["transitions", "fit"]).reset_index("model")
+    best = models.isel(model=models.sum("session", skipna=False).argmax("model"))
+    return bits_interval(best.reset_coords(drop=True) - contest["heldout_rival"], contest)
+
+
+def _example_paths(contest: xr.Dataset) -> xr.Dataset:
+    """The smoothed paths of the subject whose gain is the median, averaged over short runs."""
+    order = np.argsort(contest["subject_gain"].values[:, 0])
+    name = contest["subject"].values[order[(len(order) - 1) // 2]]
+    own, lengths = contest["session_subject"].values == name, contest["n_trials"].values
+    paths = contest[["bias", "stimulus_gain"]].sel(path="smoothed", drop=True)
+    paths = paths.isel(trial=own.repeat(lengths)).rename(trial="step")
+    sessions = contest["session_name"].values[own].repeat(lengths[own])
+    paths["day"] = "step", np.cumsum(np.append(False, sessions[1:] != sessions[:-1]))
+    paths = paths.assign_coords(step=np.arange(1.0, len(sessions) + 1))
+    coarse = paths.coarsen(step=1 + len(sessions) // _MOST_POINTS, boundary="trim")
+    return coarse.reduce(np.mean).assign(example=name)
+
+
+def _test(measure: str, estimate: xr.DataArray, contest: xr.Dataset) -> SignificanceTest:
+    """The t test that agrees with the interval: it has the same error and allowance for skew."""
+    samples = Samples.from_subjects(contest["session_subject"])
+    n, (value, low, high) = effective_count(samples.sums(contest["n_responses"])), estimate.values
+    reach, freedom = critical_value(n), max(n - 1, 1)
+    t = abs(value) * ratio(reach, high - value) - (reach - stdtrit(freedom, 0.975))
+    p = float(2 * stdtr(freedom, -np.maximum(t, 0)))
+    return SignificanceTest(f"The contest: {measure}", measure, value, p, p, low, high)
+
+
+def _findings(contest: xr.Dataset) -> list[Finding]:
+    states, rival, best = (
+        contest["heldout_states"],
+        contest["heldout_rival"],
+        contest["best_n_states"],
+    )
+    is_largest = bool(best == contest["n_states"].max())
+    winner = states if states.sum() > rival.sum() else rival
+    findings = [
+        Finding(
+            "states_supported",
+            "1 if states predict held-out choices clearly better than the best model without them",
+            int(contest["verdict"] == Verdict.SUPPORTED),
+        ),
+        gain_finding(
+            "gain_over_rival",
+            "The held-out gain of states over the best model without them",
+            states - rival,
+            contest,
+        ),
+        Finding(
+            "best_n_states",
+            "The contest's number of states, which is 1 unless states are supported"
+            + ". It is the largest that was tried, so there may be more" * is_largest,
+            int(best),
+        ),
+        Finding("best_n_states_is_largest", "1 if no more states were tried", int(is_largest)),
+        share_finding(
+            "share_subjects_with_states",
+            "The share of subjects whose own sessions support states",
+            contest["subject_verdict"].values == Verdict.SUPPORTED,
+        ),
+        gain_finding(
+            "best_model_heldout_bits",
+            "The held-out gain over a coin of the contest's better side, the one "
+            + ("with states" if winner is states else "without states"),
+            winner - contest["coin"],
+            contest,
+        ),
+        Finding(
+            "transition_inputs_supported",
+            "1 if states are supported, and the transition inputs clearly improve on them",
+            int(contest["transition_inputs_supported"]),
+        ),
+    ]
+    if contest.attrs["has_inputs"]:
+        meaning = "The contest's held-out gain of input-driven over fixed transitions"
+        meaning += (
+            f", in bits a trial, with a 95% interval {contest['input_gain'].attrs['samples']}"
+        )
+        findings.append(
+            Finding("gain_of_transition_inputs", meaning, *contest["input_gain"].values)
+        )
+    return findings
+
+
+def summarise(contest: xr.Dataset) -> xr.Dataset:
+    """`contest` is what `run_contest` returned."""
+    summary = contest[_KEPT].assign(explained=_explained(contest), count_gain=_by_count(contest))
+    summary = summary.assign(_example_paths(contest))
+    summary.attrs = {name: contest.attrs[name] for name in ("has_inputs", "has_stimulus")}
+    tests = [_test("states against the best model without them", contest["gain"], contest)]
+    if contest.attrs["has_inputs"]:
+        tests.append(
+            _test("input-driven against fixed transitions", contest["input_gain"], contest)
+        )
+    return as_summary(
+        summary,
+        contest.attrs["simulated"],
+        _findings(contest),
+        limits(contest),
+        answers=answers(summary),
+        tests=tests,
+    )

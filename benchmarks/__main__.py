@@ -9,7 +9,7 @@ import warnings
 from importlib import import_module
 
 USUAL = ("library", "peers", "spikes", "studies", "optima", "prediction", "calibration")
-PARTS = (*USUAL, "groups", "conditions", "spikes_large", "drift", "bandits")
+PARTS = (*USUAL, "groups", "conditions", "spikes_large", "spike_models", "drift", "bandits")
 
 warnings.simplefilter("ignore")
 if unknown := set(sys.argv[1:]) - set(PARTS):

@@ -20,7 +20,8 @@ spikes:
       - {name: port_entry_unrewarded, windows: [before, after], where: {type: abstain}}
       - {name: lever_press, windows: [before, after]}
     scalars: [trial, latency]
-  fitting: {distribution: poisson, history: linear, drift: false}  # the paper's model
+  # The paper's model.
+  fitting: {distribution: poisson, history: linear, drift: false, state_penalty: null}
   n_states: 4
   compare_states: [3, 5]
   held_out: {first: 40}

@@ -12,7 +12,8 @@ spikes:
     events:
       - {name: start, by: outcome, codes: {correct: 1, incorrect: -1}}
       - {name: end, windows: [before, after], by: outcome, codes: {correct: 1, incorrect: -1}}
-  fitting: {distribution: poisson, history: linear, drift: false}  # the paper's model
+  # The paper's model.
+  fitting: {distribution: poisson, history: linear, drift: false, state_penalty: null}
   n_states: 4
   compare_states: [3, 5]
   held_out: {first: null}

@@ -15,7 +15,8 @@ spikes:
       - {name: target 2, times: onset, where: {reach: 2}}
       - {name: target 3, times: onset, where: {reach: 3}}
       - {name: target 4, times: onset, where: {reach: 4}}
-  fitting: {distribution: poisson, history: linear, drift: false}  # the paper's model
+  # The paper's model.
+  fitting: {distribution: poisson, history: linear, drift: false, state_penalty: null}
   n_states: 2
   compare_states: [3]
   held_out: {where: {reach: 2}, first: null}

@@ -129,7 +129,10 @@ def test_the_objective_never_falls(design, options):
     model = SpikeGLMHMM(2, n_starts=1, **options).fit(design)
     assert (np.diff(model.trace_[:, 1]) >= 0).all()
     assert model.stop_reason_ == "converged"
-    penalty = (model.population(design).ridge(model.penalty_) * model.parameters_.weights**2).sum()
+    own, rho, pull = model.weights_[..., 1:], model.penalty_[:, None, None], model.state_penalty
+    penalty = (own.mean(axis=1) ** 2 * rho[:, 0] * 2 * pull / (rho[:, 0] + 2 * pull)).sum()
+    penalty += 2 * np.log1p(pull * own.var(axis=1)).sum()
+    penalty += 2 * ((0.02 * rho[:, 0] + 0.1) * model.drift_weights_**2).sum()
     model.ceiling_ *= 1e6  # a fit has none
     assert model.trace_[-1, 1] == pytest.approx(model.log_likelihood(design) - penalty, rel=1e-12)
 
@@ -151,6 +154,7 @@ def test_the_objective_never_falls(design, options):
         {"distribution": "poisson"},
         {"history": "linear"},
         {"drift": False},
+        {"state_penalty": None},
         {"states_differ_in": "rates"},
     ],
 )

@@ -105,3 +105,18 @@ def test_the_released_file_bins_as_the_authors_did(shared, reference, pytestconf
     np.testing.assert_allclose(
         design.events[:, :20].toarray(), theirs[:, :20].toarray(), atol=1e-12
     )
+
+
+def test_the_default_model_holds_on_held_out_trials(shared, pytestconfig):
+    study = yaml.safe_load((pytestconfig.rootpath / "config/insula.yaml").read_text())
+    recording = read_recording(shared / "data/insula/insula.mat")
+    design = bin_recording(recording, study["spikes"]["design"])
+    training, test = design.split(np.arange(72) % 3 == 0)
+    # A single start, stopped early, keeps this quick. benchmarks/spike_models.py has the defaults.
+    model = SpikeGLMHMM(4, n_starts=1, tolerance=1e-4).fit(training)
+    bits = (model.log_likelihood(test) - model.null_log_likelihood(test)) / np.log(2)
+    assert bits / (test.scored.sum() * test.bin_width) > 60
+    predicted, spikes = model.predict(test), test.totals()[model.positions_in(test)].sum()
+    assert predicted.sum() == pytest.approx(spikes, rel=0.05)
+    assert predicted.max() / test.bin_width < 1000
+    assert model.simulate(test)[0].totals().sum() == pytest.approx(spikes, rel=0.15)

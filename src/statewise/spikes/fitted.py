@@ -39,7 +39,12 @@ _ARRAYS = {
     "start_objectives": ("start",),
 }
 # The paper's model, which is what a file that does not name these settings holds.
-PAPER_MODEL: dict[str, Any] = {"distribution": "poisson", "history": "linear", "drift": False}
+PAPER_MODEL: dict[str, Any] = {
+    "distribution": "poisson",
+    "history": "linear",
+    "drift": False,
+    "state_penalty": None,
+}
 
 
 class FittedSpikeModel(StateModel):

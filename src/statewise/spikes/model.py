@@ -43,7 +43,7 @@ class SpikeGLMHMM(FittedSpikeModel):
 
     z is the neuron's regressors, standardised on the training bins. Each trial is a sequence.
     As in the paper, log-likelihoods leave out Σ log y!, which no parameter changes. The paper's
-    model is `distribution="poisson", history="linear", drift=False`.
+    model is `distribution="poisson", history="linear", drift=False, state_penalty=None`.
 
     Args:
         n_states: 1 gives a plain GLM.
@@ -53,6 +53,7 @@ class SpikeGLMHMM(FittedSpikeModel):
         drift: Whether each neuron's rate may change slowly over the session, in all states alike.
         states_differ_in: "weights", or "rates" for states that share the one-state kernels.
         penalty: ρ in ρ‖w‖²: "cv", a number, or one for each neuron of the design.
+        state_penalty: Pulls the states' weights toward one another; None leaves that to `penalty`.
         n_jobs: Threads; -1 uses every core. It never changes the result.
         seed: Fixes the starts, and the folds that choose the penalties.
         min_rate, n_starts, …: The rest are the keys of the config's `spikes.fitting` block.
@@ -88,6 +89,7 @@ class SpikeGLMHMM(FittedSpikeModel):
     drift: bool = _DEFAULT.drift
     states_differ_in: str = _DEFAULT.states_differ_in
     penalty: str | ArrayLike = _DEFAULT.penalty
+    state_penalty: float | None = _DEFAULT.state_penalty
     seed: int = 0
     n_jobs: int = 1
     min_rate: float = _DEFAULT.min_rate

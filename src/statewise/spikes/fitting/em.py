@@ -8,6 +8,7 @@ from statewise.estimator import CONVERGED
 from statewise.hmm.inference import Expectations, Inference
 from statewise.hmm.transitions import Chain
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs
+from statewise.spikes.fitting.prior import Prior
 from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.fitting.shared import refit_dispersions, refit_drift
 from statewise.spikes.fitting.solver import TrustRegion, plain_newton
@@ -93,23 +94,25 @@ def run_em(
     Two short cuts are kept only while they raise the exact objective: Nesterov's momentum on
     EM's updates, and M-steps in single precision.
     """
-    design, ridge = glms.design, glms.ridge(penalty)
+    design, prior = glms.design, Prior(glms, penalty, len(start.initial), fitting.state_penalty)
     n_spikes, drift = glms.totals.sum(), glms.drift_columns
     shares_drift = len(start.initial) > 1 and glms.form.n_splines > 0
     shares = shares_drift or glms.distribution.fits_dispersion
     solver = TrustRegion(glms, len(start.initial), penalty, hold_drift=shares_drift)
+    solver.set_ridge(prior.ridge)
 
     def e_step(parameters: Parameters) -> _Point:
         expected = infer(solver.glms, parameters).expectations()
-        objective = expected.log_likelihood - float((ridge * parameters.weights**2).sum())
+        objective = expected.log_likelihood - prior(parameters.weights)
         return _Point(parameters, expected, objective)
 
     def m_step(point: _Point, rough: bool) -> Parameters:
         posterior, weights = point.expected.smoothed, point.parameters.weights
         if newton:
-            weights = plain_newton(solver.glms, posterior, weights, penalty)
+            weights = plain_newton(solver.glms, posterior, weights, prior)
         else:
             sane = point.objective > -1000 * n_spikes  # or else single precision might overflow
+            solver.centre = prior.centre(weights)
             solver.begin(posterior, weights, rough=rough and sane)
             weights = solver.minimise(1e-6, one_step=not fitting.full_m_step)
         return Parameters.from_rows(weights, chain_counts(point.expected, design.lengths))
@@ -117,7 +120,7 @@ def run_em(
     def refit_shared(point: _Point) -> _Point:
         posterior, weights = glms.weigh(point.expected.smoothed), point.parameters.weights
         if shares_drift:
-            weights = refit_drift(solver.glms, posterior, weights, ridge)
+            weights = refit_drift(solver.glms, posterior, weights, prior.ridge)
         solver.glms = refit_dispersions(solver.glms, posterior, weights, 1)
         return e_step(point.parameters._replace(weights=weights))
 
@@ -164,7 +167,7 @@ def run_em(
             reason = CONVERGED
             break
 
-    solver.stale[:] = False
+    solver.stale[:], solver.centre = False, prior.centre(point.parameters.weights)
     solver.begin(point.expected.smoothed, point.parameters.weights)
     occupancy = design.scored @ point.expected.smoothed / design.scored.sum()
     norm = float(np.linalg.norm(solver.gradient))

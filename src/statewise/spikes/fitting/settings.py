@@ -29,6 +29,9 @@ class Fitting(Settings):
     """Neurons that fire less than this in the training bins, in Hz, are left out."""
     penalty: Literal["cv"] | NonNegative = "cv"
     """ρ in ρ‖w‖², added to the summed loss. `cv` chooses one for each neuron."""
+    state_penalty: Positive | None = 200.0
+    """How strongly the states' weights are pulled toward one another, while `penalty` applies to
+    what they share. With `null`, `penalty` pulls each state's weights toward 0, as in the paper."""
     penalty_folds: FoldCount = 5
     """Folds of whole trials with which `cv` chooses."""
     n_starts: Annotated[int, Field(ge=1, le=1000)] = 3

@@ -11,6 +11,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 
 from statewise.spikes.fitting.kernel import CAPPED_LOSS, GRADIENT, HESSIAN, SKIP, VALUE
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs
+from statewise.spikes.fitting.prior import Prior
 from statewise.support.arrays import Bools, Floats, Ints
 
 _MAX_STEPS = 200
@@ -55,6 +56,7 @@ class TrustRegion:
     Attributes:
         glms: May be replaced, before a `begin`, by a copy with other dispersions.
         weights: (neuron, state, regressor).
+        centre: Like `weights`: where the penalty pulls them; at first, to 0.
         stale: (neuron, state): whose Hessian the next `begin` must compute.
     """
 
@@ -67,11 +69,16 @@ class TrustRegion:
         self._derivatives = np.zeros((N, n_states, 1 + D, D))
         self._factors = np.zeros((N, n_states, self._free.stop, self._free.stop))
         self._radius = np.ones((N, n_states))
+        self.centre = np.zeros((N, n_states, D))
         self.stale = np.ones((N, n_states), bool)
         self.set_penalty(penalty)
 
     def set_penalty(self, penalty: Floats) -> None:
-        self._ridge = self.glms.ridge(penalty)
+        self.set_ridge(self.glms.ridge(penalty))
+
+    def set_ridge(self, ridge: Floats) -> None:
+        """Give each (neuron, 1, regressor) its own ρ."""
+        self._ridge = ridge
         self._factored = np.zeros_like(self.stale)
 
     def begin(self, posterior: Floats, weights: Floats, *, rough: bool = False) -> None:
@@ -100,7 +107,7 @@ class TrustRegion:
     @property
     def gradient(self) -> Floats:
         """Of the penalised loss, at `weights`, in those that are free."""
-        return (self._gradient + 2 * self._ridge * self.weights)[..., self._free]
+        return (self._gradient + 2 * self._ridge * (self.weights - self.centre))[..., self._free]
 
     def _factorise(self, n: Ints, k: Ints, shifts: Floats | float = 0.0) -> Floats:
         """Of the penalised Hessians of neurons `n` in states `k`, plus `shifts` · I."""
@@ -150,7 +157,8 @@ class TrustRegion:
             trial[..., self._free] += steps
             orders = np.where(todo, VALUE if one_step else GRADIENT, SKIP)
             loss = self._glms.loss(self._posterior, trial, orders, self._derivatives)
-            gain = self._loss - loss + (self._ridge * (self.weights**2 - trial**2)).sum(axis=2)
+            eased = (self.weights - self.centre) ** 2 - (trial - self.centre) ** 2
+            gain = self._loss - loss + (self._ridge * eased).sum(axis=2)
             ratio = np.divide(gain, predicted, out=np.zeros_like(gain), where=todo)
             taken, trusted = ratio > 1e-4, np.abs(ratio - 1) < _TRUSTED
             self.weights[taken], self._loss[taken] = trial[taken], loss[taken]
@@ -171,17 +179,17 @@ class TrustRegion:
         return self.weights
 
 
-def plain_newton(glms: NeuronGLMs, posterior: Floats, weights: Floats, penalty: Floats) -> Floats:
+def plain_newton(glms: NeuronGLMs, posterior: Floats, weights: Floats, prior: Prior) -> Floats:
     """Up to 50 full Newton steps with no safeguard. It exists only to be compared with."""
     N, K, D = weights.shape
-    weights, ridge, laid_out = weights.copy(), glms.ridge(penalty), glms.weigh(posterior)
+    weights, ridge, laid_out = weights.copy(), prior.ridge, glms.weigh(posterior)
     derivatives, todo = np.zeros((N, K, 1 + D, D)), np.ones((N, K), bool)
-    free = slice(glms.drift_columns.start)
+    free, centre = slice(glms.drift_columns.start), prior.centre(weights)
     with np.errstate(all="ignore"):
         for _ in range(50):
             loss = glms.loss(laid_out, weights, np.where(todo, HESSIAN, SKIP), derivatives)
             weights[~(loss < CAPPED_LOSS)] = np.nan
-            gradient = (derivatives[:, :, 0] + 2 * ridge * weights)[..., free]
+            gradient = (derivatives[:, :, 0] + 2 * ridge * (weights - centre))[..., free]
             todo &= np.linalg.norm(gradient, axis=2) > 1e-6
             if not todo.any():
                 break

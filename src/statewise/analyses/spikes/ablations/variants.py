@@ -47,8 +47,10 @@ def run_ablations(
             weights = constant_rates(population, n_states)
             weights[..., own] = rng.normal(0, 0.01, weights[..., own].shape)
             start = start._replace(weights=weights)
-        penalty = unpenalised if variant == "no_penalty" else glm.penalty_
-        run = run_em(population, start, penalty, plain, newton=variant.startswith("newton"))
+        penalty, settings = glm.penalty_, plain
+        if variant == "no_penalty":
+            penalty, settings = unpenalised, plain.model_copy(update={"state_penalty": None})
+        run = run_em(population, start, penalty, settings, newton=variant.startswith("newton"))
         # A constant regressor's weight is whatever the start left there, and has no effect.
         varies = np.broadcast_to(glm.sd_[:, None, 1:] > 0, run.parameters.weights[..., own].shape)
         result = {

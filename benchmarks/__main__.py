@@ -9,7 +9,16 @@ import warnings
 from importlib import import_module
 
 USUAL = ("library", "peers", "spikes", "studies", "optima", "prediction", "calibration")
-PARTS = (*USUAL, "groups", "conditions", "spikes_large", "spike_models", "drift", "bandits")
+PARTS = (
+    *USUAL,
+    "groups",
+    "conditions",
+    "spikes_large",
+    "spike_models",
+    "drift",
+    "dynamic",
+    "bandits",
+)
 
 warnings.simplefilter("ignore")
 if unknown := set(sys.argv[1:]) - set(PARTS):

@@ -47,6 +47,8 @@ def test_the_python_examples_run(cohort, tmp_path, monkeypatch):
     for example in examples("docs/drift.md", "python"):
         exec(example, drift)
     assert drift["model"].converged_
+    exec(examples("docs/across-days.md", "python")[0], days := {"design": names["design"]})
+    assert days["model"].converged_
     exec(examples("docs/questions.md", "python")[0], names)
     assert names["fits"].sizes["state"] == 3
 

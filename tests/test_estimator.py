@@ -66,6 +66,13 @@ CASES = {
         lambda design: np.isfinite(design.data.y).sum(),
         given_drifting_model,
     ),
+    "DynamicGLMHMM": Case(
+        {"n_states": 2, "n_starts": 2},
+        {"max_passes": 1},
+        example_design,
+        lambda design: np.isfinite(design.data.y).sum(),
+        None,
+    ),
     "SpikeGLMHMM": Case(
         {"n_states": 2, "n_starts": 2, "penalty": [1.0, 2.0, 3.0], "drift": False, "n_jobs": -1},
         {"max_iterations": 1},
@@ -146,7 +153,8 @@ def test_set_params_changes_all_or_nothing(name, model):
 
 def test_a_model_of_another_kind_is_refused(name, model, fitted, design):
     other = sw.ChoiceGLMHMM if name == "DriftingGLM" else sw.DriftingGLM
-    with pytest.raises(sw.InputError, match=f"start must be a {name}, not {other.__name__}"):
+    wanted = "ChoiceGLMHMM" if name == "DynamicGLMHMM" else name  # it starts from static states
+    with pytest.raises(sw.InputError, match=f"start must be a {wanted}, not {other.__name__}"):
         model.fit(design, start=other())
     if name != "ChoiceGLMHMM":
         with pytest.raises(sw.InputError, match=f"pooled must be a ChoiceGLMHMM, not {name}"):

@@ -9,6 +9,7 @@ from statewise.version import __version__
 _HOMES = {
     "ChoiceGLMHMM": "statewise.choice.model",
     "DriftingGLM": "statewise.choice.drift.model",
+    "DynamicGLMHMM": "statewise.choice.dynamic.model",
     "SpikeGLMHMM": "statewise.spikes.model",
     "read_recording": "statewise.io.recordings.read",
     "bin_recording": "statewise.spikes.design.binning",
@@ -23,6 +24,7 @@ _HOMES = {
     "fit_pooled": "statewise.choice.cohort.pooled_fits",
     "cross_validate_subjects": "statewise.choice.cohort.subject_fits",
     "check_states": "statewise.analyses.choice.checks.summary",
+    "compare_across_days": "statewise.analyses.choice.across_days.summary",
     "compare_conditions": "statewise.analyses.choice.conditions.summary",
     "compare_groups": "statewise.analyses.choice.groups.summary",
     "compare_pairwise": "statewise.analyses.choice.pairwise.summary",

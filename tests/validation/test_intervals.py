@@ -75,3 +75,8 @@ def test_one_subjects_many_sessions_do_not_decide_the_number_of_states():
     for gain, expected in ((5.0 * (subjects == "a"), 1), (1.0 + (subjects == "a"), 2)):
         heldout = xr.DataArray([0 * gain, gain], {"n_states": [1, 2]}, ("n_states", "session"))
         assert preferred_states(heldout, scores_of(subjects)) == expected
+
+
+def test_an_interval_that_just_reaches_zero_has_a_p_value_of_five_percent():
+    assert abs(intervals.p_value(-1.0, 0.0, 6) - 0.05) < 1e-9
+    assert intervals.p_value(1.0, 1.5, 6) < 0.05 < intervals.p_value(1.0, 2.5, 6)

@@ -66,7 +66,9 @@ FINISHED = tiny(pairwise=True)  # the study of the `finished` fixture
 
 
 def with_every_stage(**choice):
-    analyses = dict.fromkeys(("recovery", "checks", "pairwise", "response_time"), True)
+    analyses = dict.fromkeys(
+        ("recovery", "checks", "across_days", "pairwise", "response_time"), True
+    )
     table = TINY["choice"]["table"] | {"group": "strain", "response_time": "rt"}
     return tiny(table=table, prior_sds=[1, 4], **analyses, **choice) | {"spikes": SPIKES}
 

@@ -71,6 +71,12 @@ QUESTIONS = [
         rule="compare_groups",
     ),
     Question(
+        "choice/across_days",
+        needs=["design", "pooled", "n_jobs"],
+        when=lambda choice: choice.across_days,
+        rule="compare_across_days",
+    ),
+    Question(
         "choice/pairwise",
         needs=["design", "pooled", "n_jobs"],
         when=lambda choice: choice.pairwise,

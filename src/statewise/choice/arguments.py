@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from statewise.choice.covariates.design import Design
@@ -10,7 +11,7 @@ from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import Parameters
 from statewise.choice.limits import MAX_PARAMETERS
 from statewise.errors import InputError, suggest
-from statewise.support.arrays import Ints
+from statewise.support.arrays import Array, Bools, Ints
 
 
 def is_labelled(X: object) -> bool:
@@ -40,6 +41,34 @@ def as_given(
     from statewise.choice.covariates.build import follow_recipe
 
     return follow_recipe(X, recipe)
+
+
+def as_subjects(subjects: ArrayLike | None, data: ChoiceData) -> Array:
+    """(session,) labels. By default the sessions are one subject's."""
+    subjects = np.full(len(data.lengths), "") if subjects is None else _as_labels(subjects)
+    if subjects.shape != data.lengths.shape:
+        raise InputError(
+            f"subjects must have one label for each of the {len(data.lengths)} sessions, but has "
+            f"shape {subjects.shape}."
+        )
+    return subjects
+
+
+def _as_labels(subjects: ArrayLike) -> Array:
+    """A missing label would otherwise become a subject called "None" or "nan"."""
+    import pandas as pd
+
+    missing = np.flatnonzero(pd.isna(np.asarray(subjects, object).ravel()))
+    if len(missing):
+        raise InputError(f"subjects has no label for session {missing[0]}. Name its subject.")
+    return np.asarray(subjects, str)
+
+
+def as_mask(masked: ArrayLike, data: ChoiceData) -> Bools:
+    mask = np.asarray(masked)
+    if mask.dtype != bool or mask.shape != data.y.shape:
+        raise InputError(f"masked must hold True or False for each of the {len(data.y)} trials.")
+    return mask
 
 
 def require_no_gaps(choices_made: Ints) -> None:

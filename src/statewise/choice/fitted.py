@@ -1,12 +1,16 @@
 """What a choice model holds once it has parameters. `model.py` finds and applies them."""
 
 from abc import abstractmethod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from statewise.choice.arguments import arrays_of, as_given, require_matching
+from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.recipe import Recipe
 from statewise.choice.fitting.search import Start
+from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import MIN_SPREAD, Parameters, Prior
 from statewise.choice.states.matching import match_by_choices
 from statewise.estimator import NOT_FITTED, StateModel
@@ -53,6 +57,14 @@ class FittedChoiceModel(StateModel):
         """Give the states the order and names of the `reference` states that choose most alike."""
         order = match_by_choices(self.parameters_.weights, reference.parameters_.weights, X)
         return self.reorder(order, reference.state_names_)
+
+    def _matching(self, X: Any, y: ArrayLike | None, arrays: dict[str, Any]) -> Design | ChoiceData:
+        """The arguments, checked, and made to suit this model."""
+        given = as_given(X, y, arrays, self.recipe_)
+        if isinstance(given, Design) and self.recipe_:
+            return given.as_made_by(self.recipe_)
+        require_matching(arrays_of(given), self.parameters_, self.labels_)
+        return given
 
     @property
     def weights_(self) -> Floats:

@@ -12,7 +12,6 @@ from statewise.choice.arguments import (
     arrays_of,
     as_given,
     is_labelled,
-    require_matching,
     require_no_gaps,
     require_within_limit,
 )
@@ -232,15 +231,6 @@ class ChoiceGLMHMM(FittedChoiceModel):
                 self.reorder(*describe_states(traits, self.choices_))
 
     # Applying it
-
-    def _matching(
-        self, X: Given, y: ArrayLike | None, arrays: dict[str, Any]
-    ) -> Design | ChoiceData:
-        given = as_given(X, y, arrays, self.recipe_)
-        if isinstance(given, Design) and self.recipe_:
-            return given.as_made_by(self.recipe_)
-        require_matching(arrays_of(given), self.parameters_, self.labels_)
-        return given
 
     def _data(self, X: Given, y: ArrayLike | None, arrays: dict[str, Any]) -> ChoiceData:
         return arrays_of(self._matching(X, y, arrays))

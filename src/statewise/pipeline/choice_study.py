@@ -63,6 +63,8 @@ class ChoiceStudy(Inputs):
     """Starts for each fit to one simulated subject."""
     checks: bool = True
     """Compare with the lapse model; draw posterior predictive checks and calibration."""
+    across_days: bool = False
+    """Let each state's weights change from session to session, and compare with static states."""
     pairwise: bool = False
     """Compare with transition weights for each pair of states."""
     response_time: bool = False

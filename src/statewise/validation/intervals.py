@@ -88,6 +88,13 @@ def around(value: ArrayLike, error: ArrayLike, n_samples: ArrayLike) -> Floats:
     return np.array([value, value - half, value + half])
 
 
+def p_value(value: float, high: float, n_samples: ArrayLike) -> float:
+    """Against 0, for an interval from `around`. It is under 0.05 just if that leaves out 0."""
+    n = np.maximum(n_samples, 2)
+    t = ratio(abs(value) * critical_value(n_samples), np.asarray(high - value))
+    return float(2 * special.stdtr(n - 1, -np.maximum(t - _SKEW_ALLOWANCE / n, 0)))
+
+
 def jackknife_interval(statistic: Callable[..., Floats], counts: Array, *sums: Array) -> Floats:
     """(estimate, …) for a `statistic` of the totals of (sample, …) `counts` and `sums`."""
     parts = np.broadcast_arrays(counts, *sums)

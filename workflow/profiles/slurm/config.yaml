@@ -35,6 +35,7 @@ set-resources:
     mem_mb: attempt * int(2000 + 100 * input.size_mb)
     runtime: 3 ** (attempt - 1) * int(20 + input.size_mb / 2)
   check_states: *choice_fit
+  compare_across_days: *choice_fit
   compare_pairwise: *choice_fit
   compare_response_time: *choice_fit
   fit_synthetic: *choice_fit
@@ -55,6 +56,7 @@ set-threads:
   search_priors: 4
   run_contest: 4
   check_states: 4
+  compare_across_days: 4
   compare_pairwise: 4
   compare_response_time: 4
   fit_synthetic: 4

@@ -33,6 +33,13 @@ _FACTORS = (0.125, 0.18, 0.25, 0.35, 0.5, 0.7, 1.0)
 _INNER_FOLDS = 3
 
 
+def usual_spread(pooled: Parameters, data: Sequence[ChoiceData]) -> Parameters:
+    """How far subjects commonly lie from the `pooled` fit, in the units of their `data`."""
+    usual = _USUAL_SPREAD / np.sqrt(np.mean([mean_squares(d, pooled).flat() for d in data], axis=0))
+    large = pooled.filled(0)._replace(weights=_USUAL_SHARE * pooled.weights)
+    return pooled.unflatten(np.hypot(usual, large.flat()))
+
+
 def _map_estimate(data: ChoiceData, start: Parameters, prior: Prior) -> Parameters:
     return fit(data, [start], prior, Search(tolerance=SEARCH_TOLERANCE)).parameters
 
@@ -110,9 +117,7 @@ def learn_subject_priors(pooled: Parameters, design: Design) -> dict[str, Prior]
         return None
     data = [design.data.subset(sessions) for sessions in subjects.values()]
     groups = np.array([design.group[sessions[0]] for sessions in subjects.values()])
-    usual = _USUAL_SPREAD / np.sqrt(np.mean([mean_squares(d, pooled).flat() for d in data], axis=0))
-    large = pooled.filled(0)._replace(weights=_USUAL_SHARE * pooled.weights)
-    usual = np.hypot(usual, large.flat())
+    usual = usual_spread(pooled, data).flat()
     with single_threaded_blas():
         first = _Expansions(data, pooled, np.tile(pooled.flat(), (len(data), 1)), usual)
         means, wide = first.learn_spread(groups, usual)

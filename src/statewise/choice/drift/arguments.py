@@ -3,16 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from statewise.choice.arguments import arrays_of, as_given, require_matching
+from statewise.choice.arguments import arrays_of, as_given, as_subjects, require_matching
 from statewise.choice.covariates.design import Design
 from statewise.choice.drift.fitted import FittedDriftModel
 from statewise.choice.drift.inference import Sessions
-from statewise.choice.inference.arrays import ChoiceData
 from statewise.errors import InputError, suggest
-from statewise.support.arrays import Array, Bools
 
 
 def read_sessions(
@@ -36,27 +33,4 @@ def read_sessions(
         if fitted and len(choices := given.recipe.choices) != len(fitted.choices_):
             raise InputError(f"The design has the choices {choices}, not {fitted.choices_}.")
         return Sessions(given.data, given.subject, given)
-    subjects = np.full(len(data.lengths), "") if subjects is None else _as_labels(subjects)
-    if subjects.shape != data.lengths.shape:
-        raise InputError(
-            f"subjects must have one label for each of the {len(data.lengths)} sessions, but has "
-            f"shape {subjects.shape}."
-        )
-    return Sessions(data, subjects)
-
-
-def _as_labels(subjects: ArrayLike) -> Array:
-    """A missing label would otherwise become a subject called "None" or "nan"."""
-    import pandas as pd
-
-    missing = np.flatnonzero(pd.isna(np.asarray(subjects, object).ravel()))
-    if len(missing):
-        raise InputError(f"subjects has no label for session {missing[0]}. Name its subject.")
-    return np.asarray(subjects, str)
-
-
-def as_mask(masked: ArrayLike, data: ChoiceData) -> Bools:
-    mask = np.asarray(masked)
-    if mask.dtype != bool or mask.shape != data.y.shape:
-        raise InputError(f"masked must hold True or False for each of the {len(data.y)} trials.")
-    return mask
+    return Sessions(data, as_subjects(subjects, data))

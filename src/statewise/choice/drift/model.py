@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from statewise.choice.arguments import is_labelled, require_no_gaps, require_within_limit
+from statewise.choice.arguments import as_mask, is_labelled, require_no_gaps, require_within_limit
 from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.recipe import Recipe
-from statewise.choice.drift.arguments import as_mask, read_sessions
+from statewise.choice.drift.arguments import read_sessions
 from statewise.choice.drift.bands import smoothed_paths
 from statewise.choice.drift.fitted import FittedDriftModel, covariate_names
 from statewise.choice.drift.fitting import climb, default_columns, fresh_start, prior_around, usual

@@ -63,37 +63,54 @@ def _add_multiple(target: Floats, multiple: float, other: Floats) -> None:
         target[p] += multiple * other[p]
 
 
-@kernel
-def _two_loops(upper: Floats, pairs: Floats, n_learned: int, weights: Floats, step: Floats) -> None:
-    """L-BFGS's recursion, which turns the gradient in `step` into the step.
+# L-BFGS's two loops, between which the base matrix is solved for. Together they turn the gradient
+# in `step` into the step. `pairs` is a ring of (move, change in the gradient).
 
-    The base matrix is upperᵀ upper, and `pairs` is a ring of (move, change in the gradient).
-    """
-    (size, _, P), oldest = pairs.shape, max(0, n_learned - len(pairs))
-    for n in range(n_learned - 1, oldest - 1, -1):
+
+@kernel
+def _newest_first(pairs: Floats, n_learned: int, weights: Floats, step: Floats) -> None:
+    size = len(pairs)
+    for n in range(n_learned - 1, max(0, n_learned - size) - 1, -1):
         weights[n % size] = _dot(pairs[n % size, 0], step)
         _add_multiple(step, -weights[n % size], pairs[n % size, 1])
-    for p in range(P):
-        step[p] /= upper[p, p]
-        _add_multiple(step[p + 1 :], -step[p], upper[p][p + 1 :])
-    for p in range(P - 1, -1, -1):
-        step[p] = (step[p] - _dot(step[p + 1 :], upper[p][p + 1 :])) / upper[p, p]
-    for n in range(oldest, n_learned):
+
+
+@kernel
+def _oldest_first(pairs: Floats, n_learned: int, weights: Floats, step: Floats) -> None:
+    size = len(pairs)
+    for n in range(max(0, n_learned - size), n_learned):
         excess = weights[n % size] - _dot(pairs[n % size, 1], step)
         _add_multiple(step, excess, pairs[n % size, 0])
 
 
 @kernel
-def _damp(matrix: Floats, gradient: Floats, metric: Floats) -> None:
+def _substitute(upper: Floats, step: Floats) -> None:
+    """Divide `step` by upperᵀ upper."""
+    for p in range(len(step)):
+        step[p] /= upper[p, p]
+        _add_multiple(step[p + 1 :], -step[p], upper[p][p + 1 :])
+    for p in range(len(step) - 1, -1, -1):
+        step[p] = (step[p] - _dot(step[p + 1 :], upper[p][p + 1 :])) / upper[p, p]
+
+
+@kernel
+def damping(gradient: Floats, metric: Floats) -> float:
+    """The multiple of `metric` to add to the base matrix's diagonal."""
     steepness = 0.0
     for p in range(len(metric)):
         steepness += gradient[p] ** 2 / metric[p]
+    return _DAMPING * math.sqrt(steepness)
+
+
+@kernel
+def _damp(matrix: Floats, gradient: Floats, metric: Floats) -> None:
+    multiple = damping(gradient, metric)
     for p in range(len(metric)):
-        matrix[p, p] += 1e-10 * matrix[p, p] + _DAMPING * math.sqrt(steepness) * metric[p]
+        matrix[p, p] += 1e-10 * matrix[p, p] + multiple * metric[p]
 
 
 class Curvature:
-    """An estimate of minus the Hessian."""
+    """An estimate of minus the Hessian. For a sparse one, override `rebase` and `solve`."""
 
     def __init__(self, objective: Objective, here: Evaluation) -> None:
         self.metric, memory = objective.metric, min(4 + 2 * objective.refresh, _LONGEST_MEMORY)
@@ -108,6 +125,10 @@ class Curvature:
         _damp(damped, here.gradient, self.metric)
         self._upper = dpotrf(damped.T, lower=True, clean=False, overwrite_a=True)[0].T
 
+    def solve(self, step: Floats) -> None:
+        """Divide `step` by the base matrix."""
+        _substitute(self._upper, step)
+
     def learn(self, move: Floats, change: Floats) -> None:
         """`change` is the fall in the gradient over `move`."""
         bend = move @ change
@@ -119,7 +140,9 @@ class Curvature:
 
     def step(self, gradient: Floats) -> Floats:
         step = gradient.copy()
-        _two_loops(self._upper, self._pairs, self.n_learned, self._weights, step)
+        _newest_first(self._pairs, self.n_learned, self._weights, step)
+        self.solve(step)
+        _oldest_first(self._pairs, self.n_learned, self._weights, step)
         return step
 
 
@@ -131,15 +154,16 @@ def maximise(
     referee: Referee | None = None,
     *,
     here: Evaluation | None = None,
+    curvature: Curvature | None = None,
 ) -> Ascent:
     """Climb until the next step promises less than `tolerance` nats.
 
     With a tolerance of `ROUGH_GAIN` or more, the result may be in single precision, unless the
-    caller gives `here`, the exact evaluation at `flat`.
+    caller gives `here`, the exact evaluation at `flat`. A `curvature` must be based on `here`.
     """
     rough = here is None
     here = here or objective(flat, rough=True, information=True)
-    curvature = Curvature(objective, here)
+    curvature = curvature or Curvature(objective, here)
     passes, steps, reach, stop = 1, 0, 1.0, "pass limit"
     while passes < max_passes:
         step = curvature.step(here.gradient)

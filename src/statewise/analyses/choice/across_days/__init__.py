@@ -1,0 +1,1 @@
+"""Do the states change across days?"""

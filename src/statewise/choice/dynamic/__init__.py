@@ -1,0 +1,1 @@
+"""The dynamic GLM-HMM: states whose weights change from session to session."""

@@ -31,7 +31,6 @@ spikes:
     events: [{name: cue, by: side}]
   n_states: 2
   compare_states: [3]
-  held_out: {first: 10}
   ablations: [random_start, no_penalty, large_noise, newton_large_noise]
   ablation_iterations: 30
   figures: {group_by: side}

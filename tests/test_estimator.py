@@ -80,6 +80,9 @@ CASES = {
         lambda design: design.n_bins,
         given_spike_model,
     ),
+    "SpikeLatents": Case(
+        {"n_latents": 1}, {"max_iterations": 1}, spike_design, lambda design: design.n_bins, None
+    ),
 }
 
 

@@ -11,6 +11,7 @@ _HOMES = {
     "DriftingGLM": "statewise.choice.drift.model",
     "DynamicGLMHMM": "statewise.choice.dynamic.model",
     "SpikeGLMHMM": "statewise.spikes.model",
+    "SpikeLatents": "statewise.spikes.latents.model",
     "read_recording": "statewise.io.recordings.read",
     "bin_recording": "statewise.spikes.design.binning",
     "from_counts": "statewise.spikes.design.binning",

@@ -18,9 +18,10 @@ from statewise.analyses.spikes.timing.figure import sheet as timing
 from statewise.analyses.spikes.timing.summary import summarise as summarise_timing
 from statewise.analyses.spikes.validation.figure import sheet as validation
 from statewise.analyses.spikes.validation.summary import summarise as summarise_validation
+from statewise.spikes.contest.scores import score_folds
 from statewise.spikes.example_recording import simulate_recording
 from statewise.spikes.fitting.settings import Fitting
-from statewise.spikes.validation import cross_validate, leave_one_out
+from statewise.spikes.validation import leave_one_out
 from tests.plots.drawn import cells, drawn, shows
 from tests.spikes.conftest import CUE
 
@@ -34,7 +35,7 @@ def fitted():
 
 def test_validation(fitted):
     design, _, model = fitted
-    summary = summarise_validation(design, model, [leave_one_out(design, 2, Fitting())])
+    summary = summarise_validation(design, model, [], [leave_one_out(design, 2, Fitting())])
     axes, section = drawn(validation(summary))
     assert shows(axes["a"], -model.trace_[1:, 0] / 1000)
     assert cells(axes["f"]) == pytest.approx(
@@ -50,9 +51,19 @@ def test_validation(fitted):
     assert f"{abs(means[2] - means[1]).item():.3g} bits/s" in section.caption
 
 
+def test_validation_on_the_folds_of_all_trials(fitted):
+    design, _, model = fitted
+    scores = score_folds(design, [2], Fitting(), 2)
+    summary = summarise_validation(design, model, [scores])
+    axes, section = drawn(validation(summary))
+    assert shows(axes["d"], summary["bits_per_s"].mean("block").sel(model=["one_state", "real"]))
+    assert summary["bits"].sel(model="real").sum() == pytest.approx(scores["bits"][:, 1].sum())
+    assert "no evidence for states" in section.caption
+
+
 def test_selection(fitted):
     design, *models = fitted
-    summary = summarise_selection(design, models, [cross_validate(design, [1, 2], Fitting())])
+    summary = summarise_selection(design, models, [score_folds(design, [1, 2], Fitting(), 2)])
     axes, section = drawn(selection(summary))
     assert shows(axes["a"], summary["pooled_bits_per_s"])
     assert shows(axes["b"], (summary["bic"] - summary["bic"].min()) / 1000)

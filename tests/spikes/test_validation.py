@@ -10,10 +10,11 @@ from statewise.analyses.spikes.selection.summary import summarise as summarise_s
 from statewise.analyses.spikes.states.settings import Figures
 from statewise.analyses.spikes.timing import summary as timing
 from statewise.analyses.spikes.validation.summary import summarise as summarise_validation
+from statewise.spikes.contest.scores import score_folds
 from statewise.spikes.design.binning import bin_recording
 from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.held_out_settings import HeldOut
-from statewise.spikes.validation import cross_validate, fit_fold, held_out_trials, leave_one_out
+from statewise.spikes.validation import fit_fold, held_out_trials, leave_one_out
 from statewise.validation.findings import findings_in
 from tests.spikes.conftest import CUE
 
@@ -53,7 +54,7 @@ def test_held_out_scores_find_the_states_however_the_jobs_are_split(design):
     assert part.equals(whole.sel(trial=[2, 7]))
     model = SpikeGLMHMM(2).fit(design)
     summary = summarise_validation(
-        design, model, [whole, leave_one_out(design, 2, Fitting(), share=slice(10, None))]
+        design, model, [], [whole, leave_one_out(design, 2, Fitting(), share=slice(10, None))]
     )
     found = {finding.name: finding.value for finding in findings_in(summary)}
     assert found["heldout_bits_per_s"] > found["one_state_bits_per_s"] > 0
@@ -66,7 +67,7 @@ def test_held_out_scores_find_the_states_however_the_jobs_are_split(design):
     assert found["state_weight_correlation"] == pytest.approx(expected)
 
     models = [SpikeGLMHMM(1).fit(design), model]
-    selection = summarise_selection(design, models, [cross_validate(design, [1, 2], Fitting())])
+    selection = summarise_selection(design, models, [score_folds(design, [1, 2], Fitting(), 2)])
     assert findings_in(selection)[0].value == 2
     assert selection["aic"][1] == pytest.approx(
         2 * (6 * (2 * 16 + 2 + 1) + 3) - 2 * model.log_likelihood(design)

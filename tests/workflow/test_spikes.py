@@ -56,7 +56,15 @@ def test_the_study_runs_from_its_download_to_its_figures(tmp_path, pytestconfig)
     assert found["heldout_bits_per_s"] > found["shuffled_bits_per_s"]
     bins, trials = (pd.read_csv(results / f"spike_{rows}.csv") for rows in ("bins", "trials"))
     assert len(bins) == trials["n_scored_bins"].sum()
-    for name in ("validation", "selection", "states", "timing", "responses", "ablations"):
+    for name in (
+        "verdict",
+        "validation",
+        "selection",
+        "states",
+        "timing",
+        "responses",
+        "ablations",
+    ):
         section = Section.load(results / f"sections/spike_{name}.json")
         assert section.caption
         assert imread(results / f"figures/{section.figure}.png")[..., :3].std() > 0.05

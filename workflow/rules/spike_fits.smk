@@ -54,9 +54,28 @@ rule spike_fit:
         "../scripts/spike_fits/fit.py"
 
 
+rule spike_choose:
+    """For `n_states: auto`: the fit with the number of states that the folds prefer."""
+    input:
+        folds=spike_results()["folds"],
+        models=spike_results()["models"],
+    output:
+        SPIKE_CHOSEN,
+    log:
+        f"{OUT}/logs/spike_choose.log",
+    priority: 45
+    conda:
+        ENVIRONMENT
+    params:
+        code=code("spike_fits/choose.py"),
+    script:
+        "../scripts/spike_fits/choose.py"
+
+
 rule spike_held_out:
     """Leave one trial out: the reported model, its shuffle and the one-state GLM."""
     input:
+        **spike_choice(),
         design=SPIKE_DESIGN,
         kernels=SPIKE_KERNELS,
     output:
@@ -79,7 +98,7 @@ rule spike_held_out:
 
 
 rule spike_folds:
-    """Cross-validate the state counts."""
+    """Cross-validate the numbers of states, and their rivals for the verdict."""
     input:
         design=SPIKE_DESIGN,
         kernels=SPIKE_KERNELS,
@@ -87,7 +106,7 @@ rule spike_folds:
         f"{SPIKE_FITS}/folds/{{spike_job}}_of_{{spike_jobs}}.nc",
     log:
         f"{OUT}/logs/spike_folds_{{spike_job}}_of_{{spike_jobs}}.log",
-    priority: 20
+    priority: 43
     conda:
         ENVIRONMENT
     params:
@@ -104,6 +123,7 @@ rule spike_folds:
 
 rule spike_ablations:
     input:
+        **spike_choice(),
         design=SPIKE_DESIGN,
         glm=spike_fit_file(1),
     output:

@@ -90,7 +90,10 @@ QUESTIONS = [
         rule="compare_response_time",
     ),
     Question("choice/recovery", needs=["synthetic"], when=lambda choice: choice.recovery),
-    Question("spikes/validation", needs=["design", "model", "held_out"], rule="spike_summaries"),
+    Question("spikes/verdict", needs=["design", "glm", "folds"], rule="spike_verdict"),
+    Question(
+        "spikes/validation", needs=["design", "model", "folds", "held_out"], rule="spike_summaries"
+    ),
     Question("spikes/selection", needs=["design", "models", "folds"], rule="spike_summaries"),
     Question(
         "spikes/states",

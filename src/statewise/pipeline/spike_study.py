@@ -7,7 +7,7 @@ from pydantic import Field
 from statewise.analyses.spikes.states.settings import Figures
 from statewise.io.recordings.settings import RecordingSource
 from statewise.spikes.design.settings import Regressors
-from statewise.spikes.fitting.settings import Fitting, FoldCount, StateCount
+from statewise.spikes.fitting.settings import USUAL_STATE_COUNTS, Fitting, FoldCount, StateCount
 from statewise.spikes.held_out_settings import HeldOut
 from statewise.support.settings import Count, Settings
 
@@ -29,16 +29,18 @@ class SpikeStudy(Settings):
     """Where the recording comes from, and how to read it."""
     design: Regressors = Field(default_factory=Regressors)
     """How spikes are binned, and what predicts them."""
-    n_states: Annotated[int, Field(ge=2, le=32)] = 3
-    """The state count that is reported, tested and drawn."""
+    n_states: Annotated[int, Field(ge=2, le=32)] | Literal["auto"] = 3
+    """The number of states that is reported and drawn. `auto` takes the fewest, from 2 up, that no
+    other number in `compare_states` clearly beats on held-out trials."""
     compare_states: list[StateCount] = Field(default_factory=list)
-    """Other state counts to compare it with. One state always is."""
+    """Other numbers to compare it with; for `auto`, 2, 3 and 4 by default. One state always is."""
     folds: FoldCount = 5
-    """Folds of whole trials with which state counts are compared."""
+    """Folds of whole trials for the verdict, the held-out scores and the number of states."""
     fitting: Fitting = Field(default_factory=Fitting)
     """How each model is fitted."""
-    held_out: HeldOut = Field(default_factory=HeldOut)
-    """The trials of the leave-one-trial-out test."""
+    held_out: HeldOut | None = None
+    """Set this to take the held-out scores from the paper's test, which leaves out one trial at a
+    time and adds a shuffle. By default they come from the `folds` of all the trials."""
     ablations: list[Ablation] = Field(default_factory=list)
     """Variants of the fitting method to compare with it, each with one start and plain EM."""
     ablation_iterations: Count = 100
@@ -50,4 +52,6 @@ class SpikeStudy(Settings):
 
     @property
     def state_counts(self) -> list[int]:
-        return sorted({1, self.n_states, *self.compare_states})
+        if self.n_states != "auto":
+            return sorted({1, self.n_states, *self.compare_states})
+        return [1, *sorted(set(self.compare_states) - {1} or USUAL_STATE_COUNTS)]

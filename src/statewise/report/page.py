@@ -35,9 +35,11 @@ HEADLINES = {
     "subject_heldout_bits",
     "share_subjects_beating_glm",
     "heldout_bits_per_s",
-    "shuffle_margin_bits_per_s",
-    "one_state_margin_bits_per_s",
-    "spike_states_by_heldout",
+    "spike_states_supported",
+    "spike_gain_over_rival",
+    "spike_cosmoothing_states",
+    "spike_cosmoothing_rival",
+    "spike_n_states",
 }
 _PACKAGES = ("snakemake", "numpy", "scipy", "numba", "pandas", "xarray", "netCDF4", "matplotlib")
 

@@ -8,7 +8,7 @@ from statewise.support.settings import Condition, Settings
 
 
 class HeldOut(Settings):
-    """The trials of the leave-one-trial-out test. Each fold trains on the rest of them."""
+    """The trials of the paper's leave-one-trial-out test. Each fit trains on the rest of them."""
 
     where: Condition = Field(default_factory=dict)
     """Use only trials with these values."""

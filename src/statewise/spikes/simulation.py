@@ -132,10 +132,12 @@ def sample_spikes(
     rng: np.random.Generator,
     distribution: CountDistribution,
     form: Form | None = None,
+    offsets: Floats | None = None,
 ) -> tuple[SpikeDesign, Ints]:
     """`design` with new spikes for `neurons`, from raw weights, and the (bin,) states.
 
-    Each trial begins with the history that was recorded before it.
+    Each trial begins with the history that was recorded before it. `offsets` (bin, neuron) are
+    added to the log means.
     """
     form = form or Form()
     path, n_rows = sample_states(chain, design.lengths, rng), design.spikes.shape[0]
@@ -155,6 +157,8 @@ def sample_spikes(
     for n, (neuron, own) in enumerate(zip(neurons, weights, strict=True)):
         counts = design.spikes[:, [neuron]].toarray()[:, 0].astype(float)
         drive, history = regressors @ own.ravel(), own[:, design.history_columns].copy()
+        if offsets is not None:
+            drive[design.spike_rows] += offsets[:, n]
         if form.scales is not None:
             scaled, ceiling = bumps / form.scales[n], min(ceilings[n], _MAX_MEAN)
             given = drive, states, history, scaled, ceiling, rng.random(n_rows)

@@ -1,8 +1,8 @@
 """Scores on held-out trials. Each fold learns its neurons, scaling, penalties and start anew."""
 
 import warnings
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,14 @@ from statewise.validation.folds import deal_in_runs
 from statewise.validation.selection import fewest_states
 
 
+class Fold(NamedTuple):
+    number: int  # from 1
+    held_out: Bools  # (trial,)
+    training: SpikeDesign
+    test: SpikeDesign
+    model: SpikeGLMHMM  # unfitted, with the fold's own seed
+
+
 def fit_fold(
     training: SpikeDesign, state_counts: Iterable[int], model: SpikeGLMHMM
 ) -> dict[int, SpikeGLMHMM]:
@@ -32,7 +40,7 @@ def fit_fold(
     return models
 
 
-def _with_one_start(fitting: Fitting, seed: int) -> SpikeGLMHMM:
+def with_one_start(fitting: Fitting, seed: int) -> SpikeGLMHMM:
     return SpikeGLMHMM(**fitting.plain()).set_params(n_starts=1, seed=seed)
 
 
@@ -57,36 +65,24 @@ def _fold_seed(seed: int, *keys: object) -> int:
     return int(seeded(seed, *keys).integers(2**62))
 
 
-def cross_validate(
-    design: SpikeDesign,
-    state_counts: Sequence[int],
-    fitting: Fitting,
-    n_folds: int = 5,
-    seed: int = 0,
-    share: slice = slice(None),
-) -> xr.Dataset:
-    """`score` by (fold, n_states), for folds of whole trials, or for a `share` of those folds."""
-    return _score_folds(design, state_counts, _with_one_start(fitting, seed), n_folds, share)
-
-
-def _score_folds(
-    design: SpikeDesign,
-    state_counts: Sequence[int],
-    model: SpikeGLMHMM,
-    n_folds: int,
-    share: slice = slice(None),
-) -> xr.Dataset:
-    n_trials, rows = len(design.lengths), []
+def trial_folds(
+    design: SpikeDesign, model: SpikeGLMHMM, n_folds: int, share: slice = slice(None)
+) -> Iterator[Fold]:
+    """Folds of whole trials, or a `share` of those folds."""
+    n_trials = len(design.lengths)
     if n_folds < 2:
         raise InputError(f"`folds` is {n_folds}, but must be at least 2.")
     if n_trials < n_folds:
         raise InputError(f"{n_folds} folds need as many trials, but there are {n_trials}.")
     folds = deal_in_runs(n_trials, n_folds, seeded(model.seed, "spike folds"))
     for fold in range(n_folds)[share]:
-        training, test = design.split(folds == fold)
         reseeded = model.unfitted_copy(seed=_fold_seed(model.seed, "fold", fold))
-        models = fit_fold(training, state_counts, reseeded)
-        rows += [{"fold": fold + 1, "n_states": k, **score(m, test)} for k, m in models.items()]
+        yield Fold(fold + 1, folds == fold, *design.split(folds == fold), reseeded)
+
+
+def score_counts(models: Mapping[int, SpikeGLMHMM], fold: Fold) -> xr.Dataset:
+    """`score` by (fold, n_states), for one fold's models."""
+    rows = [{"fold": fold.number, "n_states": k, **score(m, fold.test)} for k, m in models.items()]
     return _as_dataset(rows, ["fold", "n_states"])
 
 
@@ -95,7 +91,11 @@ def compare_state_counts(
 ) -> xr.Dataset:
     """`statewise.cross_validate` for spikes. The folds are the samples, as trials are alike."""
     model = SpikeGLMHMM(n_starts=1).set_params(**settings)
-    scores = _score_folds(design, n_states, model, folds).sel(n_states=n_states)
+    parts = [
+        score_counts(fit_fold(fold.training, n_states, fold.model), fold)
+        for fold in trial_folds(design, model, folds)
+    ]
+    scores = xr.concat(parts, "fold").sel(n_states=n_states)
     if count := int((~scores["converged"]).sum()):
         warnings.warn(f"{count} of the folds' fits did not converge.", FitWarning, stacklevel=3)
     gain, spikes = scores["bits"], scores["spikes"].isel(n_states=0, drop=True)
@@ -132,7 +132,7 @@ def leave_one_out(
     for trial in design.trials.index[share]:
         training, test = design.split(np.asarray(design.trials.index == trial))
         fold_seed = _fold_seed(seed, "trial", trial)
-        model = _with_one_start(fitting, fold_seed)
+        model = with_one_start(fitting, fold_seed)
         real = fit_fold(training, [n_states], model)
         shuffled = fit_fold(training.shuffled(seeded(fold_seed)), [n_states], model)
         models = {"real": real[n_states], "shuffled": shuffled[n_states], "one_state": real[1]}

@@ -46,6 +46,7 @@ set-resources:
     runtime: 3 ** (attempt - 1) * int(20 + 4 * input.size_mb)
   spike_fit: *spike_fit
   spike_folds: *spike_fit
+  spike_verdict: *spike_fit
   spike_held_out: *spike_fit
   spike_ablations: *spike_fit
 

@@ -10,7 +10,7 @@ with running(snakemake) as job:
         SpikeDesign.from_dataset(job.load("design")),
         SpikeGLMHMM.from_dataset(job.load("glm")),
         settings["variants"],
-        settings["n_states"],
+        job.load("chosen").sizes["state"] if job.input.get("chosen") else settings["n_states"],
         Fitting.parse(settings["fitting"]),
         settings["seed"],
     )

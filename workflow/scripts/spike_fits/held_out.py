@@ -9,7 +9,7 @@ with running(snakemake) as job:
     design = SpikeDesign.from_dataset(job.load("design"))
     scores = leave_one_out(
         design.take(held_out_trials(design, HeldOut.parse(settings["held_out"]))),
-        settings["n_states"],
+        job.load("chosen").sizes["state"] if job.input.get("chosen") else settings["n_states"],
         Fitting.parse(settings["fitting"]),
         settings["seed"],
         share=job.share,

@@ -24,7 +24,8 @@ def between_states(matrix: Floats) -> float:
 
 def gather_scores(parts: Sequence[xr.Dataset], dim: str) -> xr.Dataset:
     """The scores of all the jobs, of which some may have had nothing to do."""
-    scores = xr.concat([part for part in parts if dim in part.dims], dim).sortby(dim).drop_attrs()
+    done = [part for part in parts if dim in part.dims]
+    scores = xr.concat(done, dim, data_vars="minimal").sortby(dim).drop_attrs()
     return scores.assign(
         bits_per_s=scores["bits"] / scores["seconds"],
         bits_per_spike=scores["bits"] / scores["spikes"].where(scores["spikes"] > 0),

@@ -14,9 +14,10 @@ def _model(file: str) -> SpikeGLMHMM:
 READERS: dict[str, Callable[[str], object]] = {
     "design": lambda file: SpikeDesign.from_dataset(load_dataset(file)),
     "model": _model,  # the reported fit to all the data
+    "glm": _model,  # the one-state fit to all the data
     "models": _model,  # a list: the same for each number of states, in rising order
     # Lists, with the share of each job that the stage was split into.
-    "held_out": load_dataset,
+    "held_out": load_dataset,  # empty, unless the study leaves out one trial at a time
     "folds": load_dataset,
     "ablations": load_dataset,
 }

@@ -1,9 +1,10 @@
-"""Two operations on lanes that only the spike kernel needs."""
+"""Operations on lanes that only the spike kernels need."""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
 from statewise.hmm.simd.spaces import LanesType
@@ -46,3 +47,12 @@ def add_product(_: Any, sums: Any, row: Any, a: Any, b: Any) -> Any:
         builder.store(builder.fadd(builder.load(place, typ=narrow, align=8), result), place, 8)
 
     return types.none(sums, types.intp, a, b), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def square_root(_: Any, x: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        kind, name = ir.FunctionType(x.vector, [x.vector]), f"llvm.sqrt.v{x.width}f{x.bits}"
+        return builder.call(get_or_insert_function(builder.module, kind, name), values)
+
+    return x(x), generate

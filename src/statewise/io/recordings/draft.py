@@ -207,7 +207,7 @@ def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
         f"There are {len(recording.names)} neurons; those under 0.2 Hz will be left out.",
         *_regions(recording),
         *design.assumptions,
-        "Three states are reported, and compared with one, two and four.",
+        "Held-out trials choose among two, three and four states, and test them against no states.",
     ]
     lines = [
         f"recording: {named}",
@@ -215,7 +215,7 @@ def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
         "spikes:",
         *source.lines(),
         *design_lines,
-        "  n_states: 3  # the count that is reported, tested and drawn",
-        "  compare_states: [2, 4]",
+        "  n_states: auto  # or the number to report and draw",
+        "  compare_states: [2, 3, 4]",
     ]
     return "\n".join(lines) + "\n", assumptions

@@ -9,6 +9,7 @@ from statewise.support.settings import Count, NonNegative, Positive, Settings
 
 StateCount = Annotated[int, Field(ge=1, le=32)]
 FoldCount = Annotated[int, Field(ge=2, le=32)]
+USUAL_STATE_COUNTS = (2, 3, 4)
 
 
 class Fitting(Settings):

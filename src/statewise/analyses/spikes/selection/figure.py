@@ -16,7 +16,8 @@ def _fold_scores(axes: Axes, summary: xr.Dataset) -> str:
     axes.set(xticks=counts, xlabel="States", ylabel="Held-out gain (bits/s)")
     return (
         f"Gain over constant rates in each of {summary.sizes['fold']} folds of whole trials (grey) "
-        "and over all of them (black)."
+        "and over all of them (black). More states also fit a smooth signal better, so a rise is "
+        "no evidence for states."
     )
 
 

@@ -21,8 +21,8 @@ from statewise.validation.findings import Finding
 def summarise(
     design: SpikeDesign, models: Sequence[SpikeGLMHMM], folds: Sequence[xr.Dataset]
 ) -> xr.Dataset:
-    """State counts by `cross_validate`'s score, AIC and BIC. `models` are in rising order."""
-    scores = gather_scores(folds, "fold")
+    """State counts by held-out score, AIC and BIC. `models` are in rising order."""
+    scores = gather_scores(folds, "fold").drop_dims(["block", "contender"])
     fit = np.array([model.trace_[-1, 0] for model in models])
     size = np.array([model.n_parameters_ for model in models])
     traces = list(zip_longest(*(model.trace_[:, 0] for model in models), fillvalue=np.nan))

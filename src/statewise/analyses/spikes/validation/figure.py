@@ -40,16 +40,17 @@ def _correlation(name: str, title: str, axes: Axes, summary: xr.Dataset) -> None
 
 
 def _held_out(unit: str, axes: Axes, summary: xr.Dataset) -> None:
-    scores = summary[f"bits_per_{unit}"].sel(model=list(_MODELS))
-    values = scores.dropna("trial").transpose("model", ...).values
-    places = marks.categories(axes, _MODELS.values(), room=40)
+    names = [name for name in _MODELS if name in summary["model"]]
+    scores = summary[f"bits_per_{unit}"].sel(model=names).transpose("model", ...)
+    values = scores.dropna(scores.dims[1]).values
+    places = marks.categories(axes, [_MODELS[name] for name in names], room=40)
     axes.plot(places, values, "o-", color=marks.GREY, alpha=0.35, lw=0.4, ms=2, mew=0)
     axes.errorbar(places + 0.15, values.mean(axis=1), values.std(axis=1, ddof=1), fmt="ko")
     marks.zero_line(axes)
     axes.set_ylabel(f"Held-out gain (bits/{unit})")
 
 
-def _verdict(summary: xr.Dataset, name: str, other: str) -> str:
+def _margin(summary: xr.Dataset, name: str, other: str) -> str:
     margin = finding_named(summary, f"{name}_margin_bits_per_s").value
     return (
         f"The model scores {abs(margin):.3g} bits/s {'above' if margin > 0 else 'below'} {other} "
@@ -58,6 +59,15 @@ def _verdict(summary: xr.Dataset, name: str, other: str) -> str:
 
 
 def sheet(summary: xr.Dataset) -> Sheet:
+    margins = [_margin(summary, "one_state", "the one-state GLM")]
+    if "trial" in summary.dims:
+        margins.append(_margin(summary, "shuffle", "its shuffle"))
+        samples = (
+            f"on each of {summary.sizes['trial']} trials, left out in turn, with the mean and SD. "
+            "The shuffle permutes the bins of each training trial."
+        )
+    else:
+        samples = f"on held-out trials, in {summary.sizes['block']} blocks, with the mean and SD."
     panels = [
         Panel(_convergence),
         Panel(_parameter_change),
@@ -65,11 +75,7 @@ def sheet(summary: xr.Dataset) -> Sheet:
             partial(_correlation, "correlation", "Weight correlation"),
             "Correlation between two states' weights, averaged over neurons.",
         ),
-        Panel(
-            partial(_held_out, "s"),
-            f"Gain over constant rates on each of {summary.sizes['trial']} trials, left out in "
-            "turn, with the mean and SD. The shuffle permutes the bins of each training trial.",
-        ),
+        Panel(partial(_held_out, "s"), f"Gain over constant rates {samples}"),
         Panel(partial(_held_out, "spike"), "The same for each spike."),
         Panel(
             partial(_correlation, "kernel_correlation", "Without the intercept"),
@@ -77,9 +83,8 @@ def sheet(summary: xr.Dataset) -> Sheet:
         ),
     ]
     footnote = (
-        "Only a lead over the one-state GLM shows that states help. "
-        f"{_verdict(summary, 'shuffle', 'its shuffle')} "
-        f"{_verdict(summary, 'one_state', 'the one-state GLM')}"
+        f"{' '.join(margins)} A lead here is no evidence for states, since any signal that the "
+        "neurons share gives one. The contest with continuous latents is the test of that."
     )
     rows = [Row(panels, 2.15, columns=3)]
     return Sheet("Spikes: convergence and held-out trials", summary, rows, footnote=footnote)

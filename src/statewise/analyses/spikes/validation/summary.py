@@ -15,9 +15,8 @@ from statewise.analyses.spikes.comparisons import (
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitting.em import TRACES
 from statewise.spikes.model import SpikeGLMHMM
-from statewise.support.arrays import Floats
-from statewise.validation.findings import Finding
-from statewise.validation.intervals import t_interval
+from statewise.validation.findings import Finding, SignificanceTest
+from statewise.validation.intervals import mean_interval, t_interval
 from statewise.validation.significance import signed_rank_p
 
 _HELD_OUT = {
@@ -25,30 +24,74 @@ _HELD_OUT = {
     "shuffled": ("shuffled", "the model trained on bins shuffled within trials"),
     "one_state": ("one_state", "a one-state GLM with the same regressors"),
 }
+_RIVALS = {"shuffled": ("shuffle", "its shuffle"), "one_state": ("one_state", "the one-state GLM")}
 
 
-def _mean(name: str, meaning: str, values: Floats) -> Finding:
-    meaning += " (mean over held-out trials, with a 95% t interval)"
-    return Finding(name, meaning, *t_interval(values).tolist())
+def _by_block(folds: Sequence[xr.Dataset], n_states: int) -> xr.Dataset:
+    """The folds' scores by (block, model), as `leave_one_out` gives its own by trial."""
+    scores = gather_scores(folds, "fold").sel(n_states=[n_states, 1]).rename(n_states="model")
+    sums = {name: scores[f"block_{name}"].sum("fold") for name in ("bits", "seconds", "spikes")}
+    blocks = xr.Dataset(sums | {"converged": scores["converged"]})
+    labels = {"model": ["real", "one_state"], "block": np.arange(1, blocks.sizes["block"] + 1)}
+    return gather_scores([blocks.assign_coords(labels)], "block")
+
+
+def _held_out_findings(scores: xr.Dataset) -> tuple[list[Finding], list[SignificanceTest]]:
+    def estimate(name: str, meaning: str, bits: xr.DataArray, unit: str = "seconds") -> Finding:
+        sizes = scores[unit].broadcast_like(scores["bits"]).sel(model="real").values
+        if "block" in scores.dims:
+            meaning += " (all trials held out, with a 95% interval over blocks of them)"
+            return Finding(name, meaning, *mean_interval(bits.values, sizes).tolist())
+        meaning += " (mean over held-out trials, with a 95% t interval)"
+        return Finding(
+            name, meaning, *t_interval(bits.values[sizes > 0] / sizes[sizes > 0]).tolist()
+        )
+
+    bits = {name: scores["bits"].sel(model=name) for name in scores["model"].values.tolist()}
+    findings, tests = [], []
+    for name, values in bits.items():
+        prefix, who = _HELD_OUT[name]
+        findings.append(
+            estimate(f"{prefix}_bits_per_s", f"Gain of {who} over constant rates", values)
+        )
+    meaning = "The model's gain for each spike"
+    findings.append(estimate("heldout_bits_per_spike", meaning, bits["real"], "spikes"))
+    for name in list(bits)[1:]:
+        (prefix, other), rates = _RIVALS[name], scores["bits_per_s"]
+        meaning = f"The model's lead over {other}, which is no evidence for states"
+        lead = estimate(f"{prefix}_margin_bits_per_s", meaning, bits["real"] - bits[name])
+        p = signed_rank_p((rates.sel(model="real") - rates.sel(model=name)).values)
+        test = f"Two-sided signed-rank test of the model against {other}"
+        findings += [lead, Finding(f"{prefix}_p", test, p)]
+        tests.append(SignificanceTest(test, "Held-out lead (bits/s)", lead.value, p, p, *lead[3:]))
+    return findings, tests
 
 
 def summarise(
-    design: SpikeDesign, model: SpikeGLMHMM, held_out: Sequence[xr.Dataset]
+    design: SpikeDesign,
+    model: SpikeGLMHMM,
+    folds: Sequence[xr.Dataset],
+    held_out: Sequence[xr.Dataset] = (),
 ) -> xr.Dataset:
-    """The reported model's convergence, its states' likeness, and the `leave_one_out` scores."""
-    scores = gather_scores(held_out, "trial").sel(model=list(_HELD_OUT))
+    """The reported model's convergence, its states' likeness, and its held-out scores.
+
+    The scores are those of `leave_one_out` if `held_out` has any, and else of `score_folds`.
+    """
+    n_states, n_trials = len(model.initial_), len(design.lengths)
+    if held_out:
+        scores = gather_scores(held_out, "trial").sel(model=list(_HELD_OUT))
+        scored = (
+            f"The held-out scores are of {scores.sizes['trial']} of the {n_trials} trials, each "
+            f"under a fit to the other {scores.sizes['trial'] - 1}; `held_out` sets which."
+        )
+        warnings = unconverged(scores, "that leave a trial out")
+    else:
+        scores, warnings = _by_block(folds, n_states), []  # the verdict counts these fits
+        scored = f"All {n_trials} trials are held out in turn, in {scores.sizes['fold']} folds."
+    findings, tests = _held_out_findings(scores)
+    findings.insert(0, Finding("spike_n_states", "The number of spike states reported", n_states))
     correlation = weight_correlation(model.weights_)
     without_intercept = weight_correlation(model.weights_[..., 1:])
-    rate, findings = scores["bits_per_s"].transpose("model", ...).values, []
-    for (prefix, who), values in zip(_HELD_OUT.values(), rate, strict=True):
-        findings.append(_mean(f"{prefix}_bits_per_s", f"Gain of {who} over constant rates", values))
-    per_spike = scores["bits_per_spike"].sel(model="real").dropna("trial").values
-    findings.append(_mean("heldout_bits_per_spike", "The model's gain for each spike", per_spike))
-    rivals = {"shuffle": "its shuffle", "one_state": "the one-state GLM"}
-    for (name, other), lead in zip(rivals.items(), rate[0] - rate[1:], strict=True):
-        test = f"Two-sided signed-rank test of the model against {other}"
-        findings.append(_mean(f"{name}_margin_bits_per_s", f"The model's lead over {other}", lead))
-        findings.append(Finding(f"{name}_p", test, signed_rank_p(lead)))
     largest = np.abs(model.weights_[..., 1:]).max(initial=0)
     nonfinite = float(np.mean(~np.isfinite(model.weights_)))
     alike, kernels_alike = between_states(correlation), between_states(without_intercept)
@@ -71,10 +114,5 @@ def summarise(
         f"of {1000 * design.bin_width:g} ms, "
         f"and each neuron has {len(design.regressors)} regressors."
     )
-    n_scored = scores.sizes["trial"]
-    scored = (
-        f"The held-out scores are of {n_scored} of the {len(design.lengths)} trials, each "
-        f"under a fit to the other {n_scored - 1}; `held_out` sets which."
-    )
-    warnings = unconverged(scores, "that leave a trial out")
-    return as_summary(summary, design.simulated, findings, [kept, scored, *design.notes], warnings)
+    notes = [kept, scored, *design.notes]
+    return as_summary(summary, design.simulated, findings, notes, warnings, tests=tests)

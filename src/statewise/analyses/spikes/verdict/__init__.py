@@ -1,0 +1,1 @@
+"""Are the spikes' states real, or do continuous latents predict as well?"""

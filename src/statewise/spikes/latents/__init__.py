@@ -1,0 +1,1 @@
+"""The rival of the states: continuous latents on the one-state model."""

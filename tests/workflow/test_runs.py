@@ -26,7 +26,7 @@ def test_nothing_reruns_if_nothing_changed(project):
         ({"taus": [4, 8]}, {"build_design tau-8", "fit_pooled 2 tau-8"}),
         (
             {"state_counts": [2, 3]},
-            {"fit_pooled 3 fixed", "fit_pooled 3 tau-4", "fit_subjects 3 tau-4"},
+            {"fit_pooled 3 fixed", "fit_pooled 3 tau-4", "fit_subjects 3 tau-4", "run_contest"},
         ),
     ],
 )

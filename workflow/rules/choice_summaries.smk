@@ -5,7 +5,7 @@ rule select_model:
     input:
         **{f"driven_{k}": [pooled_file(k, label) for label in DRIVEN_GRID] for k in STATE_GRID},
         fixed=[pooled_file(k, "fixed") for k in STATE_GRID],
-        contest=CONTEST if K == "auto" else [],
+        contest=CONTEST if K == "auto" and CHOICE.verdict else [],
     output:
         SELECTION,
     log:

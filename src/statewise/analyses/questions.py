@@ -50,7 +50,7 @@ def _figures(spikes: Any) -> dict[str, Any]:
 
 
 QUESTIONS = [
-    Question("choice/verdict", needs=["contest"]),
+    Question("choice/verdict", needs=["contest"], when=lambda choice: choice.verdict),
     Question("choice/rates", needs=["design", "pooled"], when=lambda choice: choice.fits_rates),
     Question(
         "choice/checks",

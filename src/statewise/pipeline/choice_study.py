@@ -61,6 +61,8 @@ class ChoiceStudy(Inputs):
     """Simulate each subject from its fit, refit, and compare with the truth."""
     recovery_starts: StartCount = 5
     """Starts for each fit to one simulated subject."""
+    verdict: bool = True
+    """Set the states against the best model without them, and open the report with the result."""
     checks: bool = True
     """Compare with the lapse model; draw posterior predictive checks and calibration."""
     across_days: bool = False

@@ -46,7 +46,7 @@ def test_the_verdict_follows_the_gain(contest, tmp_path, gain, opening, best):
 
 def test_it_names_the_covariates_that_the_study_lacks(contest, tmp_path):
     summary = stored_summary(contest, tmp_path)
-    assert "trial: earlier choices, 0." in answers_in(summary)[1].text
+    assert "from: earlier choices (0." in answers_in(summary)[1].text
     figure, section = draw_sheet(sheet(summary))
     assert len(figure.axes) == 5
     assert "description" in section.next_heading[0]

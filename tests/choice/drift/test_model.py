@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import statewise as sw
 from statewise import DriftingGLM, InputError
+from statewise.choice.drift.arguments import read_sessions
 from statewise.choice.drift.fitting import prior_around
 
 LENGTHS = [400] * 10
@@ -205,3 +206,20 @@ def test_bad_input_is_named(settings, arguments, message):
 def test_bad_parameters_are_named(change):
     with pytest.raises(InputError, match=next(iter(change))):
         drifting(**change)
+
+
+@pytest.mark.parametrize("missing", [None, np.nan])
+def test_a_session_with_no_subject_is_refused(missing):
+    X, y = np.ones((20, 1)), np.arange(20) % 2
+    with pytest.raises(InputError, match="no label for session 1"):
+        DriftingGLM().fit(X, y, lengths=[10, 10], subjects=["a", missing])
+
+
+def test_the_predicted_drift_rests_on_earlier_trials():
+    model = DriftingGLM.from_parameters(weights=[0], spreads=[[1], [0.5], [0.5]])
+    X = np.ones((100, 1))
+    y = model.simulate(X).choices
+    filtered = model._filter(read_sessions(X, y, {}, model))
+    drift = filtered.predicted_drift().sum(axis=2).ravel()
+    assert drift[0] == 0
+    np.testing.assert_array_equal(np.sign(drift), np.sign(filtered.probabilities()[:, 1] - 0.5))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from statewise.choice.contest.climbing import climb, climb_cohort, climb_subjects
-from statewise.choice.contest.rival import Paths, Rival
-from statewise.choice.contest.suspects import EVERY_SUSPECT, SLOW_DRIFT, STUDY, Regressors
+from statewise.choice.contest.rival import Rival
+from statewise.choice.contest.suspects import BIAS, DRIFT, SHAPE, SLOW_DRIFT, STUDY, Regressors
 from statewise.choice.contest.switching import Switching, without_inputs
-from statewise.choice.contest.terms import make_terms
+from statewise.choice.contest.terms import Terms, make_terms
 from statewise.choice.covariates.design import Design
 from statewise.choice.drift.inference import Sessions
 from statewise.choice.inference.arrays import ChoiceData
@@ -27,7 +27,7 @@ class Scores(NamedTuple):
 
     drifting: Floats  # (the cohort's fit or the subject's, session)
     switching: Floats  # (n_states, fixed or driven, the cohort's fit or the subject's, session)
-    glms: dict[str, Floats]  # with the study's covariates and each group of suspects
+    glms: dict[str, Floats]  # with the study's covariates, and each thing that they may lack
 
 
 def _size(data: ChoiceData) -> float:
@@ -55,13 +55,17 @@ def _with_columns(data: ChoiceData, columns: Floats) -> ChoiceData:
     return replace(data, X=np.hstack([data.X, columns]))
 
 
+def _only(data: ChoiceData, columns: Ints) -> ChoiceData:
+    return without_inputs(replace(data, X=data.X.take(columns, axis=1)))
+
+
 def _fit_glm(data: ChoiceData, n_choices: int, group: Array) -> tuple[Switching, Floats]:
     glm = Switching(data, 1, n_choices, group, _NONE)
     return glm, climb(glm.likelihood(Likelihood(data)), glm.space, glm.space.prior.mean).flat
 
 
 class Fold:
-    """The terms and the rival, learned from the sessions `train` of `design` alone."""
+    """The terms, learned from the sessions `train` of `design` alone."""
 
     def __init__(self, design: Design, regressors: Regressors, train: Ints) -> None:
         self.regressors, self.n_choices = regressors, len(design.recipe.choices)
@@ -78,56 +82,73 @@ class Fold:
         responses = self.training.data.session_sums(self.training.data.responded)
         self.sizes = np.array([responses[own].sum() for own in self.subjects.values()])
 
-        self.rival = rival = Rival(self.terms, self.sample)
-        size = _size(self.sample.data)
-        self.cohort = climb_cohort(rival.likelihood(self.sample), rival.space, rival.start, size)
-        own = [rival.likelihood(_subset(self.training, one)) for one in self.subjects.values()]
-        fits = climb_subjects(own, self.sizes, rival.space, self.cohort)
-        self.own_rivals = dict(zip(self.subjects, fits, strict=True))
+    def _plain_drift(self) -> tuple[Rival, Floats, Sessions]:
+        """A fit of the study's covariates, with a bias and a gain that drift; and its trials.
 
-    def paths(self) -> Floats:
-        """(causal or smoothed, bias or gain, trial, choice − 1), under each subject's rival."""
-        paths, data = Paths(self.terms, self.regressors), self.everything.data
-        result = np.empty((2, 2, len(data.y), self.n_choices - 1), np.float32)
-        for name, sessions in _by_subject(self.everything).items():
-            flat, rows = self.own_rivals[name], data.rows_of(sessions)
-            filtered = self.rival.filtered(_subset(self.everything, sessions), flat)
-            result[:, :, rows] = paths.of(filtered, self.rival.parameters(flat), rows)
-        return result
+        Beside the suspects a drift would show less than its size, since a bias that lasts for a
+        while looks like a habit.
+        """
+        terms, n_curves = self.terms, len(self.terms.curves)
+        own = np.isin(self.regressors.group, (STUDY, BIAS)) & ~self.regressors.stimulus
+        own[self.regressors.bias] = False
+        columns = np.r_[self.regressors.bias, terms.curves, np.flatnonzero(own)]
+        sample, everything = (
+            one._replace(data=_only(one.data, columns)) for one in (self.sample, self.everything)
+        )
+        group, changing = terms.group[columns], np.arange(1 + n_curves)
+        glm, flat = _fit_glm(sample.data, self.n_choices, group)
+        few = Terms(everything.data, group, changing, changing[1:], glm.shared_weights(flat))
+        model = Rival(few, sample)
+        return model, climb(model.likelihood(sample), model.space, model.start).flat, everything
+
+    def paths(self) -> tuple[Floats, Floats]:
+        """The bias and the stimulus gain, each (causal or smoothed, trial, choice − 1)."""
+        model, flat, trials = self._plain_drift()
+        weights = model.paths(trials, flat)
+        if not len(self.terms.curves):
+            return weights[..., 0], np.full_like(weights[..., 0], np.nan)
+        return weights[..., 0], np.einsum("ptcc->ptc", weights[..., 1:]).copy()
 
     def score(self, test: Ints, n_states: Sequence[int], rng: np.random.Generator) -> Scores:
         """`n_states` begins with 1. A subject with no training session gets the cohort's fits."""
-        rival, data, held_out = self.rival, self.everything.data, _subset(self.everything, test)
+        data, held_out = self.everything.data, _subset(self.everything, test)
+        rival, size = Rival(self.terms, self.sample), _size(self.sample.data)
+        cohort = climb_cohort(rival.likelihood(self.sample), rival.space, rival.start, size)
+        likelihoods = [
+            rival.likelihood(_subset(self.training, one)) for one in self.subjects.values()
+        ]
+        fits = climb_subjects(likelihoods, self.sizes, rival.space, cohort)
+        del likelihoods  # each holds a copy of its trials
+        flats = dict(zip(self.subjects, fits, strict=True))
         drifting = np.full(len(data.lengths), np.nan)
         for name, sessions in _by_subject(self.everything).items():
             if name in held_out.subject:
                 own = _subset(self.everything, sessions)
-                filtered = rival.filtered(own, self.own_rivals.get(name, self.cohort.flat))
+                filtered = rival.filtered(own, flats.get(name, cohort.flat))
                 drifting[sessions] = own.data.session_sums(filtered.log_likelihoods())
 
         # The training sessions' drift is filtered apart, so that it knows no held-out choice.
-        slow = rival.slow_drift(rival.filtered(self.training, self.cohort.flat))
+        slow = rival.slow_drift(rival.filtered(self.training, cohort.flat))
         training = _with_columns(self.training.data, slow)
-        filtered = rival.filtered(self.everything, self.cohort.flat)
+        filtered = rival.filtered(self.everything, cohort.flat)
         slow = rival.slow_drift(filtered)[data.rows_of(test)]
         scored = Sessions(_with_columns(held_out.data, slow), held_out.subject)
         return Scores(
             np.array([data.session_sums(filtered.log_likelihoods()), drifting])[:, test],
             self._score_states(training, scored, n_states, rng),
-            self._score_glms(held_out.data),
+            self._score_glms(held_out.data, test),
         )
 
-    def _score_glms(self, held_out: ChoiceData) -> dict[str, Floats]:
+    def _score_glms(self, held_out: ChoiceData, test: Ints) -> dict[str, Floats]:
         group, scores = self.terms.group, {}
-        for name in [*dict.fromkeys(group[group != ""].tolist()), EVERY_SUSPECT]:
-            columns = np.isin(group, (STUDY, name)) | (name == EVERY_SUSPECT)
-            train, test = (
-                without_inputs(replace(one, X=one.X.compress(columns, axis=1)))
-                for one in (self.sample.data, held_out)
-            )
-            glm, flat = _fit_glm(train, self.n_choices, group[columns])
-            scores[name] = glm.session_log_likelihoods(flat, test)
-        return scores
+        for name in dict.fromkeys(group[group != ""].tolist()):
+            columns = np.flatnonzero(np.isin(group, (STUDY, name)))
+            glm, flat = _fit_glm(_only(self.sample.data, columns), self.n_choices, group[columns])
+            scores[name] = glm.session_log_likelihoods(flat, _only(held_out, columns))
+        model, flat, trials = self._plain_drift()
+        drifting = trials.data.session_sums(model.filtered(trials, flat).log_likelihoods())[test]
+        # The drifting model also has the stimulus's shape, whose gain is not the drift's.
+        return scores | {DRIFT: drifting - scores.get(SHAPE, scores[STUDY]) + scores[STUDY]}
 
     def _score_states(
         self,

@@ -11,6 +11,7 @@ from statewise.choice.contest.decision import decide
 from statewise.choice.contest.one_fold import Fold, Scores
 from statewise.choice.contest.suspects import usual_suspects
 from statewise.choice.covariates.design import Design, require_design
+from statewise.choice.limits import MAX_PARAMETERS
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.errors import InputError
 from statewise.support.arrays import Floats
@@ -43,10 +44,11 @@ def run_contest(
         `verdict`: "supported", "rival wins" or "cannot tell". `gain` (estimate,): the states' gain
         in bits a held-out trial, with its 95% interval. `best_n_states`, which is 1 unless states
         are supported. `subject_verdict` and `subject_gain`, for each subject.
-        `transition_inputs_supported` and `input_gain`. The rival's `bias` and `stimulus_gain`
-        (path, trial, choice) in logits, where the path is "causal" (from earlier trials only) or
-        "smoothed"; the gain is NaN if there is no stimulus. The variables `heldout_…` hold each
-        session's log-likelihood in nats.
+        `transition_inputs_supported` and `input_gain`. `bias` and `stimulus_gain`
+        (path, trial, choice) are the weights of a GLM with the design's covariates in which these
+        two drift. The path is "causal" (from earlier trials only) or "smoothed". The gain is in
+        logits for one standard deviation of the stimulus's effect, or NaN if there is no stimulus.
+        The variables `heldout_…` hold each session's log-likelihood in nats.
 
     Example:
         >>> import statewise as sw
@@ -67,8 +69,15 @@ def run_contest(
     counts = [1, *(sorted(set(tried) - {1}) or [2])]
     split = Folds(design, folds, seed)
     regressors = usual_suspects(design)
+    if (
+        size := counts[-1] * (len(design.recipe.choices) - 1) * len(regressors.group)
+    ) > MAX_PARAMETERS:
+        raise InputError(
+            f"With {counts[-1]} states the contest has over {size:,} weights; the limit is "
+            f"{MAX_PARAMETERS:,}. Try fewer states or, in a study, set `choice.verdict: false`."
+        )
 
-    def fit(label: str) -> Scores | Floats:
+    def fit(label: str) -> Scores | tuple[Floats, Floats]:
         seen = split.seen_by(design, label)
         training = np.arange(len(design.session)) if label == ALL else split.train(label)
         fold = Fold(seen, regressors if seen is design else usual_suspects(seen), training)
@@ -91,8 +100,8 @@ def run_contest(
             "heldout_drifting": gathered(["fit"], drifting),
             "heldout_switching": gathered(["n_states", "transitions", "fit"], switching),
             "heldout_glm": gathered(["added"], [[one[name] for name in added] for one in glms]),
-            "bias": (along, np.asarray(paths)[:, 0], {"units": "logits"}),
-            "stimulus_gain": (along, np.asarray(paths)[:, 1], {"units": "logits"}),
+            "bias": (along, paths[0], {"units": "logits"}),
+            "stimulus_gain": (along, paths[1], {"units": "logits"}),
         },
         {
             "n_states": counts,

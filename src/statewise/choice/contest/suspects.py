@@ -25,7 +25,7 @@ STIMULI = "earlier stimuli"
 TRENDS = "trends over the session and over days"
 REWARD_RATE = "weights that follow recent reward"
 INPUTS = "direct effects of the transition inputs"
-EVERY_SUSPECT = "all of these together"
+DRIFT = "lapses, and a bias and a stimulus gain that drift"
 SLOW_DRIFT = "the rival's slow and daily drift"  # which the side with states is given
 
 _MEMORIES = (4, 16, 64)  # trials
@@ -36,7 +36,7 @@ _OBSERVERS = ((0.7, 0.03), (1.8, 0.15))  # an outcome's evidence in nats, and th
 _WARM_UP = 30  # trials
 _STIMULUS_KNOTS, _OTHER_KNOTS = 11, 5
 _MOST_CURVES, _MOST_INPUTS = 4, 8
-_MANY_CHOICES = 5  # from here on each regressor costs so many weights that fewer are used
+MANY_CHOICES = 4  # from here on each regressor costs so many weights that fewer are used
 _SAMPLE = 50_000  # trials, to find duplicates in
 _DUPLICATE = 0.9999  # correlation
 
@@ -125,7 +125,7 @@ class _Past:
         self.made, n_choices = design.made, len(design.recipe.choices)
         self.responded, self.lengths = ~np.isnan(self.made), design.data.lengths
         self.outcome = np.where(self.responded, np.nan_to_num(design.outcome), 0.0)
-        self.n_choices, self.brief = n_choices, n_choices >= _MANY_CHOICES
+        self.n_choices, self.brief = n_choices, n_choices >= MANY_CHOICES
         self.sides = [(self.made == c) - self.responded / n_choices for c in range(1, n_choices)]
 
     def mean(self, values: Floats, memory: float) -> Floats:
@@ -153,6 +153,7 @@ def _history(past: _Past, stimuli: list[Floats]) -> Named:
     for stimulus in stimuli:
         yield from ((STIMULI, past.mean(stimulus, n)) for n in ((1,) if past.brief else (1, 4, 16)))
     if past.brief:
+        yield from ((REWARDS, value) for value in past.values(*_LEARNING_RATES[1], 0.0))
         return
     for rates, forgetting in product(_LEARNING_RATES, _FORGETTING):
         yield from ((REWARDS, value) for value in past.values(*rates, forgetting))
@@ -223,8 +224,9 @@ def usual_suspects(design: Design) -> Regressors:
     named += [(INPUTS, column) for column in U.T]
     X, group = _stack(named, n_kept, n_trials)
 
-    follows = [(TRENDS, clock) for clock in clocks]
+    follows = [(TRENDS, clocks[0])]
     if not past.brief:
+        follows += [(TRENDS, clock) for clock in clocks[1:]]
         rates = (past.mean(past.outcome, n) for n in (1, 4, 16))
         follows += [(REWARD_RATE, rate - rate.mean()) for rate in rates]
         follows += [(INPUTS, column) for column in U.T[:_MOST_INPUTS]]

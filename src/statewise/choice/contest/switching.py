@@ -54,8 +54,9 @@ class Switching:
         family = np.full(len(sd), "", object)
         self._parts(family)[3][:] = families(group)
         prior, constraint = Prior(mean, sd), Constraint(np.zeros(like.size), self._basis)
-        metric = LogPosterior(data, like, prior, constraint).metric
-        self.space = Space(prior, metric, spread, family, _REFRESH if K > 1 else 2)
+        usual = LogPosterior(data, like, prior, constraint)
+        refresh = max(usual.refresh, _REFRESH if K > 1 else 2)
+        self.space = Space(prior, usual.metric, spread, family, refresh)
 
     def _parts(self, flat: Floats) -> list[Floats]:
         """Views of the initial logits, B, V, the shared weights and the deviations."""

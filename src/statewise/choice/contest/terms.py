@@ -8,6 +8,7 @@ import numpy as np
 from statewise.choice.contest.suspects import (
     BIAS,
     INPUTS,
+    MANY_CHOICES,
     REWARDS,
     STUDY,
     Regressors,
@@ -41,10 +42,8 @@ class Terms(NamedTuple):
 
     data: ChoiceData
     group: Array  # (column,), and "" for a curve or a habit
-    changing: Ints  # the columns whose weights glide on one side, and jump on the other
-    bias: int
+    changing: Ints  # whose weights glide on one side and jump on the other: bias, curves, more
     curves: Ints  # (choice − 1,), or none without a stimulus
-    gains: Ints  # (choice − 1, modulator): each curve times each modulator
     start: Floats  # (choice − 1, column): the GLM's weights
 
 
@@ -59,7 +58,7 @@ def make_terms(regressors: Regressors, data: ChoiceData, glm: Floats, training: 
         sums -= sums[training].mean(axis=0)
         return list((sums / root_mean_square(sums[training])).T)
 
-    curves, habits = summed(stimulus), summed(history)
+    curves, habits = summed(stimulus), summed(history & (len(glm) + 1 < MANY_CHOICES))
     first = X.shape[1]
     sums = first + np.arange(len(curves) + len(habits))
     own = np.setdiff1d(np.flatnonzero(regressors.group == STUDY), [regressors.bias])
@@ -78,13 +77,10 @@ def make_terms(regressors: Regressors, data: ChoiceData, glm: Floats, training: 
     added += [(REWARDS, np.tanh(2 * habit)) for habit in habits if not curves]
 
     group = np.append(regressors.group, [name for name, _ in added])
-    n_gains = len(curves) * len(modulators)
     return Terms(
         replace(data, X=np.column_stack([X, *(column for _, column in added)]), U=regressors.U),
         group,
         np.array(changing, np.int64),
-        regressors.bias,
         sums[: len(curves)],
-        (first + len(sums) + np.arange(n_gains)).reshape(len(curves), len(modulators)),
         np.pad(glm, ((0, 0), (0, len(added)))),
     )

@@ -73,12 +73,11 @@ def _explained(axes: Axes, summary: xr.Dataset) -> str:
     axes.hlines(places, low, high, color="black", lw=0.8)
     axes.axvline(0, color=GREY, lw=0.5)
     names = [fill(name[0].upper() + name[1:], 60) for name in marks.labels(summary["source"])]
-    names[-1] = f"On top of that: {names[-1].lower()}"
     axes.set_yticks(places, names)
     axes.set(xlabel="Held-out gain (bits/trial)", ylim=(len(value) - 0.4, -0.6))
     return (
-        "What a GLM with the study's covariates gains from each group of regressors that it "
-        "lacks, with 95% intervals. The groups overlap, so their gains do not add up."
+        "What a GLM with the study's covariates gains from each thing that it lacks, "
+        "with 95% intervals. They overlap, so their gains do not add up."
     )
 
 
@@ -92,11 +91,11 @@ def _path(axes: Axes, summary: xr.Dataset, name: str, label: str) -> str:
         axes.plot(steps, summary[name][:, n], color=colour, lw=0.6, label=marks.short(choice))
     if summary.sizes["choice"] > 1:
         marks.side_legend(axes)
-    axes.set(xlabel="Trial", ylabel=f"{label} (logits)", xlim=(0, steps[-1] + 1))
+    axes.set(xlabel="Trial", ylabel=f"{label}\n(logits)", xlim=(0, steps[-1] + 1))
     axes.set_title(marks.short(summary["example"].item()), loc="right")
     return (
-        f"The rival's drifting {label.lower()}, given all the trials, for the subject with the "
-        "median gain. Every other session is shaded."
+        f"The drifting {label.lower()} of a GLM with the study's covariates, given all the trials, "
+        "for the subject in the middle of (b). Every other session is shaded."
     )
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import xarray as xr
 from scipy.special import stdtr, stdtrit
 
-from statewise.analyses.choice.verdict.wording import DRIFT, answers, limits
+from statewise.analyses.choice.verdict.wording import RIVAL, answers, limits
 from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.scores import bits_interval, gain_finding
-from statewise.choice.contest.suspects import EVERY_SUSPECT, STUDY
+from statewise.choice.contest.suspects import STUDY
 from statewise.validation.findings import Finding, SignificanceTest, share_finding
 from statewise.validation.intervals import Samples, critical_value, effective_count, ratio
 from statewise.validation.verdict import Verdict
@@ -25,11 +25,10 @@ _KEPT = [
 
 
 def _explained(contest: xr.Dataset) -> xr.DataArray:
-    """(estimate, source): each group's gain over the study's GLM, and the rival's over them all."""
+    """(estimate, source): what each addition, and the whole rival, gains over the study's GLM."""
     glms = contest["heldout_glm"]
-    added = glms.drop_sel(added=STUDY) - glms.sel(added=STUDY, drop=True)
-    drift = contest["heldout_rival"] - glms.sel(added=EVERY_SUSPECT, drop=True)
-    gains = xr.concat([added, drift.expand_dims(added=[DRIFT])], "added")
+    models = [glms.drop_sel(added=STUDY), contest["heldout_rival"].expand_dims(added=[RIVAL])]
+    gains = xr.concat(models, "added") - glms.sel(added=STUDY, drop=True)
     return bits_interval(gains, contest).rename(added="source")
 
 

@@ -4,12 +4,11 @@ import numpy as np
 import xarray as xr
 
 from statewise.choice.contest.decision import SMALLEST_GAIN
-from statewise.choice.contest.suspects import EVERY_SUSPECT
 from statewise.validation.findings import Answer
 from statewise.validation.intervals import Samples
 from statewise.validation.verdict import Verdict
 
-DRIFT = "drift, lapses and differences between subjects"
+RIVAL = "the best model without states"
 _MOST_NAMED = 3
 
 
@@ -21,23 +20,23 @@ def _amount(estimate: xr.DataArray, sign: int = 1) -> str:
 
 def _cohort(summary: xr.Dataset) -> str:
     gain, verdict = summary["gain"], summary["verdict"].item()
-    rival = "the best model without states"
     if verdict == Verdict.RIVAL_WINS:
         return (
             "No: a model without states does better. It predicts held-out choices better than "
             f"states do, by {_amount(gain, -1)}."
         )
     if verdict == Verdict.CANNOT_TELL:
-        small = f", and a gain under {SMALLEST_GAIN} does not count" * bool(gain[1] > 0)
+        is_small = gain[1] > 0 or gain[2] < SMALLEST_GAIN
+        small = f", and a gain under {SMALLEST_GAIN} does not count" * bool(is_small)
         return (
-            f"These data cannot tell, so states are not supported. Their gain over {rival}, on "
+            f"These data cannot tell, so states are not supported. Their gain over {RIVAL}, on "
             f"held-out choices, is {_amount(gain)}{small}."
         )
     count = f"The best number of states is {summary['best_n_states'].item()}"
     if summary["best_n_states"] == summary["n_states"].max():
         count += ", which is the largest that was tried, so there may be more"
     return (
-        f"Yes: states are supported. They predict held-out choices better than {rival}, by "
+        f"Yes: states are supported. They predict held-out choices better than {RIVAL}, by "
         f"{_amount(gain)}. {count}."
     )
 
@@ -55,16 +54,16 @@ def _subjects(summary: xr.Dataset) -> str:
 
 
 def _explanation(summary: xr.Dataset) -> str:
-    gains = summary["explained"].drop_sel(source=EVERY_SUSPECT)
+    gains = summary["explained"].drop_sel(source=RIVAL)
     value, low, _ = gains.values
     clear = [n for n in np.argsort(-value) if low[n] > 0 and value[n] >= SMALLEST_GAIN]
     if not clear:
         return "Nothing that was tried clearly improves on a GLM with the study's own covariates."
-    named = [f"{gains['source'].values[n]}, {value[n]:.3f}" for n in clear[:_MOST_NAMED]]
+    named = [f"{gains['source'].values[n]} ({value[n]:.3f})" for n in clear[:_MOST_NAMED]]
     return (
-        "A GLM with the study's own covariates misses most in these, each with what it gains in "
-        f"bits a held-out trial: {'; '.join(named)}. The states in this report are a description "
-        "of the choices, and may stand in for such effects."
+        "A GLM with the study's own covariates gains most, in bits a held-out trial, from: "
+        f"{'; '.join(named)}. Such effects can stand in for each other, and states can stand in "
+        "for any of them."
     )
 
 

@@ -13,10 +13,12 @@ import statewise as sw
 from benchmarks.foragers import foragers, table_settings
 from benchmarks.peers import python_of
 from benchmarks.timing import DATA, ROOT, duration, fastest, one_core, print_table
+from statewise.analyses.choice.rates.fixed_filters import Comparison
 from statewise.choice.covariates.rates import RatePosterior
 from statewise.pipeline.study import Study
+from statewise.plots.section import with_interval
 from statewise.validation.findings import finding_named, findings_in
-from statewise.validation.intervals import Samples
+from statewise.validation.intervals import Samples, mean_interval
 
 EXAMPLE = Study.parse(
     yaml.safe_load((ROOT / "config/examples/bandit.yaml").read_bytes()) | {"trials": "."}
@@ -106,6 +108,31 @@ def real_mice():
     print_table(title, rows)
 
 
+def each_mouse():
+    """The same comparison on the same folds, with each mouse's own rates, spans and weights."""
+    design = sw.build_design(_mice(), DRAFTED)
+    folds, gains = sw.Folds(design), []
+    for name in design.subjects:
+        sessions = design.sessions_of(name)
+        if len(sessions) >= len(folds.labels) - 1:
+            own = sw.Folds(mouse := design.subset(sessions))
+            own.of_session = folds.of_session[sessions]
+            comparison = Comparison(mouse, own)
+            nats = comparison.fitted() - [comparison.best_filters(), comparison.filter_bank()]
+            gains.append([*nats.sum(axis=1), mouse.data.responded.sum() * np.log(2)])
+    nats, counts = np.hsplit(np.array(gains), [2])
+    rows = [
+        {"Over": rival, "Bits a trial": with_interval(*gain), "Mice": f"{n} of {len(nats)}"}
+        for rival, gain, n in zip(
+            ("Best fixed filters", "All spans"),
+            mean_interval(nats, counts).T,
+            (nats > 0).sum(axis=0),
+            strict=True,
+        )
+    ]
+    print_table("Each mouse on its own, of those with a session for each fold", rows)
+
+
 def beside_aind():
     """The first session of the first mouse, with the same four parameters on both sides."""
     mice = _mice()
@@ -144,5 +171,6 @@ def main():
     false_claims()
     if DATA:
         real_mice()
+        each_mouse()
         with one_core():
             beside_aind()

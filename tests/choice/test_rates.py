@@ -1,10 +1,13 @@
 """Value learning and fitted spans: their values, their fit, and that no fold sees its own."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from numpy.testing import assert_allclose, assert_array_equal
 
 import statewise as sw
@@ -116,6 +119,14 @@ def test_no_held_out_choice_reaches_the_rates_behind_its_folds_scores(sessions):
     _, _, new_rates, after = run(replace(trials, choice=choice))
     assert (new_rates == rates).all("rate").values.tolist() == [False, True, False, False]
     assert_array_equal(after[:, kept], before[:, kept])
+
+
+def test_the_example_in_the_docs_runs():
+    page = (Path(__file__).parents[2] / "docs/bandits.md").read_text("utf-8")
+    inputs, code = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
+    names = {"trials": trials_of([0.2], [0.3], trials=50), "inputs": yaml.safe_load(inputs)}
+    exec(code, names)
+    assert len(names["design"].recipe.rates) == 3
 
 
 def test_rates_are_stored_and_reused_on_new_trials(tmp_path):

@@ -22,6 +22,7 @@ def _rate(axes: Axes, one: xr.Dataset) -> None:
     with_bars(axes, np.arange(own.shape[1]), own, color="black", ls="")
     label = "Span (trials)" if is_span(name) else axis_label(name.rpartition(".")[2])
     axes.set(title=axis_label(covariate_of(name)), xticks=[], xlabel="Subjects", ylabel=label)
+    axes.set_xlim(-0.7, own.shape[1] - 0.3)
     if is_span(name):
         log_scale(axes, "y")
         axes.set_ylim(1, 3 * max(own[0].max(), value))

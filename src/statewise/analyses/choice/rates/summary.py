@@ -18,6 +18,7 @@ _RIVALS = {
     "filter_bank": f"fixed filters of all {len(SPANS)} spans at once",
     "no_values": "the same model without its values",
 }
+_UNCLEAR = "neither clearly better nor worse"
 _NOTE = (
     "Rates are fitted together with a one-state GLM on all the choice inputs, and every state and "
     "subject of the study's models shares the cohort's. Each held-out score uses rates, and fixed "
@@ -118,10 +119,9 @@ def _answer(rates: Mapping[str, Finding], over: Mapping[str, Finding], samples: 
 
     def against(rival: str) -> str:
         gain = over[rival]
-        verb = (
-            "better than" if gain.low > 0 else "worse than" if gain.high < 0 else "about as well as"
-        )
-        return f"{verb} {_RIVALS[rival]}, with a gain of {_numbers(gain, '+.4f', ' bits a trial')}"
+        verb = "better" if gain.low > 0 else "worse" if gain.high < 0 else _UNCLEAR
+        size = _numbers(gain, "+.4f", " bits a trial")
+        return f"{verb} than {_RIVALS[rival]}, with a gain of {size}"
 
     described = "; ".join(
         f"“{owner}” has " + " and ".join(rate(n) for n in rates if covariate_of(n) == owner)

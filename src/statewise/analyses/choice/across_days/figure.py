@@ -15,6 +15,7 @@ from statewise.support.arrays import Floats
 from statewise.validation.findings import finding_named
 
 _TITLE = "Do the states change across days?"
+_FOOTNOTE = "Where a state is hardly visited, its weights are carried over from other sessions."
 _MAX_PANELS = 12  # of weights
 
 
@@ -109,4 +110,4 @@ def sheet(summary: xr.Dataset) -> Sheet:
         Row([weights], columns=4),
         Row([Panel(_occupancy, width=1.6), Panel(_walk), gains], 2.1),
     ]
-    return Sheet(_TITLE, summary, rows, marks.state_key(summary), notes=notes)
+    return Sheet(_TITLE, summary, rows, marks.state_key(summary), _FOOTNOTE, notes=notes)

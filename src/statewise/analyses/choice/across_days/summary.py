@@ -125,7 +125,7 @@ def _answer(summary: xr.Dataset, gain: Finding, size: float, samples: Samples) -
         f"{samples.description})."
     )
     if not gain.low > _LEAST_GAIN:
-        return f"These data show no lasting change in the states' weights. {evidence}"
+        return f"These data do not establish that the states' weights change. {evidence}"
     return (
         f"Yes, the weights change. {evidence} A state's log-odds move by about {size:.2f} a "
         f"session, most of all through the weight of {summary['walk'].idxmax().item()}."

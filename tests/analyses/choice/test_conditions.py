@@ -12,11 +12,12 @@ from statewise import ChoiceGLMHMM, InputError, build_design, compare_conditions
 from statewise.analyses.choice.conditions.figure import sheet
 from statewise.analyses.choice.conditions.schedule import find_schedule
 from statewise.analyses.choice.conditions.summary import conditions_under
+from statewise.data.trials import TrialCondition
 from statewise.pipeline.study import Study
 from statewise.store import load_dataset, save_dataset
 from statewise.validation.findings import answers_in, notes_in, significance_tests_in, warnings_in
 from statewise.validation.significance import paired_differences
-from tests.analyses.choice.cohorts import findings, pooled
+from tests.analyses.choice.cohorts import findings, pooled, task
 from tests.plots.drawn import drawn, shows
 
 
@@ -92,6 +93,16 @@ def test_a_lasers_bias_is_measured_and_told():
     assert findings(summary)["n_condition_differences"].value == n_passed > 0
 
 
+def test_of_three_choices_only_the_favoured_ones_bias_changes():
+    trials, rng = task([2] * 6, 500, n_choices=3), np.random.default_rng(1)
+    level = rng.integers(2, size=6000) * 1.0
+    choice = (rng.gumbel(size=(6000, 3)) + np.outer(level, [0, 0, 1])).argmax(axis=1) * 1.0
+    trials = replace(trials, choice=choice, condition=TrialCondition("laser", ("off", "on"), level))
+    summary = under(trials, inputs={"choice_inputs": ["stimulus", "bias"]})
+    np.testing.assert_allclose(summary["difference"][0], [0, 0, 0, 1], atol=0.25)
+    assert "the weight of bias on c rose" in answers_in(summary)[0].text
+
+
 def test_what_needs_no_states_does_not_depend_on_their_number():
     trials = study(Case("sessions", gain=0.4), 0)
     two, three = (measure(under(trials, k), "Accuracy")["p_corrected"] for k in (2, 3))
@@ -125,6 +136,7 @@ def test_subjects_that_lack_a_level_and_empty_cells_are_left_out():
     assert measure(summary, "Accuracy")["n_samples"].values.tolist() == [5, 4]
     notes = " ".join(notes_in(summary))
     assert "comparable times: 0." in notes and "The 300 trials with an empty" in notes
+    assert "treatment = 2 can be compared in 4 of the 5 subjects." in notes
     assert answers_in(summary)[0].text.startswith("Against treatment = 0, at ")
     assert drawn(sheet(summary))[0]
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from statewise.plots.marks import categories
 from statewise.plots.section import Table, table, with_interval
-from statewise.validation.significance import LEVEL
+from statewise.support.arrays import Array
 
 _COLOURS = ("#332288", "#CC6677", "#117733", "#DDAA33", "#88CCEE", "#882255", "#44AA99", "#777777")
 _MAX_PANELS = 18
@@ -32,11 +32,11 @@ def by_quantity(summary: xr.Dataset) -> tuple[list[xr.Dataset], list[str]]:
     return shown, [note] if len(names) > _MAX_PANELS else []
 
 
-def label_quantity(axes: Axes, one: xr.Dataset) -> None:
-    """Name the quantity and its states, and put a star on those in which any pair differs."""
+def label_quantity(axes: Axes, one: xr.Dataset, stars: Array) -> None:
+    """Name the quantity and its states, and put `stars` at these places along the x axis."""
     top = axes.get_xaxis_transform()
-    for state in np.flatnonzero((one["p_corrected"] < LEVEL).any("pair")).tolist():
-        axes.text(state, 1, "*", transform=top, ha="center", va="top", size=10)
+    for x in stars:
+        axes.text(x, 1, "*", transform=top, ha="center", va="top", size=10)
     axes.margins(y=0.12)
     categories(axes, one["state_name"].values, room=28)
     axes.set(title=textwrap.fill(str(one["quantity"].values[0]), 36))

@@ -13,6 +13,7 @@ from statewise.analyses.choice.difference_panels import (
 )
 from statewise.plots.marks import PALE, axis_label, key_line, short, with_bars
 from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.validation.significance import LEVEL
 
 _ONE_STATE = "One-state weight"
 _MOST_CURVES = 3  # choices
@@ -43,7 +44,7 @@ def _quantity(axes: Axes, one: xr.Dataset) -> None:
         mean, margin = pair["reference_mean"] + pair["difference"], pair["difference_margin"]
         style = {"color": set_colour(n, n_levels), "ls": "", "zorder": 3}
         with_bars(axes, x[n], [mean, mean - margin, mean + margin], **style)
-    label_quantity(axes, one)
+    label_quantity(axes, one, x[1:][one["p_corrected"].values < LEVEL])
 
 
 def _gathered(summary: xr.Dataset) -> xr.Dataset:

@@ -153,7 +153,7 @@ class Teller(NamedTuple):
         tested = any(np.isfinite(row.p) for row in plain)
         text = f"{self.opening}, {self.listed(main or others or _clearest(plain)[:1])}"
         if tested and not any(row.passes for row in main or others):
-            text += ", which is no clear change"
+            text += ", which is no clear change once the number of tests is allowed for"
         if main and others:
             text += f". With no states assumed, {self.listed(others)}"
         elif main and tested:
@@ -200,6 +200,8 @@ class Teller(NamedTuple):
         shift = max(shifts, key=lambda row: round(abs(row.difference), 6))
         alike = OCCUPANCY, shift.state_name, shift.first, shift.second
         freed = next(row for row in self.rows if row[:4] == alike)
+        if abs(freed.difference) > freed.difference_margin:  # the two agree
+            return ""
         return (
             f" With the same weights at every level, {self.listed([shift])}, but a change of "
             f"weights can do that too: once they may change, {self.listed([freed])}."
@@ -288,5 +290,10 @@ def notes(schedule: Schedule, condition: TrialCondition) -> Iterator[str]:
             f"level, at comparable times: {', '.join(names[:10])}"
             + (f" and {len(names) - 10:,} more." if len(names) > 10 else ".")
         )
+    has = np.array([np.isfinite(one.contrasts().settings[:, 0]) for one in schedule.samples])
+    for level, count in zip(condition.levels, has.sum(axis=0), strict=True):
+        if count < n:
+            untested = ", which is too few for a test" * bool(count < FEWEST_SUBJECTS)
+            yield f"{column} = {level} can be compared in {count} of the {n} {noun}{untested}."
     if n_empty := int(np.isnan(condition.level).sum()):
         yield f"The {n_empty:,} trials with an empty {column} are not compared."

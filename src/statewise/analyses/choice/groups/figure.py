@@ -12,6 +12,7 @@ from statewise.analyses.choice.difference_panels import (
 )
 from statewise.plots.marks import key_line
 from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.validation.significance import LEVEL
 
 _TITLE = "Groups of subjects"
 
@@ -26,7 +27,7 @@ def _quantity(axes: Axes, one: xr.Dataset) -> None:
         left = np.tile(x - width / 4, len(values))
         axes.plot(left, values.ravel(), "o", color=colour, ms=2, mew=0, alpha=0.5)
         axes.errorbar(x, own["mean"], own["margin"], fmt="_", ms=6, color=colour)
-    label_quantity(axes, one)
+    label_quantity(axes, one, states[(one["p_corrected"] < LEVEL).any("pair")])
 
 
 def sheet(summary: xr.Dataset) -> Sheet:

@@ -29,7 +29,7 @@ def chosen_by_the_others(heldout: Floats, samples: Samples) -> Floats:
     """
     sums = samples.sums(heldout.T)
     best = (sums.sum(axis=0) - sums).argmax(axis=1)
-    return heldout[best[samples.of_session], np.arange(heldout.shape[1])]
+    return np.take_along_axis(heldout, best[None, samples.of_session], axis=0).ravel()
 
 
 def within_one_error(heldout: Floats, sizes: Floats) -> int:

@@ -37,22 +37,12 @@ def _size(data: ChoiceData) -> float:
 def _sample(lengths: Ints) -> Ints:
     """Positions of sessions, spread evenly, that hold at most about `_SAMPLE` trials."""
     sessions = np.arange(len(lengths))
-    return sessions[sessions // _RUN % (1 + lengths.sum() // _SAMPLE) == 0]
+    return np.flatnonzero(sessions // _RUN % (1 + lengths.sum() // _SAMPLE) == 0)
 
 
-def _subset(sessions: Sessions, positions: Ints) -> Sessions:
-    if len(positions) == len(sessions.subject):
-        return sessions
-    return Sessions(sessions.data.subset(positions), sessions.subject[positions])
-
-
-def _by_subject(sessions: Sessions) -> dict[str, Ints]:
-    names = dict.fromkeys(sessions.subject.tolist())
-    return {name: np.flatnonzero(sessions.subject == name) for name in names}
-
-
-def _with_columns(data: ChoiceData, columns: Floats) -> ChoiceData:
-    return replace(data, X=np.hstack([data.X, columns]))
+def _by_subject(subject: Array, sessions: Ints) -> dict[str, Ints]:
+    names = subject[sessions]
+    return {name: sessions[names == name] for name in dict.fromkeys(names.tolist())}
 
 
 def _only(data: ChoiceData, columns: Ints) -> ChoiceData:
@@ -71,16 +61,18 @@ class Fold:
         self.regressors, self.n_choices = regressors, len(design.recipe.choices)
         data = design.data
         plain = ChoiceData(regressors.X, data.y, data.U[:, :0], data.lengths, data.Z[:, :0])
-        self.sampled = _sample(data.lengths[train])
-        sample = train[self.sampled]
-        glm, flat = _fit_glm(plain.subset(sample), self.n_choices, regressors.group)
-        self.terms = make_terms(regressors, plain, glm.shared_weights(flat), data.rows_of(sample))
+        self.sampled = train[_sample(data.lengths[train])]
+        glm, flat = _fit_glm(plain.subset(self.sampled), self.n_choices, regressors.group)
+        weights = glm.shared_weights(flat)
+        self.terms = make_terms(regressors, plain, weights, data.rows_of(self.sampled))
         self.everything = Sessions(self.terms.data, design.subject)
-        self.training = _subset(self.everything, train)
-        self.sample = _subset(self.training, self.sampled)
-        self.subjects = _by_subject(self.training)
-        responses = self.training.data.session_sums(self.training.data.responded)
-        self.sizes = np.array([responses[own].sum() for own in self.subjects.values()])
+        self.sample = self._sessions(self.sampled)
+        self.training = _by_subject(design.subject, train)
+        responses = data.session_sums(data.responded)
+        self.sizes = np.array([responses[own].sum() for own in self.training.values()])
+
+    def _sessions(self, positions: Ints) -> Sessions:
+        return Sessions(self.terms.data.subset(positions), self.everything.subject[positions])
 
     def _plain_drift(self) -> tuple[Rival, Floats, Sessions]:
         """A fit of the study's covariates, with a bias and a gain that drift; and its trials.
@@ -111,36 +103,37 @@ class Fold:
 
     def score(self, test: Ints, n_states: Sequence[int], rng: np.random.Generator) -> Scores:
         """`n_states` begins with 1. A subject with no training session gets the cohort's fits."""
-        data, held_out = self.everything.data, _subset(self.everything, test)
+        drifting, slow = self._score_rival(test)
+        switching = self._score_states(test, slow, n_states, rng)
+        return Scores(drifting[:, test], switching[..., test], self._score_glms(test))
+
+    def _score_rival(self, test: Ints) -> tuple[Floats, Floats]:
+        """The scores of the tested subjects' sessions, and each trial's `slow_drift`."""
+        data, subject = self.everything.data, self.everything.subject
         rival, size = Rival(self.terms, self.sample), _size(self.sample.data)
         cohort = climb_cohort(rival.likelihood(self.sample), rival.space, rival.start, size)
-        likelihoods = [
-            rival.likelihood(_subset(self.training, one)) for one in self.subjects.values()
-        ]
+        likelihoods = [rival.likelihood(self._sessions(own)) for own in self.training.values()]
         fits = climb_subjects(likelihoods, self.sizes, rival.space, cohort)
-        del likelihoods  # each holds a copy of its trials
-        flats = dict(zip(self.subjects, fits, strict=True))
-        drifting = np.full(len(data.lengths), np.nan)
-        for name, sessions in _by_subject(self.everything).items():
-            if name in held_out.subject:
-                own = _subset(self.everything, sessions)
-                filtered = rival.filtered(own, flats.get(name, cohort.flat))
-                drifting[sessions] = own.data.session_sums(filtered.log_likelihoods())
+        flats = dict(zip(self.training, fits, strict=True))
 
-        # The training sessions' drift is filtered apart, so that it knows no held-out choice.
-        slow = rival.slow_drift(rival.filtered(self.training, cohort.flat))
-        training = _with_columns(self.training.data, slow)
-        filtered = rival.filtered(self.everything, cohort.flat)
-        slow = rival.slow_drift(filtered)[data.rows_of(test)]
-        scored = Sessions(_with_columns(held_out.data, slow), held_out.subject)
-        return Scores(
-            np.array([data.session_sums(filtered.log_likelihoods()), drifting])[:, test],
-            self._score_states(training, scored, n_states, rng),
-            self._score_glms(held_out.data, test),
-        )
+        scores = np.full((2, len(subject)), np.nan)
+        slow = np.zeros((len(data.y), 2 * (self.n_choices - 1)))
+        for name in set(subject[test].tolist()):
+            positions = np.flatnonzero(subject == name)
+            own = self._sessions(positions)
+            fitted = [
+                rival.filtered(own, one) for one in (cohort.flat, flats.get(name, cohort.flat))
+            ]
+            scores[:, positions] = [own.data.session_sums(one.log_likelihoods()) for one in fitted]
+            slow[data.rows_of(positions)] = rival.slow_drift(fitted[0])
+        # The training sessions are filtered again apart, so that they know no held-out choice.
+        for positions in self.training.values():
+            filtered = rival.filtered(self._sessions(positions), cohort.flat)
+            slow[data.rows_of(positions)] = rival.slow_drift(filtered)
+        return scores, slow
 
-    def _score_glms(self, held_out: ChoiceData, test: Ints) -> dict[str, Floats]:
-        group, scores = self.terms.group, {}
+    def _score_glms(self, test: Ints) -> dict[str, Floats]:
+        group, held_out, scores = self.terms.group, self.terms.data.subset(test), {}
         for name in dict.fromkeys(group[group != ""].tolist()):
             columns = np.flatnonzero(np.isin(group, (STUDY, name)))
             glm, flat = _fit_glm(_only(self.sample.data, columns), self.n_choices, group[columns])
@@ -151,20 +144,21 @@ class Fold:
         return scores | {DRIFT: drifting - scores.get(SHAPE, scores[STUDY]) + scores[STUDY]}
 
     def _score_states(
-        self,
-        training: ChoiceData,
-        held_out: Sessions,
-        n_states: Sequence[int],
-        rng: np.random.Generator,
+        self, test: Ints, slow: Floats, n_states: Sequence[int], rng: np.random.Generator
     ) -> Floats:
-        terms, tested = self.terms, _by_subject(held_out)
-        n_drifts = training.X.shape[1] - len(terms.group)
+        terms, data = self.terms, self.terms.data
+
+        def with_drift(positions: Ints) -> ChoiceData:
+            own = data.subset(positions)
+            return replace(own, X=np.hstack([own.X, slow[data.rows_of(positions)]]))
+
+        n_drifts, tested = slow.shape[1], _by_subject(self.everything.subject, test)
         group = np.append(terms.group, [SLOW_DRIFT] * n_drifts)
-        scores = np.full((len(n_states), 2, 2, len(held_out.subject)), np.nan)
-        parts = [training.subset(one) for one in (self.sampled, *self.subjects.values())]
-        tests = [held_out.data.subset(one) for one in tested.values()]
+        scores = np.full((len(n_states), 2, 2, len(data.lengths)), np.nan)
+        parts = [with_drift(one) for one in (self.sampled, *self.training.values())]
+        tests = [with_drift(one) for one in tested.values()]
         fixed: dict[int, tuple[Switching, Floats]] = {}
-        for driven in range(2 if training.U.shape[1] else 1):
+        for driven in range(2 if data.U.shape[1] else 1):
             sample, *own = parts if driven else map(without_inputs, parts)
             cohort, subjects = Likelihood(sample), [Likelihood(one) for one in own]
             for n in range(driven, len(n_states)):  # one state has no transitions
@@ -179,9 +173,10 @@ class Fold:
                 fixed.setdefault(n, (model, fit.flat))
                 likelihoods = [model.likelihood(one) for one in subjects]
                 fits = climb_subjects(likelihoods, self.sizes, model.space, fit)
-                flats = dict(zip(self.subjects, fits, strict=True))
-                for (name, sessions), test in zip(tested.items(), tests, strict=True):
-                    flat = flats.get(name, fit.flat)
-                    scores[n, driven, 1, sessions] = model.session_log_likelihoods(flat, test)
-                scores[n, driven, 0] = model.session_log_likelihoods(fit.flat, held_out.data)
+                flats = dict(zip(self.training, fits, strict=True))
+                for (name, sessions), held_out in zip(tested.items(), tests, strict=True):
+                    scores[n, driven][:, sessions] = [
+                        model.session_log_likelihoods(flat, held_out)
+                        for flat in (fit.flat, flats.get(name, fit.flat))
+                    ]
         return scores

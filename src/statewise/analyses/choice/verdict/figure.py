@@ -57,7 +57,7 @@ def _by_subject(axes: Axes, summary: xr.Dataset) -> str:
     # Two sessions give an interval so wide that it would flatten all the rest.
     least, most = np.nanmin([*gains[0], low, 0]), np.nanmax([*gains[0], high, 0])
     if room := most - least:
-        axes.set_ylim(np.clip(axes.get_ylim(), least - room, most + room))
+        axes.set_ylim(*np.clip(axes.get_ylim(), least - room, most + room))
     axes.set(xticks=[], xlabel="Subjects", ylabel=_GAIN)
     return (
         "Each subject's gain, with its interval over sessions, and the cohort's (grey band): "
@@ -83,8 +83,8 @@ def _explained(axes: Axes, summary: xr.Dataset) -> str:
 
 def _path(axes: Axes, summary: xr.Dataset, name: str, label: str) -> str:
     steps, day = summary["step"].values, summary["day"].values.round()
-    shaded = {"transform": axes.get_xaxis_transform(), "color": "#F2F2F2", "lw": 0}
-    axes.fill_between(steps, 0, 1, where=day % 2 == 1, **shaded)
+    upright = axes.get_xaxis_transform()
+    axes.fill_between(steps, 0, 1, where=day % 2 == 1, transform=upright, color="#F2F2F2", lw=0)
     marks.zero_line(axes)
     for n, choice in enumerate(marks.labels(summary["choice"])):
         colour = state_colour(n) if summary.sizes["choice"] > 1 else "black"

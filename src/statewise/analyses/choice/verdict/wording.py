@@ -27,10 +27,10 @@ def _cohort(summary: xr.Dataset) -> str:
         )
     if verdict == Verdict.CANNOT_TELL:
         is_small = gain[1] > 0 or gain[2] < SMALLEST_GAIN
-        small = f", and a gain under {SMALLEST_GAIN} does not count" * bool(is_small)
+        small = f" A gain under {SMALLEST_GAIN} is too small to count." * bool(is_small)
         return (
             f"These data cannot tell, so states are not supported. Their gain over {RIVAL}, on "
-            f"held-out choices, is {_amount(gain)}{small}."
+            f"held-out choices, is {_amount(gain)}.{small}"
         )
     count = f"The best number of states is {summary['best_n_states'].item()}"
     if summary["best_n_states"] == summary["n_states"].max():

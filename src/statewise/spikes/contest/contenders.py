@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from statewise.errors import FitWarning
 from statewise.spikes.design.spike_design import SpikeDesign
+from statewise.spikes.fitted import PAPER_MODEL
 from statewise.spikes.fitting.settings import USUAL_STATE_COUNTS, Fitting
 from statewise.spikes.latents.model import SpikeLatents
 from statewise.spikes.model import SpikeGLMHMM
@@ -13,8 +14,8 @@ from statewise.spikes.model import SpikeGLMHMM
 ONE_STATE, LATENTS, RATES, WEIGHTS = "one state", "latents", "rates", "weights"
 STATES = [RATES, WEIGHTS]  # the kinds of contender that have states; the rest are rivals
 
-# Both sides always have these, or else bursts and drifting units would pass for states.
-ROBUST = {name: getattr(Fitting(), name) for name in ("distribution", "history", "drift")}
+# The contest always uses the default model, or else bursts and drift would pass for states.
+ROBUST = {name: getattr(Fitting(), name) for name in PAPER_MODEL}
 # Nats a spike at which the states' EM stops. Its last iterations change no held-out score.
 _TOLERANCE = 3e-5
 

@@ -61,7 +61,7 @@ def history_scales(design: SpikeDesign, neurons: Ints) -> Floats:
     means = np.maximum(
         design.totals()[neurons] / design.scored.sum(), _LEAST_RATE * design.bin_width
     )
-    return _SATURATION * np.outer(means, np.maximum(design.history_basis.sum(axis=0), 1e-6))
+    return np.outer(_SATURATION * means, np.maximum(design.history_basis.sum(axis=0), 1e-6))
 
 
 def rate_ceilings(highest_counts: Floats, mean_counts: Floats, bin_width: float) -> Floats:

@@ -25,7 +25,8 @@ def found_levels(column: pd.Series) -> list[str]:
     """The column's values, each in its first spelling: a control, then the rest in order."""
     spellings = {value_key(name): name for name in reversed(as_labels(column)[1])}
     names = [name for key, name in spellings.items() if key and key not in _UNKNOWN]
-    amounts = pd.Series(names, dtype="str").str.extract(r"^([-+]?\d*[.,]?\d+(?:e-?\d+)?)")[0]
+    keys = pd.Series([value_key(name) for name in names], dtype="str")
+    amounts = keys.str.extract(r"^([-+]?[0-9]*[.,]?[0-9]+(?:e[-+]?[0-9]+)?)")[0]
     amount = dict(zip(names, amounts.str.replace(",", ".").astype(float), strict=True))
 
     def rank(name: str) -> tuple[int, float, list[str | int]]:

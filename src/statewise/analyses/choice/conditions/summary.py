@@ -141,8 +141,9 @@ def conditions_under(model: ChoiceGLMHMM, design: Design, condition: TrialCondit
     if len(levels) < 2 or not (schedule := find_schedule(design, condition)).samples:
         reason = (
             f"no subject has {FEWEST_TRIALS} trials both of the first level of {column} and of "
-            f"another, at comparable times. If {column} differs only between subjects, name it as "
-            "`group` in place of `condition`"
+            f"another, at comparable times. Its levels are: {', '.join(levels) or 'none'}. To put "
+            f"another first, list the `levels`. If {column} differs only between subjects, name it "
+            "as `group` in place of `condition`"
         )
         return _not_compared(design, column, reason)
 

@@ -121,6 +121,20 @@ def test_no_held_out_choice_reaches_the_rates_behind_its_folds_scores(sessions):
     assert_array_equal(after[:, kept], before[:, kept])
 
 
+def test_the_model_across_days_is_scored_with_each_folds_rates(monkeypatch):
+    design = sw.build_design(trials_of([0.2], [0.3], sessions=4, trials=100), VALUE)
+    fits = sw.fit_pooled(sw.ChoiceGLMHMM(1), design, sw.Folds(design, 2))
+    score, used = sw.DynamicGLMHMM.session_log_likelihoods, set()
+
+    def recorded(model, given):
+        used.add(tuple(model.recipe_.rates.values()))
+        return score(model, given)
+
+    monkeypatch.setattr(sw.DynamicGLMHMM, "session_log_likelihoods", recorded)
+    sw.compare_across_days(design, fits)
+    assert used == set(map(tuple, fits["rates"].sel(fold=["1", "2"]).values))
+
+
 def test_the_example_in_the_docs_runs():
     page = (Path(__file__).parents[2] / "docs/bandits.md").read_text("utf-8")
     inputs, code = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from benchmarks.foragers import foragers
-from statewise import build_design, read_trials
+from statewise import InputError, build_design, read_trials
 from statewise.io.trials.draft.study import draft_choice_study
 from statewise.io.undecided import undecided
 from statewise.pipeline.study import Study
@@ -52,6 +52,14 @@ def test_a_column_that_could_be_a_stimulus_is_left_to_the_user(column, tmp_path)
     table = BARE.assign(**{column: TABLE.index % 3})
     assert list(undecided(drafted(table, tmp_path))) == ["choice.covariates.stimulus.column"]
     assert design_of(drafted(table, tmp_path, no_stimulus=True)).is_bandit
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "inf", 250])
+def test_a_bad_probability_is_named(cell, tmp_path):
+    table = TABLE.astype({"p_L": object})
+    table.loc[5, "p_L"] = cell
+    with pytest.raises(InputError, match=r"row 7.*'p_L'"):
+        design_of(drafted(table, tmp_path))
 
 
 def test_the_user_says_which_probability_goes_with_which_code(tmp_path):

@@ -66,7 +66,8 @@ def compare_across_days(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) ->
         y = data.y.copy()
         y[data.rows_of(folds.test(fold))] = np.nan
         model = DynamicGLMHMM(cohort.n_states, _WALKS[kind])
-        training = replace(design, data=replace(data, y=y))
+        seen = folds.seen_by(design, fold)
+        training = replace(seen, data=replace(seen.data, y=y))
         return model.fit_quietly(training, starts[fold], design.subject, design.session)
 
     tasks = [("dynamic", ALL), *((kind, fold) for kind in _WALKS for fold in folds.labels[1:])]
@@ -74,7 +75,7 @@ def compare_across_days(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) ->
     whole, heldout = models.pop(tasks[0]), {kind: fits["heldout"].copy() for kind in _WALKS}
     for (kind, fold), model in models.items():
         test = folds.test(fold)
-        heldout[kind][test] = model.session_log_likelihoods(design.subset(test))
+        heldout[kind][test] = model.session_log_likelihoods(folds.held_out(design, fold))
     heldout["static"] = max(heldout["static"], fits["heldout"], key=lambda one: one.sum().item())
     gain = heldout["dynamic"] - heldout["static"]
 

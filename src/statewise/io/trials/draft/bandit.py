@@ -5,6 +5,7 @@ from typing import Any
 
 from statewise.data.cells import letters_of
 from statewise.io.trials.draft.builder import Draft
+from statewise.io.trials.guesses import numbers_and_words
 from statewise.io.trials.roles import value_key
 from statewise.io.undecided import DECIDE
 
@@ -60,7 +61,8 @@ def _chance_columns(draft: Draft) -> dict[str, str]:
     found = {}
     for name in draft.table.columns:
         match = re.fullmatch(f"{_CHANCE}{option}|{option}{_CHANCE}", letters_of(name))
-        if match and draft.is_numeric(name) and draft.table[name].dropna().between(0, 100).all():
+        # A bad cell among the numbers is left for the reader, which names its row.
+        if match and numbers_and_words(draft.table[name])[0] is not None:
             found[match[1] or match[2]] = name
     return found
 

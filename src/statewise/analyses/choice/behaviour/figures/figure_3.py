@@ -31,8 +31,9 @@ def _stimuli_and_choices(axes: Axes, session: xr.Dataset) -> str:
         axes.text(1.005, height, short(name, 12), color=ACCENT, va="center", transform=place)
     axes.set_ylim(heights[0] - 0.1 * (span or 1), heights[-1] + 0.1 * (span or 1))
     return (
-        f"The start of a session of subject {session.attrs['example_subject']}: stimuli (dots), "
-        "choices (rings), and up to six transition inputs before they are centred."
+        f"The start of a session of subject {session.attrs['example_subject']}: "
+        f"{session.attrs['stimulus']} (dots), choices (rings), and up to six transition inputs "
+        "before they are centred."
     )
 
 

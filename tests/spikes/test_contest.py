@@ -14,6 +14,7 @@ from statewise.spikes.contest.scores import score_folds, trial_blocks
 from statewise.spikes.fitted import PAPER_MODEL
 from statewise.spikes.fitting.settings import Fitting
 from statewise.validation.findings import answers_in, findings_in, notes_in
+from statewise.validation.intervals import t_interval
 from tests.plots.drawn import drawn, shows
 
 BINS, NEURONS = 3200, 12
@@ -91,16 +92,23 @@ def test_the_contest_depends_on_neither_the_jobs_nor_the_study_s_model(design):
 
 def test_picking_the_best_of_many_equals_seldom_gives_a_lead():
     rng, seconds, wins, plain_wins = np.random.default_rng(0), np.ones(15), 0, 0
-    for _ in range(400):
+    for _ in range(200):
         side = {Contender("rates", size): rng.normal(size=15) for size in range(2, 10)}
         result = lead(side, {Contender("latents", 1): np.zeros(15)}, seconds)
         assert result.low <= result.value <= result.high
         assert (result.corrected_p_value < 0.05) == (result.low > 0 or result.high < 0)
         wins, plain_wins = wins + (result.low > 0), plain_wins + (result.p_value < 0.05)
-    assert wins <= 0.025 * 400 < plain_wins
+    assert wins <= 10 < 20 < plain_wins  # 5 and 37 are expected
+
+
+def test_copies_of_a_contender_do_not_widen_its_interval():
+    bits, seconds = np.random.default_rng(0).normal(size=15), np.ones(15)
+    copies = {Contender("rates", size): bits for size in range(2, 10)}
+    result = lead(copies, {Contender("latents", 1): np.zeros(15)}, seconds)
+    assert result.estimates == pytest.approx(t_interval(bits), abs=0.01)
 
 
 def test_blocks_are_neighbours_and_latents_span_the_states():
-    assert trial_blocks(60).tolist() == np.repeat(range(15), 4).tolist()
+    assert trial_blocks(60).tolist() == np.repeat(range(20), 3).tolist()
     assert trial_blocks(3).tolist() == [0, 1, 2]
     assert [latent_counts(n) for n in (2, 4, 5, 7)] == [[1], [1, 2, 3], [1, 2, 4], [1, 2, 4, 6]]

@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from statewise.errors import FitWarning
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitted import PAPER_MODEL
@@ -75,19 +77,16 @@ def fit_contenders(
     latents = fit_latents(training, glm, latent_counts(counts[-1]))
     models: dict[Contender, Model] = {Contender(ONE_STATE, 1): glm}
     models |= {Contender(LATENTS, count): model for count, model in latents.items()}
+    starts = [glm, latents[max(latents)].baseline_]
     template = glm.unfitted_copy(tolerance=max(glm.tolerance, _TOLERANCE))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FitWarning)
         for count in counts:
-            tries = [
-                template.unfitted_copy(n_states=count, states_differ_in=RATES).fit(
-                    training, start=start
-                )
-                for start in (glm, latents[max(latents)].baseline_)
-            ]
-            rates = models[Contender(RATES, count)] = max(
-                tries, key=lambda fit: fit.log_likelihood_
-            )
+            unfitted = template.unfitted_copy(n_states=count, states_differ_in=RATES)
+            tries = [unfitted.unfitted_copy().fit(training, start=start) for start in starts]
+            best = int(np.argmax([fit.log_likelihood_ for fit in tries]))
+            rates = models[Contender(RATES, count)] = tries[best]
+            starts = starts[best:]  # once the latents' kernels are better, they are for more states
             if count in own_kernels:
                 weights = rates.unfitted_copy(states_differ_in=WEIGHTS)
                 models[Contender(WEIGHTS, count)] = weights.fit(training, start=rates)

@@ -1,7 +1,7 @@
 """Who won: the best states against the best account without them, on the held-out blocks.
 
 Both are picked by their held-out scores, which would flatter the winner. So every pair of states
-and rival gets an interval, widened by Bonferroni's rule for the number of candidates, and the
+and rival gets an interval, widened for the number of candidates, and the
 states lead only if some of them lead every rival. The one-state model is a rival too.
 """
 
@@ -13,8 +13,12 @@ from scipy.special import stdtr, stdtrit
 
 from statewise.spikes.contest.contenders import LATENTS, ONE_STATE, STATES, Contender
 from statewise.support.arrays import Floats
-from statewise.validation.intervals import critical_value, effective_count, mean_interval, ratio
+from statewise.support.parallel import seeded
+from statewise.validation.intervals import effective_count
 from statewise.validation.verdict import Verdict
+
+_TAIL = 0.025  # on each side of an interval
+_DRAWS = 20_000
 
 
 class Lead(NamedTuple):
@@ -66,20 +70,36 @@ def decide(scores: xr.Dataset) -> Decision:
 def lead(side: dict[Contender, Floats], other: dict[Contender, Floats], seconds: Floats) -> Lead:
     """From each contender's (block,) bits."""
     ours, theirs = np.transpose(list(side.values())), np.transpose(list(other.values()))
-    gains, _, high = mean_interval(ours[:, :, None] - theirs[:, None], seconds[:, None, None])
-    n_blocks = effective_count(seconds)
-    errors, freedom = (high - gains) / critical_value(n_blocks), max(float(n_blocks), 2) - 1
-    for_skew = critical_value(n_blocks) - stdtrit(freedom, 0.975)
+    bits, total = ours[:, :, None] - theirs[:, None], seconds.sum()
+    gains, freedom = bits.sum(axis=0) / total, max(float(effective_count(seconds)), 2) - 1
+    residuals = (bits - gains * seconds[:, None, None]) / total
+    errors = np.sqrt((residuals**2).sum(axis=0) * (freedom + 1) / freedom) + 1e-12
 
-    def bound(gains: Floats, errors: Floats) -> tuple[float, float]:
+    def bound(gains: Floats, errors: Floats, residuals: Floats) -> tuple[float, float]:
         """The least that the best row leads every column by, and the p-value of no lead."""
-        width = stdtrit(freedom, 1 - 0.025 / len(gains)) + for_skew
-        t = ratio(gains, errors).min(axis=1).max() - for_skew
-        return (gains - width * errors).min(axis=1).max(), 2 * len(gains) * stdtr(freedom, -t)
+        tries = _independent_tries(residuals, freedom)
+        lows = gains - stdtrit(freedom, 1 - _TAIL / tries) * errors
+        p_values = 2 * tries * stdtr(freedom, -gains / errors)
+        return float(lows.min(axis=1).max()), float(p_values.max(axis=1).min())
 
-    (low, p_ahead), (trail, p_behind) = bound(gains, errors), bound(-gains.T, errors.T)
+    low, p_ahead = bound(gains, errors, residuals)
+    trail, p_behind = bound(-gains.T, errors.T, residuals.swapaxes(1, 2))
     best = int(ours.sum(axis=0).argmax()), int(theirs.sum(axis=0).argmax())
-    p_value = 2 * stdtr(freedom, for_skew - abs(ratio(gains, errors)[best]))
-    p_values = np.minimum([p_value, min(p_ahead, p_behind)], 1).tolist()
+    p_value = float(2 * stdtr(freedom, -abs(gains[best] / errors[best])))
     names = list(side)[best[0]], list(other)[best[1]]
-    return Lead(*names, float(gains[best]), float(low), float(-trail), *p_values)
+    return Lead(*names, float(gains[best]), low, -trail, p_value, min(p_ahead, p_behind, 1.0))
+
+
+def _independent_tries(residuals: Floats, freedom: float) -> Floats:
+    """(column,): how many independent candidates the rows of (block, row, column) are worth.
+
+    Contenders that are alike rise and fall together, so the best of them is lucky less often than
+    Bonferroni's rule fears. The largest of their correlated t values is simulated.
+    """
+    n_blocks, n_rows, _ = residuals.shape
+    rng = seeded(0, "spike contest")
+    directions = residuals / (np.linalg.norm(residuals, axis=0) + 1e-300)
+    largest = np.tensordot(rng.standard_normal((_DRAWS, n_blocks)), directions, 1).max(axis=1)
+    largest /= np.sqrt(rng.chisquare(freedom, (_DRAWS, 1)) / freedom)
+    critical = np.quantile(largest, 1 - _TAIL, axis=0)
+    return np.asarray(np.clip(_TAIL / stdtr(freedom, -critical), 1, n_rows))

@@ -23,7 +23,7 @@ from statewise.spikes.validation import Fold, fit_fold, score_counts, trial_fold
 from statewise.support.arrays import Array, Floats, Ints
 from statewise.validation.selection import fewest_states
 
-_FEWEST_BLOCKS, _MOST_BLOCKS = 5, 15
+_FEWEST_BLOCKS, _MOST_BLOCKS = 5, 20
 
 
 def trial_blocks(n_trials: int) -> Ints:

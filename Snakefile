@@ -18,7 +18,7 @@ if STUDY.choice:
 if STUDY.spikes:
 
     include: "workflow/rules/spike_names.smk"
-    include: "workflow/rules/recording.smk"
+    include: f"workflow/rules/{'many_recordings' if STUDY.recordings else 'recording'}.smk"
     include: "workflow/rules/spike_fits.smk"
 
 

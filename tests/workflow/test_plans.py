@@ -114,7 +114,8 @@ def test_every_job_asks_the_cluster_for_more_with_more_data(recorded, tmp_path):
 def test_the_cluster_profile_names_real_rules_and_fixes_all_threads(recorded):
     project, everything = recorded
     named = {*SLURM["set-resources"], *SLURM["set-threads"], *SLURM["groups"]}
-    assert named - rules(everything) == {"simulate_trials"}  # this study reads its own
+    of_many = {"recording_fits", "recording_figures", "check_recordings"}
+    assert named - rules(everything) == {"simulate_trials", *of_many}  # this study reads its own
     # Left to itself, a job would take its threads from the size of the node that it lands on.
     jobs = project.dry_run("--forceall", "--cores", "64")
     assert {rule for rule, job in jobs if "threads" in job} == {*SLURM["set-threads"]}

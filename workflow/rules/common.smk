@@ -60,6 +60,16 @@ def stamp(file):
     return hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
 
+def reading_memory(megabytes, attempt):
+    """For a job that reads so much of spikes, which a cluster's profile cannot see."""
+    return attempt * int(4000 + 15 * megabytes)
+
+
+def reading_time(megabytes, input, attempt):
+    """Only the checksum reads a whole file."""
+    return 3 ** (attempt - 1) * int(15 + megabytes / 20 + input.size_mb / 3000)
+
+
 def summary_file(name):
     return f"{OUT}/summaries/{name}.nc"
 

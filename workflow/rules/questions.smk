@@ -3,9 +3,6 @@
 for name, questions in questions_by_rule().items():
     block = getattr(STUDY, questions[0].model)
     readers = f"statewise.analyses.{questions[0].model}.readers"
-    calls = {q.name: [f"{q.package}.summary", q.needs, q.settings(block)] for q in questions}
-    writers = {q.writer: q.needs for q in questions if q.writer}
-    called = [call[0] for call in calls.values()] + [one.partition(":")[0] for one in writers]
 
     rule:
         name:
@@ -22,10 +19,10 @@ for name, questions in questions_by_rule().items():
             ENVIRONMENT
         threads: FIT_THREADS if any("n_jobs" in question.needs for question in questions) else 1
         params:
-            code=code("questions/summarise.py", readers, *called),
+            code=code("questions/summarise.py", readers, *called_by(questions)),
             readers=readers,
-            questions=verbatim(calls),
-            writers=writers,
+            questions=verbatim(calls_of(questions, block)),
+            writers=writers_of(questions),
             folder=verbatim(OUT),
         script:
             "../scripts/questions/summarise.py"

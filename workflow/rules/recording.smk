@@ -52,10 +52,8 @@ rule spike_design:
     conda:
         ENVIRONMENT
     resources:
-        # By the spikes, which a cluster's profile cannot see. Only the checksum reads a whole file.
-        mem_mb=lambda _, attempt: attempt * int(4000 + 15 * megabytes_read(SPIKE_FILES)),
-        runtime=lambda _, input, attempt: 3 ** (attempt - 1)
-        * int(15 + megabytes_read(SPIKE_FILES) / 20 + input.size_mb / 3000),
+        mem_mb=lambda _, attempt: reading_memory(megabytes_read(SPIKE_FILES), attempt),
+        runtime=lambda _, input, attempt: reading_time(megabytes_read(SPIKE_FILES), input, attempt),
     params:
         code=code("recording/build_design.py"),
         recording=verbatim(SPIKE_RECORDING),

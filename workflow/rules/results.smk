@@ -11,7 +11,11 @@ BEGAN = time.time()
 
 if workflow.is_main_process:  # a cluster's jobs read this file too
     RESULTS = ResultsFolder(
-        OUT, STUDY, TABLES if STUDY.choice else [], SPIKE_FILES if STUDY.spikes else []
+        OUT,
+        STUDY,
+        TABLES if STUDY.choice else [],
+        SPIKE_FILES if STUDY.spikes and not STUDY.recordings else [],
+        RECORDINGS.values() if STUDY.recordings else [],
     )
     try:
         RESULTS.refuse_another_study()
@@ -31,8 +35,11 @@ FilePersistence.unlock = release_own_locks
 
 onstart:
     due = [file for job in workflow.dag.needrun_jobs() for file in job.output]
+    planned = [file for job in workflow.dag.jobs for file in (*job.output, *job.log)]
+    if STUDY.recordings:
+        planned, due = with_companions(planned), with_companions(due)
     RESULTS.begin(
-        planned=[file for job in workflow.dag.jobs for file in (*job.output, *job.log)],
+        planned=planned,
         read=[file for job in workflow.dag.jobs for file in job.input],
         due=[] if workflow.touch else due,
         targets=targets(),

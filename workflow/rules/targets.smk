@@ -5,8 +5,11 @@ from statewise.errors import suggest
 
 
 def asked(model=None):
-    """The questions that the study switches on, about one model or about any."""
-    blocks = {"choice": STUDY.choice, "spikes": STUDY.spikes}
+    """The questions that the study switches on, about one model or about any.
+
+    Those that are asked of each of many recordings are in many_recordings.smk.
+    """
+    blocks = {"choice": STUDY.choice, "spikes": None if STUDY.recordings else STUDY.spikes}
     possible = [one for one in QUESTIONS if blocks[one.model] and model in (None, one.model)]
     return [one for one in possible if one.when(blocks[one.model])]
 
@@ -16,6 +19,21 @@ def questions_by_rule():
     for question in asked():
         rules.setdefault(question.rule or f"summarise_{question.name}", []).append(question)
     return rules
+
+
+def calls_of(questions, block):
+    """With `writers_of`, what pipeline/asking.py takes."""
+    return {q.name: [f"{q.package}.summary", q.needs, q.settings(block)] for q in questions}
+
+
+def writers_of(questions):
+    return {question.writer: question.needs for question in questions if question.writer}
+
+
+def called_by(questions):
+    """The modules that those two name."""
+    writers = [writer.partition(":")[0] for writer in writers_of(questions)]
+    return [f"{question.package}.summary" for question in questions] + writers
 
 
 def needed_files(questions):
@@ -31,6 +49,7 @@ def summaries():
     """The datasets that carry findings."""
     of_choices = [*SCORES, summary_file("behaviour")] if STUDY.choice else []
     files = of_choices + [summary_file(question.name) for question in asked()]
+    files += [summary_file(ACROSS)] if STUDY.recordings else []
     return sorted(files, key=lambda file: file != summary_file("verdict"))
 
 
@@ -40,6 +59,7 @@ def figure_names():
         for figures, ending in behaviour_figures().values():
             names += [figure + ending for figure in figures]
     names += [question.name for question in asked()]
+    names += [ACROSS, *EXAMPLES] if STUDY.recordings else []
     return sorted(names, key=lambda name: name != "verdict")  # it says how to read the rest
 
 
@@ -56,6 +76,8 @@ def targets():
     files += [file for question in asked() for file in question.files]
     if STUDY.choice:
         files += ["model.nc", "trials.csv", "trials.parquet"]
-    if STUDY.spikes:
+    if STUDY.recordings:
+        files += ["recordings.csv"]
+    elif STUDY.spikes:
         files += ["spikes/figures_checked"]
     return [f"{OUT}/{file}" for file in files]

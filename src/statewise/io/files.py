@@ -144,7 +144,7 @@ def _only_trials(paths: list[Path], entry: Path, ibl: bool, skipped: dict[Path, 
     def in_results(folder: Path) -> bool:
         if entry.is_relative_to(folder) or folder == folder.parent:
             return False  # the user has pointed at it
-        return _holds_results(folder) or in_results(folder.parent)
+        return holds_results(folder) or in_results(folder.parent)
 
     def keep(is_kept: Callable[[Path], object], why_not: str) -> None:
         skipped.update({file: why_not for file in files if not is_kept(file)})
@@ -167,7 +167,7 @@ def _only_trials(paths: list[Path], entry: Path, ibl: bool, skipped: dict[Path, 
     return files
 
 
-def _holds_results(folder: Path) -> bool:
+def holds_results(folder: Path) -> bool:
     marks = [*_RESULTS, "findings.csv"] if folder.parent.name == "results" else _RESULTS
     return any((folder / mark).is_file() for mark in marks)
 

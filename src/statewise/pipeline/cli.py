@@ -85,18 +85,19 @@ def init(
 ) -> None:
     """Write a draft study to `output`, and print what it assumes and what it leaves open."""
     from statewise.io.recordings.draft import draft_spike_study, is_recording
+    from statewise.io.recordings.draft_many import draft_many, has_many, trial_tables
     from statewise.io.trials.draft.study import draft_choice_study
 
     if output.exists():
         raise InputError(f"{output} exists, and is left as it is. Name a new file with --output.")
-    paths: list[Path] = []
-    for table in tables:
-        path = Path(table).expanduser()
-        paths += [path] if path.exists() else search_tables(path).files
-    if model == "spikes" or (model is None and sheet is None and is_recording(paths)):
+    may_be_spikes = model == "spikes" or (model is None and sheet is None)
+    if may_be_spikes and has_many(tables):
+        text, assumptions = draft_many(tables)
+    elif may_be_spikes and (is_recording(paths := _expanded(tables)) or model):
         text, assumptions = draft_spike_study(paths)
     else:
-        text, assumptions = draft_choice_study(tables, sheet or [], no_stimulus=no_stimulus)
+        sources = [source for table in tables for source in trial_tables(table)]
+        text, assumptions = draft_choice_study(sources, sheet or [], no_stimulus=no_stimulus)
     stem = Path(re.sub(r"[^/]*[*?\[].*", "", tables[0])).absolute().stem  # a glob's is its folder's
     name = re.sub(r"\W+", "_", stem).strip("_")[:60] or "study"
     heading = "# Drafted by `statewise init`. Paths start from the folder where you run it.\n"
@@ -108,6 +109,11 @@ def init(
     if open_keys:
         lines += [f"Open it and replace {DECIDE} at:", *(f"  - {key}" for key in open_keys)]
     print("\n".join([*lines, f"Then: statewise run {shlex.quote(str(output))}"]))
+
+
+def _expanded(tables: list[str]) -> list[Path]:
+    paths = [Path(table).expanduser() for table in tables]
+    return [file for p in paths for file in ([p] if p.exists() else search_tables(p).files)]
 
 
 def snakemake_command(words: Sequence[str]) -> list[str]:

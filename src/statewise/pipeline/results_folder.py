@@ -6,7 +6,8 @@ made. Any other file is the user's, and is never touched.
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,13 +18,23 @@ from statewise.pipeline.study import Study
 
 if TYPE_CHECKING:
     from statewise.data.trials import Trials
+    from statewise.io.recordings.discovery import Listed
 
 RECORD = ".statewise.json"
 OUTDATED = "outdated"
-_FIRST_FILES = {"trials": "trials.nc", "recording": "spikes/design.nc"}  # what each is read into
+# What each kind of data is read into.
+_FIRST_FILES = {
+    "trials": ["trials.nc"],
+    "recording": ["spikes/design.nc", "recordings/*/design.nc"],
+}
+_FITS = re.compile(r"pooled/|spikes/fits/|recordings/[^/]+/model.nc")
+# Of a recording's own folder, all but what only a new fit could replace.
+_FINAL_OF_RECORDING = re.compile(
+    r"recordings/[^/]+/(?!(design|model|scores|summaries/spike_(verdict|validation)).nc)"
+)
 _VERDICTS = {"report.html", "findings.csv"}
 _FINAL = _VERDICTS | {"trials.csv", "trials.parquet", "model.nc", "states.nc", "figures"}
-_FINAL |= {"contest.nc"}
+_FINAL |= {"recordings.csv", "contest.nc"}
 _FINAL |= {file for question in QUESTIONS for file in question.files}
 _HASHED_BYTES = 10_000_000
 
@@ -44,35 +55,50 @@ def _fingerprints(files: Iterable[str]) -> set[str]:
     return fingerprints
 
 
+def _spike_fingerprints(named: Sequence[str], files: Sequence[str]) -> set[str]:
+    # The largest file, and its namesakes in other probes, hold the spikes. Two recordings may
+    # well share another file, such as a table of trials.
+    paths = sorted(filter(Path.is_file, map(Path, files)), key=lambda f: f.stat().st_size)
+    return _fingerprints([*named, *(str(path) for path in paths if path.name == paths[-1].name)])
+
+
+def _is_final(name: str) -> bool:
+    return name.partition("/")[0] in _FINAL or bool(_FINAL_OF_RECORDING.match(name))
+
+
 class ResultsFolder:
-    """`tables` and `recording` are the files that `study` reads."""
+    """`tables` and `recording` are the files that `study` reads, unless it has `recordings`."""
 
     def __init__(
-        self, folder: str, study: Study, tables: Sequence[str], recording: Sequence[str]
+        self,
+        folder: str,
+        study: Study,
+        tables: Sequence[str],
+        recording: Sequence[str],
+        recordings: Iterable["Listed"] = (),
     ) -> None:
         self.folder, self.study, self.tables = Path(folder), study, tables
         self.data: dict[str, set[str]] = {}
         if study.choice:
             origin = "simulated" if study.choice.simulate else "downloaded"
             self.data["trials"] = _fingerprints(tables) or {origin}
-        if study.spikes:
+        if study.recordings:
+            each = (_spike_fingerprints(one.paths, one.files) for one in recordings)
+            self.data["recording"] = set().union(*each)
+        elif study.spikes:
             self.data["recording"] = self._recording_fingerprints(recording)
 
     def _recording_fingerprints(self, files: Sequence[str]) -> set[str]:
         if self.study.recording is None:
             download = self.study.spikes and self.study.spikes.source.download
             return _fingerprints(files[:1]) | {download.sha256} if download else {"simulated"}
-        # The largest file, and its namesakes in other probes, hold the spikes. Two recordings may
-        # well share another file, such as a table of trials.
-        paths = sorted(filter(Path.is_file, map(Path, files)), key=lambda f: f.stat().st_size)
-        spikes = [str(path) for path in paths if path.name == paths[-1].name]
         named = self.study.recording
-        return _fingerprints(([named] if isinstance(named, str) else named) + spikes)
+        return _spike_fingerprints([named] if isinstance(named, str) else named, files)
 
     def refuse_another_study(self) -> None:
         """Raise unless the folder has no fits, or has those of at least some of the same data."""
         record = _read_record(self.folder)
-        names = (name for name in record["files"] if name.startswith(("pooled/", "spikes/fits/")))
+        names = filter(_FITS.match, record["files"])
         fits = [self.folder / name for name in names if (self.folder / name).exists()]
         if not fits:
             return
@@ -138,7 +164,7 @@ class ResultsFolder:
         """
         planned, due = self._inside(planned), self._inside(due)
         ours = set(_read_record(self.folder)["files"])
-        outdated = {name for name in due if name.partition("/")[0] in _FINAL}
+        outdated = set(filter(_is_final, due))
         if self._inside(targets) <= planned:
             unused = ours - planned - self._inside(read)
             outdated |= {name for name in unused if not name.startswith("download/")}
@@ -149,6 +175,8 @@ class ResultsFolder:
             if (self.folder / name).exists():
                 (self.folder / OUTDATED / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.folder / name).replace(self.folder / OUTDATED / name)
+                if name.startswith("recordings/"):
+                    _remove_empty_folders(self.folder / name, len(Path(name).parts) - 1)
         data = {kind: sorted(fingerprints) for kind, fingerprints in self.data.items()}
         self.folder.mkdir(parents=True, exist_ok=True)
         partial = self.folder / f"{RECORD}.partial"
@@ -161,13 +189,17 @@ class ResultsFolder:
             old = self.folder / OUTDATED / name
             if old.exists() and (self.folder / name).exists():
                 old.unlink()
-                with suppress(OSError):
-                    for parent in old.parents[: len(Path(name).parts)]:
-                        parent.rmdir()
+                _remove_empty_folders(old, len(Path(name).parts))
 
     def _inside(self, files: Iterable[str]) -> set[str]:
         inside = (path for path in map(Path, files) if path.is_relative_to(self.folder))
         return {path.relative_to(self.folder).as_posix() for path in inside}
+
+
+def _remove_empty_folders(file: Path, levels: int) -> None:
+    with suppress(OSError):
+        for parent in file.parents[:levels]:
+            parent.rmdir()
 
 
 def _choices_made(trials: "Trials") -> set[tuple[str, bytes]]:
@@ -203,16 +235,25 @@ def _infer_record(folder: Path) -> dict[str, Any]:
     files = [folder / name for name in _FINAL - {"figures"}]
     for section in folder.glob("sections/*.json"):
         files += [section, *(folder / f"figures/{section.stem}.{kind}" for kind in ("png", "pdf"))]
-    for stage in ("designs", "pooled", "subjects", "summaries", "synthetic", "spikes"):
+    for stage in (
+        "designs",
+        "pooled",
+        "subjects",
+        "summaries",
+        "synthetic",
+        "spikes",
+        "recordings",
+    ):
         files += filter(_attributes, folder.glob(f"{stage}/**/*.nc"))
-    data: dict[str, Collection[str]] = {}
-    for kind, name in _FIRST_FILES.items():
-        if attributes := _attributes(folder / name):
+    data: dict[str, set[str]] = {}
+    for kind, patterns in _FIRST_FILES.items():
+        firsts = (file for pattern in patterns for file in folder.glob(pattern))
+        for attributes in filter(None, map(_attributes, firsts)):
             checksums = json.loads(attributes.get("input_checksums", "{}"))
             fingerprints = {*checksums.values(), *map(_place, checksums)}
             if any(Path(file).is_relative_to(folder / "download") for file in checksums):
                 fingerprints.add("downloaded")
-            data[kind] = fingerprints or {"simulated"}
+            data.setdefault(kind, set()).update(fingerprints or {"simulated"})
     return {"data": data, "files": [file.relative_to(folder).as_posix() for file in files]}
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from statewise.io.recordings.list_settings import RecordingInclusion, Recordings
 from statewise.io.undecided import refuse_undecided
 from statewise.pipeline.choice_study import ChoiceStudy
 from statewise.pipeline.spike_study import SpikeStudy
@@ -25,6 +26,11 @@ class Study(Settings):
     """Trial tables: files, folders or globs."""
     recording: str | list[str] | None = None
     """A spike recording: a file, a folder, or a list of the folders of one session's probes."""
+    recordings: Recordings | None = None
+    """[Many recordings](many-recordings.md), each fitted alone: a folder of sessions, a glob, or a
+    list of paths and of entries with the keys below."""
+    include_recordings: RecordingInclusion = Field(default_factory=RecordingInclusion)
+    """What each of `recordings` needs, or else it is left out."""
     choice: ChoiceStudy | None = None
     """The choice model's settings."""
     spikes: SpikeStudy | None = None
@@ -42,7 +48,7 @@ class Study(Settings):
     def _needs_a_model(self) -> Self:
         if self.choice is None and self.spikes is None:
             raise ValueError("a study needs a `choice` block, a `spikes` block or both.")
-        for key, block in (("trials", "choice"), ("recording", "spikes")):
+        for key, block in (("trials", "choice"), ("recording", "spikes"), ("recordings", "spikes")):
             if getattr(self, key) is not None and getattr(self, block) is None:
                 raise ValueError(f"`{key}` is set, but there is no `{block}` block to use it.")
         if self.trials is not None and self.choice and self.choice.simulate:
@@ -50,4 +56,18 @@ class Study(Settings):
                 "`trials` is set, but this study simulates its trials. For your own, draft a "
                 "study with `statewise init`, or use `--configfile config/ibl.yaml`."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _suits_many_recordings(self) -> Self:
+        if self.recordings is None or self.spikes is None:
+            if self.include_recordings != RecordingInclusion():
+                raise ValueError("`include_recordings` has no effect without `recordings`.")
+            return self
+        if self.recording is not None:
+            raise ValueError("set `recording` for one session or `recordings` for many, not both.")
+        for key in {"download", "simulate", "session_name"} & {*self.spikes.source.changed()}:
+            raise ValueError(f"`spikes.source.{key}` is for one `recording`, not for `recordings`.")
+        if self.spikes.ablations:
+            raise ValueError("`spikes.ablations` is for one `recording`, not for `recordings`.")
         return self

@@ -112,7 +112,7 @@ def test_a_list_of_phy_folders(tmp_path):
     with pytest.raises(InputError, match="twice"):
         read_recording([folders[0], folders[0]])
     (TRIALS + 1).to_csv(folders[1] / "trials.csv", index=False)
-    with pytest.raises(InputError, match="each session its own study"):
+    with pytest.raises(InputError, match="list sessions as `recordings`"):
         read_recording(folders)
 
 

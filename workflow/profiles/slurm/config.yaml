@@ -50,6 +50,14 @@ set-resources:
   spike_held_out: *spike_fit
   spike_ablations: *spike_fit
 
+  # Each of many recordings has one job for all of its folds. recording_design sizes itself.
+  recording_fits:
+    mem_mb: attempt * int(2000 + 100 * input.size_mb)
+    runtime: 3 ** (attempt - 1) * int(30 + 20 * input.size_mb)
+  recording_figures: *spike_fit
+  check_recordings:  # it holds one design at a time
+    mem_mb: attempt * int(2000 + 15 * max(input.size_files_mb, default=0))
+
 set-threads:
   fit_pooled: 4
   fit_subjects: 4

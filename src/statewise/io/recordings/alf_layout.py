@@ -8,7 +8,7 @@ from statewise.errors import InputError
 from statewise.io.files import collection_of, revision_of
 from statewise.io.undecided import Unset, quoted
 
-ONE_SESSION = "A list as `recording` is for one session's probes; give each session its own study."
+ONE_SESSION = "A list as `recording` is for one session's probes; list sessions as `recordings`."
 _SORTERS = ("iblsorter", "pykilosort")  # the IBL's own order of preference
 _ROLES = {"times": "spikes.times", "clusters": "spikes.clusters", "metrics": "clusters.metrics"}
 _REGIONS = ("clusters.acronym", "clusters.brainLocationAcronyms_ccf_2017")

@@ -64,7 +64,7 @@ def is_recording(paths: Sequence[Path]) -> bool:
         return False
 
 
-class _SourceDraft:
+class SourceDraft:
     """The `source` block: what is clear, and what is left to the user."""
 
     def __init__(self) -> None:
@@ -100,7 +100,7 @@ class _SourceDraft:
         return ["  source:", *lines] if lines else []
 
 
-def _sort_paths(paths: Sequence[Path], source: _SourceDraft) -> list[Path]:
+def _sort_paths(paths: Sequence[Path], source: SourceDraft) -> list[Path]:
     """Those that hold spikes. The others go to `source`."""
     spikes = []
     for path in paths:
@@ -123,7 +123,7 @@ def _sort_paths(paths: Sequence[Path], source: _SourceDraft) -> list[Path]:
     return spikes
 
 
-def _preview(paths: list[Path], source: _SourceDraft) -> tuple[Layout, Recording]:
+def preview(paths: list[Path], source: SourceDraft) -> tuple[Layout, Recording]:
     """Read the recording, with a stand-in for each setting that it leaves open."""
     try:
         layout = locate(paths, RecordingSource.parse(source.values))
@@ -175,7 +175,7 @@ def _regions(recording: Recording) -> list[str]:
 
 def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
     """The YAML of the `recording` and `spikes` keys, and the assumptions that it makes."""
-    source = _SourceDraft()
+    source = SourceDraft()
     spikes = _sort_paths(paths, source)
     names = [str(path) for path in spikes]
     named = quoted(names if len(names) > 1 else names[0])
@@ -183,12 +183,18 @@ def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
         named, spikes = f"{DECIDE}  # one of {named}", spikes[:1]
         if format_of(spikes[0]) == "phy":
             named += ", or the list if they are one session's probes"
-    layout, recording = _preview(spikes, source)
+    layout, recording = preview(spikes, source)
     assumptions = [f"{path} holds the spikes." for path in spikes]
     assumptions += [f"{file} holds the {role}." for role, file in layout.tables.items()]
     assumptions += [f"{file} holds continuous signals." for file in layout.signal_tables]
     assumptions += [f"{file} describes the units." for file in {*layout.unit_tables.values()}]
-    design = DesignDraft(recording)
+    block, assumed = draft_spike_block(recording, source)
+    return f"recording: {named}\n\n{block}", assumptions + assumed
+
+
+def draft_spike_block(recording: Recording, source: SourceDraft) -> tuple[str, list[str]]:
+    """The YAML of the `spikes` key that suits `recording`, and the assumptions that it makes."""
+    design, assumptions = DesignDraft(recording), []
     epochs = design.epochs
     # Against a stand-in for the spikes' clock, nothing can be learned of the trials'.
     unclear = ["task_clock"] if "spike_clock" in source.open else _unclear_clocks(recording, epochs)
@@ -210,8 +216,6 @@ def draft_spike_study(paths: Sequence[Path]) -> tuple[str, list[str]]:
         "Held-out trials choose among two, three and four states, and test them against no states.",
     ]
     lines = [
-        f"recording: {named}",
-        "",
         "spikes:",
         *source.lines(),
         *design_lines,

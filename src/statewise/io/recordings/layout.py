@@ -33,7 +33,7 @@ _FOLDERS = {
     "tables": {"spikes": [f"[Ss]pikes{suffix}" for suffix in KINDS]},
 }
 _OPTIONAL = ("params", "cells", "path")
-_PROBE = re.compile(r"(?i)(probe|imec|shank|tetrode|array|headstage)[\W_]?\d*[a-z]?")
+PROBE = re.compile(r"(?i)(probe|imec|shank|tetrode|array|headstage)[\W_]?\d*[a-z]?")
 
 
 class Layout(NamedTuple):
@@ -142,7 +142,7 @@ def _require_probes(places: list[Path]) -> None:
     paths = [place.resolve() for place in places]
     for folders in zip(*(path.parts for path in paths), strict=False):
         if len(set(folders)) > 1:
-            if len({_PROBE.sub("probe", folder) for folder in folders}) == 1:
+            if len({PROBE.sub("probe", folder) for folder in folders}) == 1:
                 return
             break
     raise InputError(
@@ -158,7 +158,7 @@ def _named(key: str, given: str) -> Path:
     return file
 
 
-def _called(name: str, folders: list[Path]) -> list[Path]:
+def tables_called(name: str, folders: list[Path]) -> list[Path]:
     """The tables in `folders` with this name, such as trials.csv or Trials.xlsx."""
     patterns = [f"[{name[0].upper()}{name[0]}]{name[1:]}{suffix}" for suffix in KINDS]
     return [file for folder in folders if (file := _find(folder, patterns))]
@@ -172,7 +172,9 @@ def _unit_tables(
         return dict.fromkeys(probes, _named("unit_table", source.unit_table))
     shared = [folder for folder in folders if folder not in probes.values()]
     own = {name: [place] * (place in folders) for name, place in probes.items()}
-    return {name: found[0] for name in probes if (found := _called("units", own[name] + shared))}
+    return {
+        name: found[0] for name in probes if (found := tables_called("units", own[name] + shared))
+    }
 
 
 def _tables(folders: list[Path], source: RecordingSource) -> dict[str, Path]:
@@ -182,7 +184,7 @@ def _tables(folders: list[Path], source: RecordingSource) -> dict[str, Path]:
         if (given := getattr(source, name)) is not None:
             tables[name] = _named(name, given)
             continue
-        for file in _called(name, folders):
+        for file in tables_called(name, folders):
             if tables.setdefault(name, file) != file and not filecmp.cmp(tables[name], file, False):
                 raise InputError(f"{tables[name]} and {file} differ. {alf_layout.ONE_SESSION}")
     return tables
@@ -224,7 +226,7 @@ def locate(recording: Paths, source: RecordingSource) -> Layout:
     probes = dict(zip(names, (files for _, files in found), strict=True))
     unit_tables = _unit_tables(dict(zip(names, places, strict=True)), beside, source)
     signals = [_named("signals", file) for file in source.signal_files]
-    signals = _called("signals", beside)[:1] if source.signals is None else signals
+    signals = tables_called("signals", beside)[:1] if source.signals is None else signals
     alf_signals = alf_layout.find_signals(places[0]) if kind == "alf" else {}
     layout = Layout(kind, probes, tables, alf_trials, notes, unit_tables, signals, alf_signals)
     read = {file.resolve() for file in layout.files}

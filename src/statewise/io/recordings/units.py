@@ -21,6 +21,14 @@ _CURATED_COLUMNS = ("group", "cluster_group")
 _SORTER_COLUMNS = ("label", "kslabel", "ks_label", "ks2_label")
 
 
+class NoSuchUnits(InputError):
+    """No unit has this `value` in `column`, or as its label. With no value, no unit is kept."""
+
+    def __init__(self, message: str, column: str = "", value: object = None) -> None:
+        super().__init__(message)
+        self.column, self.value = column, value
+
+
 def _quality(units: pd.DataFrame) -> pd.Series | None:
     """Each unit's label. Words come before scores, and a curator's rejection before all else."""
     scores = set(map(fold, units.select_dtypes(["number", "bool"]).columns))
@@ -51,12 +59,14 @@ def _quality(units: pd.DataFrame) -> pd.Series | None:
 
 
 def _among(
-    values: pd.Series, wanted: Sequence[object], known: set[str], key: str, where: str
+    values: pd.Series, wanted: Sequence[object], known: set[str], column: str, where: str
 ) -> Bools:
+    key = f"units.{column}" if column else "labels"
     for value in wanted:
         if comparable(value) not in known:
             hint = suggest(comparable(value), sorted(known))
-            raise InputError(f"`spikes.source.{key}`: no unit has {value!r} in {where}. {hint}")
+            message = f"`spikes.source.{key}`: no unit has {value!r} in {where}. {hint}"
+            raise NoSuchUnits(message, column, value)
     return values.isin(map(comparable, wanted)).to_numpy(bool, copy=True)
 
 
@@ -71,7 +81,7 @@ def choose_units(
             kept = ~quality.isin(_NO_NEURON).to_numpy(bool)
         else:
             known = _PHY_LABELS if present <= _PHY_LABELS else present
-            kept = _among(quality, source.labels, known, "labels", where)
+            kept = _among(quality, source.labels, known, "", where)
         for verb, which in (("kept", kept), ("left out", ~kept)):
             counts = quality[which].value_counts().head(10).items()
             if listed := ", ".join(f"{count} {name}" for name, count in counts):
@@ -88,7 +98,7 @@ def choose_units(
             if n_empty := np.isnan(measures[kept]).sum():
                 notes.append(f"{n_empty} units have no {name!r}, and are left out.")
             if not wanted.hold(measures).any():
-                raise InputError(
+                raise NoSuchUnits(
                     f"`spikes.source.units.{name}`: no unit in {where} lies within the bounds. Its "
                     f"values run from {np.fmin.reduce(measures):g} to {np.fmax.reduce(measures):g}."
                 )
@@ -96,11 +106,11 @@ def choose_units(
             continue
         values = column.map(comparable)
         allowed = wanted if isinstance(wanted, list) else [wanted]
-        kept &= _among(values, allowed, set(values), f"units.{name}", where)
+        kept &= _among(values, allowed, set(values), name, where)
     if source.units:
         notes.append(f"`source.units` leaves {kept.sum()} of {len(kept)} units.")
     if not kept.any():
-        raise InputError(
+        raise NoSuchUnits(
             f"No unit in {where} is kept by `spikes.source.labels` and `units`. Unless `labels` "
             f"lists them, these are left out: {', '.join(sorted(_NO_NEURON))}."
         )

@@ -1,0 +1,1 @@
+"""What many recordings say together, with animals or sessions as the samples."""

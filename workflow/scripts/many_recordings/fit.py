@@ -1,0 +1,20 @@
+from statewise.io.recordings.reading import Reading
+from statewise.pipeline.job import running
+from statewise.pipeline.one_recording import analyse_recording
+from statewise.pipeline.spike_study import SpikeStudy
+from statewise.spikes.design.spike_design import SpikeDesign
+
+with running(snakemake) as job:
+    stored = job.load("design")
+    reading = Reading.stored_in(stored)
+    if reading.left_out:
+        for place in range(len(job.output)):
+            job.save(reading.attached_to(), place)
+    else:
+        design, study = SpikeDesign.from_dataset(stored), SpikeStudy.parse(job.settings["spikes"])
+        with reading.naming_errors():
+            results = analyse_recording(design, study, job.settings["seed"], paths=True)
+        job.save(results.model.to_dataset(), "model", settings=results.model.settings())
+        job.save(results.scores, "scores")
+        job.save(results.verdict, "spike_verdict")
+        job.save(results.validation, "spike_validation")

@@ -19,6 +19,7 @@ PARTS = (
     "dynamic",
     "bandits",
 )
+PARTS += ("many_recordings",)
 
 warnings.simplefilter("ignore")
 if unknown := set(sys.argv[1:]) - set(PARTS):

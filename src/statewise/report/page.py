@@ -28,6 +28,8 @@ HEADLINES = {
     "transition_inputs_supported",
     "n_subjects",
     "n_trials",
+    "n_recordings",
+    "n_recordings_supported",
     "n_states",
     "heldout_bits",
     "gain_over_glm",

@@ -1,6 +1,5 @@
 """One study's settings applied to each of many recordings, which do not all hold the same."""
 
-import hashlib
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +17,7 @@ from statewise.io.recordings.units import NoSuchUnits
 from statewise.spikes.design.binning import bin_recording
 from statewise.spikes.design.settings import Epoch, Regressors
 from statewise.spikes.design.spike_design import SpikeDesign
-from statewise.support.arrays import Array
+from statewise.support.arrays import Floats
 
 
 class _TooLittle(Exception):
@@ -75,8 +74,9 @@ def _require(count: int, least: int, what: str) -> None:
         raise _TooLittle(f"It has {count} of the {least} {what} that a recording needs.")
 
 
-def _digest(*arrays: Array) -> str:
-    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+def _digest(times: Floats) -> str:
+    """The same for the same times, in any order and from any format."""
+    return f"{len(times)} {np.rint(times * 1e6).astype(np.int64).sum()}"
 
 
 def adapted_design(
@@ -106,6 +106,6 @@ def adapted_design(
         raise InputError(f"In the recording {', '.join(listed.paths)}: {error}") from None
     lacking = list(dict.fromkeys(lacking))
     notes = [f"It is fitted without {', '.join(lacking)}, which it lacks."] if lacking else []
-    digests = _digest(np.sort(design.totals()), design.lengths), _digest(design.starts.round(3))
+    digests = _digest(recording.times), _digest(design.starts)
     reading = Reading(listed.label, *names, "", lacking, len(design.lengths), *digests)
     return replace(design, notes=(*design.notes, *notes)), reading

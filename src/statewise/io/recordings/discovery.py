@@ -209,7 +209,7 @@ def list_recordings(
     for n, (found, _, own) in enumerate(located):
         if own.session:  # one file may give several recordings
             labels[n] = f"{found.place.stem} {' '.join(map(_plain, own.session.values()))}"
-    listed = {}
+    listed: dict[str, Listed] = {}
     for name, label, (found, layout, own) in zip(
         folder_names(labels), labels, located, strict=True
     ):

@@ -61,8 +61,8 @@ def animal_and_session(place: Path, label: str) -> tuple[str, str]:
     would count as independent.
     """
     parts, animal = _parts(place), ""
-    for found in filter(None, map(_ANIMAL.search, parts)):
-        animal = found[1] or found[2]
+    for named in filter(None, map(_ANIMAL.search, parts)):
+        animal = named[1] or named[2]
     dated = [(n, found) for n, part in enumerate(parts) if (found := _SESSION.search(part))]
     first_in_label = len(parts) - len(label.split("/"))
     # The IBL's sessions are subject/date/number.

@@ -18,7 +18,7 @@ class Reading(NamedTuple):
     Attributes:
         left_out: Why it is not fitted, or "". Its files then hold nothing else.
         lacking: What the study names but the recording lacks.
-        spikes, trials: Digests of its counts and of its trials' times, to tell a copy by.
+        spikes, trials: Digests of their times, to tell a copy by.
     """
 
     label: str

@@ -18,8 +18,8 @@ STATES = [RATES, WEIGHTS]  # the kinds of contender that have states; the rest a
 
 # The contest always uses the default model, or else bursts and drift would pass for states.
 ROBUST = {name: getattr(Fitting(), name) for name in PAPER_MODEL}
-# Nats a spike at which the states' EM stops. Its last iterations change no held-out score.
-_TOLERANCE = 3e-5
+# Nats a spike at which the states' EM stops. Later iterations hardly move a held-out score.
+_TOLERANCE = 5e-5
 
 Model = SpikeGLMHMM | SpikeLatents
 

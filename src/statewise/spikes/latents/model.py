@@ -68,7 +68,7 @@ class SpikeLatents(Estimator):
     n_latents: int = 2
     _: KW_ONLY
     seed: int = 0
-    tolerance: float = 1e-5
+    tolerance: float = 2e-5
     max_iterations: int = 500
 
     def check_settings(self) -> None:

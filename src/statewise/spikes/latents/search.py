@@ -22,6 +22,7 @@ from statewise.support.arrays import Floats, Ints
 LEAST_DISPERSION = 1e-4  # as good as Poisson
 # The precisions of Gaussian priors about 0, which steady the neurons with few spikes.
 _LOADING_PRIOR, _BEND_PRIOR, _INITIAL_PRIOR = 1.0, 10.0, 0.1
+_MEAN_OF_SKEW, _SLOPE_OF_TAILS = 0.63, 1.5  # of those terms, over a standard normal latent
 _WINDOW = 5  # iterations over which the stopping rule averages the gain
 
 
@@ -87,7 +88,7 @@ class Objective:
         self.origin = start._replace(dynamics=_free(start.dynamics))
         information = curvature.log_mean[:, None]
         reach = (start.loadings**2).sum(axis=1, keepdims=True) / start.spread
-        bend_spread = (0.1 + reach) ** [2, 3] * [0.3, 0.6]
+        bend_spread = (0.3 + 0.7 * reach) ** [2, 3] * [0.5, 0.4]
         # How much of each latent the spikes reveal, from 0 to 1.
         signal = (information * start.loadings**2).sum(axis=0) / (1 - np.diag(start.dynamics) ** 2)
         n_bins = float(bins.packing.scored.sum())
@@ -100,6 +101,10 @@ class Objective:
             0.3 * n_bins * np.outer(seen, seen) + 1,
             float(bins.packing.opens.sum()) * seen + _INITIAL_PRIOR,
         )
+        # A bend also shifts the mean or the slope, which its step undoes, or else the search would
+        # have to creep along a narrow valley.
+        self._shift = _MEAN_OF_SKEW * reach[:, 0]
+        self._tilt = _SLOPE_OF_TAILS * reach * start.loadings / np.sqrt(start.spread)
         self._units = _flat(curvatures) ** -0.5
         self._ends = np.cumsum([part.size for part in start])[:-1]
 
@@ -116,6 +121,8 @@ class Objective:
         parts = zip(np.split(step * self._units, self._ends), self.origin, strict=True)
         moves = [part.reshape(like.shape) for part, like in parts]
         moves[0] = np.einsum("nij,nj->ni", self.curvature.whitening, moves[0])
+        moves[0][:, 0] -= self._shift * moves[2][:, 0]
+        moves[1] -= self._tilt * moves[2][:, 1:]
         return Parameters(*map(np.add, self.origin, moves))
 
     def parameters(self, step: Floats) -> Parameters:
@@ -129,6 +136,8 @@ class Objective:
         pulls = Parameters(*map(np.multiply, priors, moved))
         slopes = slopes._replace(dynamics=_through_stable(moved.dynamics, slopes.dynamics))
         slopes = Parameters(*map(np.subtract, pulls, slopes))
+        slopes.bends[:, 0] -= self._shift * slopes.weights[:, 0]
+        slopes.bends[:, 1] -= (self._tilt * slopes.loadings).sum(axis=1)
         whitened = np.einsum("nij,ni->nj", self.curvature.whitening, slopes.weights)
         loss = 0.5 * float(_flat(pulls) @ _flat(moved)) - value
         return loss, _flat(slopes._replace(weights=whitened)) * self._units

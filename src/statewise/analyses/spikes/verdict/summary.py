@@ -26,9 +26,9 @@ from statewise.validation.verdict import Verdict
 QUESTION = "Do the neurons switch between states?"
 _BLOCKS = "with a 95% interval over blocks of neighbouring trials"
 _ROBUST_NOTE = (
-    "Both sides of this contest use negative binomial counts, saturating history and drift, "
-    "although the study's other results use another model. Without these, a neuron's own bursts "
-    "and drift would pass for states."
+    "Both sides of this contest use the default model, with negative binomial counts, saturating "
+    "history, drift and the default `state_penalty`, although the study's other results do not. "
+    "Without it, a neuron's own bursts and drift would pass for states."
 )
 
 

@@ -145,7 +145,7 @@ CASES = {
     "No effect, by trial": (Case("trials"), 200),
     "No effect, by session, no states": (Case("sessions", has_states=False), 200),
     "No effect, in blocks, no states": (Case("blocks", has_states=False), 200),
-    "No effect, in blocks, 5 subjects": (Case("blocks", subjects=5), 200),
+    "No effect, in blocks, 5 subjects": (Case("blocks", subjects=5), 800),
     "No effect, three doses, 5 subjects": (Case("sessions", subjects=5, levels=3), 200),
     "No effect, by session, 1 subject": (Case("sessions", subjects=1, sessions=40), 200),
     "No effect, in blocks, 1 subject": (Case("blocks", subjects=1), 200),

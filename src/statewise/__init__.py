@@ -27,6 +27,8 @@ _HOMES = {
     "check_states": "statewise.analyses.choice.checks.summary",
     "compare_across_days": "statewise.analyses.choice.across_days.summary",
     "compare_conditions": "statewise.analyses.choice.conditions.summary",
+    "compare_covariate_sets": "statewise.analyses.choice.covariate_sets.summary",
+    "measure_detection": "statewise.analyses.choice.detection.summary",
     "compare_groups": "statewise.analyses.choice.groups.summary",
     "compare_pairwise": "statewise.analyses.choice.pairwise.summary",
     "compare_response_time": "statewise.analyses.choice.response_time.summary",

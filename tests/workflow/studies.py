@@ -70,6 +70,7 @@ def with_every_stage(**choice):
         ("recovery", "checks", "across_days", "pairwise", "response_time"), True
     )
     table = TINY["choice"]["table"] | {"group": "strain", "response_time": "rt"}
+    analyses["covariate_sets"] = {"no stimulus": {"without": "stimulus"}}
     return tiny(table=table, prior_sds=[1, 4], **analyses, **choice) | {"spikes": SPIKES}
 
 

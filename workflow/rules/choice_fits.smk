@@ -157,6 +157,26 @@ rule search_priors:
         "../scripts/choice_fits/search_priors.py"
 
 
+rule fit_covariate_set:
+    input:
+        trials=f"{OUT}/trials.nc",
+        pooled=pooled_file(),
+    output:
+        f"{OUT}/pooled/set_{{digest}}.nc",
+    log:
+        f"{OUT}/logs/pooled_set_{{digest}}.log",
+    priority: 22
+    conda:
+        ENVIRONMENT
+    threads: FIT_THREADS
+    params:
+        code=code("choice_fits/fit_covariate_set.py"),
+        inputs=lambda wildcards: COVARIATE_SETS[wildcards.digest],
+        tau=None if CHOICE.tau == "auto" else CHOICE.tau,
+    script:
+        "../scripts/choice_fits/fit_covariate_set.py"
+
+
 rule decode_states:
     input:
         design=design_file(),

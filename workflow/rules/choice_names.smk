@@ -3,6 +3,10 @@
 # A fit's file is named after its K and its transitions: `fixed`, `tau-4`, or `driven` where no
 # covariate uses τ. A fit depends on no other point of the grid, so adding one reruns no other.
 
+import hashlib
+
+from statewise.choice.covariates.sets import inputs_of_sets
+
 CHOICE = STUDY.choice
 STATE_GRID = CHOICE.state_grid
 TAU_GRID = [f"tau-{tau:.12g}" for tau in CHOICE.tau_grid]
@@ -26,6 +30,12 @@ SYNTHETIC_SETS = {"driven": TRANSITIONS, "fixed": "fixed"} if HAS_INPUTS else {"
 
 # The figures for each K in `also_show` end in `_K5` and so on, as does the summary behind them.
 ALSO_SHOWN = {f"_K{k}": k for k in sorted(CHOICE.also_show) if k != K}
+
+# A covariate set's file is named by a digest of its inputs, so no other set or new name refits it.
+COVARIATE_SETS = {
+    hashlib.sha256(inputs.model_dump_json().encode()).hexdigest()[:12]: inputs.plain()
+    for inputs in inputs_of_sets(CHOICE, CHOICE.covariate_sets).values()
+}
 
 
 wildcard_constraints:
@@ -105,6 +115,7 @@ def choice_results():
         "states": f"{OUT}/states.nc",
         "contest": CONTEST,
         "pooled_grid": [pooled_file(k) for k in STATE_GRID],
+        "set_fits": [f"{OUT}/pooled/set_{digest}.nc" for digest in COVARIATE_SETS],
         "synthetic": [f"{OUT}/synthetic/{truth}.nc" for truth in SYNTHETIC_SETS],
     }
 

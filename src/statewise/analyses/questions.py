@@ -52,6 +52,13 @@ def _figures(spikes: Any) -> dict[str, Any]:
 QUESTIONS = [
     Question("choice/verdict", needs=["contest"], when=lambda choice: choice.verdict),
     Question("choice/rates", needs=["design", "pooled"], when=lambda choice: choice.fits_rates),
+    Question("choice/detection", needs=["design", "pooled"], when=lambda choice: choice.table.go),
+    Question(
+        "choice/covariate_sets",
+        needs=["design", "pooled", "set_fits"],
+        when=lambda choice: choice.covariate_sets,
+        settings=lambda choice: {"names": list(choice.covariate_sets)},
+    ),
     Question(
         "choice/checks",
         needs=["design", "pooled", "pooled_grid", "block", "n_jobs"],

@@ -228,7 +228,7 @@ class ChoiceGLMHMM(FittedChoiceModel):
             self.warnings_ = list(diagnose(found, data, self.occupancy_, names, glm))
             if prior is None and data.responded.any():  # a state is named by its choices
                 traits = Traits.of(self.parameters_.weights, given)
-                self.reorder(*describe_states(traits, self.choices_))
+                self.reorder(*describe_states(traits, self.choices_, self.recipe_))
 
     # Applying it
 

@@ -66,7 +66,20 @@ def _rates_by_answer(design: Design) -> Floats:
     counts, rewards = tally(pairs, (n + 1, n)), tally(pairs, (n + 1, n), design.outcome[known] > 0)
     rates = np.where(counts, rewards / np.maximum(counts, 1), np.eye(n + 1, n))
     rates[n] = np.where((counts[n] >= _ENOUGH_TRIALS) & (rewards[n] == 0), 0.0, np.nan)
+    if design.recipe.miss:  # it must not keep the reward that a real response earned
+        rates[n, -1] = rewards[n, -1] / max(counts[n, -1], 1)
     return rates
+
+
+def outcomes_to_replay(design: Design, rng: np.random.Generator) -> Floats:
+    """(trial,): what a simulated response earns where the `Schedule` does not say.
+
+    That is the real outcome. A real miss has none to offer, so it borrows a random response's.
+    """
+    outcome, missed = design.outcome.copy(), design.data.y == len(design.recipe.responses)
+    if missed.any() and len(earned := outcome[design.data.responded & ~missed]):
+        outcome[missed] = rng.choice(earned, missed.sum())
+    return outcome
 
 
 def _local_rates(design: Design) -> Floats:

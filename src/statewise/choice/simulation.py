@@ -15,7 +15,13 @@ from statewise.choice.covariates.trial_by_trial import (
 )
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import MIN_SPREAD, Parameters
-from statewise.choice.rewards import NO_SCHEDULE, Schedule, reward_chance, schedule_of
+from statewise.choice.rewards import (
+    NO_SCHEDULE,
+    Schedule,
+    outcomes_to_replay,
+    reward_chance,
+    schedule_of,
+)
 from statewise.hmm.sampling import Sampler, draw, draw_state
 from statewise.support.arrays import Floats, Ints
 from statewise.support.jit import kernel
@@ -45,6 +51,7 @@ def _simulate(
     program: Program,
     columns: Floats,
     forced: Floats,
+    n_responses: int,  # a choice beyond these is a miss, which history takes for no response
     schedule: Schedule,
     luck: Floats,
     lengths: Ints,
@@ -84,6 +91,7 @@ def _simulate(
                 chance = reward_chance(schedule, t, made, waiting)
                 if not math.isnan(y[t] + chance):
                     outcome[t] = 1.0 if (luck[t] if len(luck) else 0.5) < chance else -1.0
+                made = made if made < n_responses else math.nan
                 after_choice(program, columns, t, trial, made, outcome[t], memory)
             t += 1
 
@@ -98,16 +106,18 @@ def simulate(
 
     With a design the loop is closed: history covariates follow the simulated choices, and each
     outcome is drawn by the task's `Schedule`. Other columns, forced trials and which trials have
-    no response are replayed. With bare arrays the covariates stay as they are.
+    no response (unless that is a choice) are replayed. With bare arrays the covariates stay as
+    they are.
     """
     if isinstance(given, Design):
         data, program, columns = given.data, given.recipe.program(), given.source_matrix()
-        schedule, outcome = schedule_of(given), given.outcome.copy()
+        schedule, outcome = schedule_of(given), outcomes_to_replay(given, rng)
+        n_responses = len(given.recipe.responses)
         forced = np.empty(0) if given.forced is None else given.forced
         X, U, Z = (np.empty_like(matrix) for matrix in (data.X, data.U, data.Z))
     else:
         data, program, columns = given, NO_PROGRAM, np.empty((0, 0))
-        schedule, outcome, forced = NO_SCHEDULE, np.empty(0), np.empty(0)
+        schedule, outcome, forced, n_responses = NO_SCHEDULE, np.empty(0), np.empty(0), 0
         X, U, Z = (
             np.require(matrix, requirements=["C", "W"]) for matrix in (data.X, data.U, data.Z)
         )
@@ -123,6 +133,7 @@ def simulate(
         program,
         columns,
         forced,
+        n_responses,
         schedule,
         luck,
         data.lengths,

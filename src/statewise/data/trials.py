@@ -55,6 +55,8 @@ class Trials:
         reward_probabilities: (trial, choice), the task's schedule, or NaN where that is not known.
         baited: Whether a reward, once scheduled, waits until its choice is made.
         condition: Each trial's level of the condition that `compare_conditions` tests.
+        miss: The name of the last choice, if that stands for no response.
+        go: In a detection task, the choice that reports the signal.
     """
 
     table: pd.DataFrame
@@ -73,6 +75,13 @@ class Trials:
     reward_probabilities: Floats | None = None
     baited: bool = False
     condition: TrialCondition | None = None
+    miss: str | None = None
+    go: str | None = None
+
+    @property
+    def missed(self) -> Bools:
+        """(trial,): no response, whether or not that is a choice of its own."""
+        return self.choice == len(self.choices) - 1 if self.miss else np.isnan(self.choice)
 
     def locate(self, trial: int) -> str:
         """Where the user finds this trial, as "trials.csv, row 12"."""

@@ -4,10 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from statewise.choice.covariates.sets import MAX_SETS, CovariateSet, inputs_of_sets
 from statewise.choice.covariates.settings import Inputs, Span
 from statewise.choice.example_settings import CohortSettings
 from statewise.choice.limits import MAX_STARTS, MAX_STATES
 from statewise.io.trials.settings import DownloadSettings, TableSettings
+from statewise.support.settings import Name
 
 StateCount = Annotated[int, Field(ge=1, le=MAX_STATES)]
 StartCount = Annotated[int, Field(ge=1, le=MAX_STARTS)]
@@ -65,6 +67,8 @@ class ChoiceStudy(Inputs):
     """Set the states against the best model without them, and open the report with the result."""
     checks: bool = True
     """Compare with the lapse model; draw posterior predictive checks and calibration."""
+    covariate_sets: dict[Name, CovariateSet] = Field(default_factory=dict, max_length=MAX_SETS)
+    """Other sets of inputs by name, to compare with the study's own on held-out choices."""
     across_days: bool = False
     """Let each state's weights change from session to session, and compare with static states."""
     pairwise: bool = False
@@ -86,6 +90,7 @@ class ChoiceStudy(Inputs):
             raise ValueError("`table` has no effect on simulated trials. Remove it.")
         if self.pairwise and not self.transition_inputs:
             raise ValueError("`pairwise` needs `transition_inputs`.")
+        inputs_of_sets(self, self.covariate_sets)
         return self
 
     @property

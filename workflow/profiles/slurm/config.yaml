@@ -38,6 +38,7 @@ set-resources:
   compare_across_days: *choice_fit
   compare_pairwise: *choice_fit
   compare_response_time: *choice_fit
+  fit_covariate_set: *choice_fit
   fit_synthetic: *choice_fit
 
   # Spike counts are stored compressed. spike_design sizes itself, by the recording's spikes.
@@ -68,6 +69,7 @@ set-threads:
   compare_across_days: 4
   compare_pairwise: 4
   compare_response_time: 4
+  fit_covariate_set: 4
   fit_synthetic: 4
 
 # Short jobs that are ready together share one submission, so they wait in the queue once.

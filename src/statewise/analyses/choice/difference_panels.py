@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from statewise.plots.marks import categories
 from statewise.plots.section import Table, table, with_interval
 from statewise.support.arrays import Array
+from statewise.validation.findings import significance_tests_in
 
 _COLOURS = ("#332288", "#CC6677", "#117733", "#DDAA33", "#88CCEE", "#882255", "#44AA99", "#777777")
 _MAX_PANELS = 18
@@ -61,3 +62,17 @@ def clearest(summary: xr.Dataset, compared: str, what: str = "differences") -> T
         ("p", rows["p"], ".2g"),
         ("Corrected p", rows["p_corrected"], ".2g"),
     )
+
+
+def tests_table(summary: xr.Dataset, title: str, spec: str) -> list[Table]:
+    """A table of all the summary's tests, if it has any. `spec` formats the differences."""
+    if not (tests := significance_tests_in(summary)):
+        return []
+    intervals = [with_interval(test.estimate, test.low, test.high, spec) for test in tests]
+    columns = (
+        ("Comparison", [test.measure for test in tests], ""),
+        ("Difference (95% interval)", intervals, ""),
+        ("p", [test.p_value for test in tests], ".2g"),
+        ("Corrected p", [test.corrected_p_value for test in tests], ".2g"),
+    )
+    return [table(title, *columns)]

@@ -16,5 +16,6 @@ READERS: dict[str, Callable[[str], object]] = {
     "states": load_dataset,  # each trial's posterior, as in states.nc
     "contest": load_dataset,  # `run_contest`'s verdicts, and each trial's drifting bias and gain
     "pooled_grid": load_dataset,  # a list: `pooled` for each number of states
+    "set_fits": load_dataset,  # a list: `fit_covariate_set`'s result for each of `covariate_sets`
     "synthetic": load_dataset,  # a list: `fit_synthetic`'s result for each kind of transitions
 }

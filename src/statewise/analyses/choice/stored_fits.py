@@ -35,7 +35,8 @@ def subject_gains(gain: xr.DataArray, scores: xr.Dataset) -> xr.DataArray:
 def replay_note(design: Design) -> str:
     """What a closed-loop simulation of `design` takes from the data."""
     names = ", ".join(design.replayed()) or "no covariate"
+    misses = "" if design.recipe.miss else "It also keeps which trials had no response. "
     return (
-        f"The simulation replays from the data, wholly or partly: {names}. It also keeps which "
-        "trials had no response. Covariates of past choices follow the simulated ones."
+        f"The simulation replays from the data, wholly or partly: {names}. {misses}"
+        "Covariates of past choices follow the simulated ones."
     )

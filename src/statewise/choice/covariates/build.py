@@ -62,6 +62,8 @@ def build_design(
         inputs=declared,
         tau=tau if declared.uses_tau else None,
         choices=list(trials.choices),
+        miss=trials.miss,
+        go=trials.go,
         timed=response_time,
         levels={column: _levels(trials, column) for column in categorical},
         role_columns=_role_columns(trials, declared),
@@ -69,6 +71,7 @@ def build_design(
     )
     design = with_saturations(follow_recipe(trials, recipe))
     _refuse_lags_that_skip_everything(design, trials)
+    _refuse_answers_that_mark_misses(design, trials)
     refuse_leaks(design)
     design = scaled(design)
     return design.at_rates(fitted_rates(design)) if design.recipe.compiled.rates else design
@@ -76,7 +79,7 @@ def build_design(
 
 def _refuse_lags_that_skip_everything(design: Design, trials: Trials) -> None:
     """A column that only marks the missed trials is lost to a lag that skips them."""
-    responded = ~np.isnan(trials.choice)
+    responded = ~trials.missed
     for source, values in design.sources.items():
         lagged = source in design.recipe.compiled.lagged_by_response
         if lagged and responded.any() and varies(values) and not varies(values[responded]):
@@ -84,6 +87,20 @@ def _refuse_lags_that_skip_everything(design: Design, trials: Trials) -> None:
                 f"Column {source.column or 'answer'!r} changes only on trials with no response, "
                 "which a lag skips. Add `lag_counts: trials` to the covariate that lags it, or "
                 "declare `{role: no_response, lag: 1}`."
+            )
+
+
+def _refuse_answers_that_mark_misses(design: Design, trials: Trials) -> None:
+    """An answer that is derived from the response is lacking on misses, and so gives them away."""
+    lacking, columns = np.isnan(design.answer), design.recipe.compiled.columns
+    if not trials.miss or not lacking.any() or lacking[~trials.missed].any():
+        return
+    for name, _, term in (column for part in PARTS for column in columns[part]):
+        if any(source.column is None for source in term.current):
+            raise InputError(
+                f"Covariate {name!r} reads the answer, which is unknown only on trials with no "
+                "response. With `no_response_as` it would give those away. Name a column that has "
+                "every trial's answer as `table.answer`, or read the stimulus from a column."
             )
 
 

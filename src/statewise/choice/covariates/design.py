@@ -48,6 +48,13 @@ class Design:
         return self.data.y if self.forced is None else np.fmax(self.data.y, self.forced)
 
     @property
+    def responses(self) -> Floats:
+        """(trial,): `made` as history sees it, with NaN for a miss even if that is a choice."""
+        if not self.recipe.miss:
+            return self.made
+        return np.where(self.made == len(self.recipe.responses), np.nan, self.made)
+
+    @property
     def starts(self) -> Ints:
         return np.zeros_like(self.data.lengths) if self.first_trials is None else self.first_trials
 
@@ -133,7 +140,7 @@ class Design:
     def _run(self, program: Program, widths: list[int]) -> list[Floats]:
         matrices = [np.empty((len(self.data.y), width)) for width in widths]
         columns, lengths = self.source_matrix(), self.data.lengths
-        fill_design(program, columns, lengths, self.starts, self.made, self.outcome, *matrices)
+        fill_design(program, columns, lengths, self.starts, self.responses, self.outcome, *matrices)
         return matrices
 
     def source_matrix(self) -> Floats:

@@ -57,7 +57,7 @@ def _shares_given_away(design: Design) -> dict[str, tuple[float, str]]:
         return found
     targets[_OUTCOME] = rewarded
     targets["any repeat of the previous choice"] = y == data.y[rows - 1]
-    if len(recipe.choices) == 2 and rewarded.any() and not answer.any():
+    if len(recipe.responses) == 2 and rewarded.any() and not answer.any():
         targets[_RIGHT] = y == rewarded
     fair = [answer, *(_crossed(answer, bins) for bins in _binnings(stimulus))]
     cells = {
@@ -86,7 +86,8 @@ def _false_stimulus(
     columns, compiled = design.recipe.current_stimulus, design.recipe.compiled
     if not columns or not answer.all() or compiled.columns["X"][columns[0]].covariate.known_before:
         return {}
-    nothing, bins, last = [np.zeros_like(answer)], _binnings(stimulus), y.max()
+    nothing, bins = [np.zeros_like(answer)], _binnings(stimulus)
+    last = min(y.max(), len(design.recipe.responses) - 1)
     of_choice = _told(y == last, nothing, bins, nothing)[1]
     if of_choice < _NEARLY_ALL or _told(answer == last + 1, nothing, bins, nothing)[1] > _MOST:
         return {}

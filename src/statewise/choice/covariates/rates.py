@@ -50,7 +50,7 @@ class RatePosterior:
                 self.rate_of[values == value, slot] = r
         self.moving = np.flatnonzero(~np.isin(operations, FIXED))
         self.is_filter = (operations == op.FILTER)[:, None]
-        self.columns, self.made = design.source_matrix(), design.made
+        self.columns, self.made = design.source_matrix(), design.responses
         self.shape = len(recipe.choices) - 1, len(recipe.names("X"))
         self.n_weights = math.prod(self.shape)
         is_rate = np.arange(self.n_weights + len(self.names)) >= self.n_weights

@@ -73,6 +73,10 @@ class Recipe(Settings):
     inputs: Inputs
     tau: float | None = None
     choices: list[str]
+    miss: str | None = None
+    """The last choice, if that stands for no response. Covariates still take it for none."""
+    go: str | None = None
+    """In a detection task, the choice that reports the signal."""
     timed: bool = False
     """Whether response times are modelled."""
     levels: dict[str, list[str]] = Field(default_factory=dict)
@@ -93,6 +97,11 @@ class Recipe(Settings):
     @cached_property
     def compiled(self) -> "CompiledRecipe":
         return CompiledRecipe(self)
+
+    @property
+    def responses(self) -> list[str]:
+        """The choices, but for the `miss`."""
+        return self.choices[:-1] if self.miss else self.choices
 
     def names(self, part: str) -> list[str]:
         return [column.name for column in self.compiled.columns[part]]
@@ -299,7 +308,9 @@ class CompiledRecipe:
         ]
 
     def _require_choice(self, name: str, level: str | None) -> None:
-        if level is not None and level not in (choices := self.recipe.choices):
+        if level is not None and level == self.recipe.miss:
+            raise InputError(f"Covariate {name!r} cannot take {level!r}. {_OTHER_WAYS['choice']}")
+        if level is not None and level not in (choices := self.recipe.responses):
             raise InputError(f"Covariate {name!r}: no choice {level!r}. {suggest(level, choices)}")
 
     def _rate(self, name: str, declared: float | str, slot: int) -> float:
@@ -311,7 +322,7 @@ class CompiledRecipe:
 
     def _values(self, name: str, rule: QLearning, level: str | None) -> list[Term]:
         """One choice's value, or each choice's less the first's."""
-        choices = self.recipe.choices
+        choices = self.recipe.responses
         self._require_choice(name, level)
 
         def value(choice: str) -> Term:
@@ -331,7 +342,7 @@ class CompiledRecipe:
 
     def _side(self, name: str, covariate: Covariate) -> list[Term]:
         """The choice or the answer: ±1 for two choices, and otherwise indicators."""
-        choices, level = self.recipe.choices, covariate.level
+        choices, level = self.recipe.responses, covariate.level
         self._require_choice(name, level)
         signed, terms = level is None and len(choices) == 2, []
         for choice in choices[1:] if level is None else [level]:

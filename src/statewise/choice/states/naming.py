@@ -7,17 +7,19 @@ import numpy as np
 
 from statewise.choice.arguments import arrays_of
 from statewise.choice.covariates.design import Design
+from statewise.choice.covariates.recipe import Recipe
 from statewise.choice.inference.arrays import ChoiceData, sampling_step
 from statewise.choice.inference.emissions import choice_probabilities
 from statewise.support.arrays import Bools, Floats, Ints
 
-_KINDS = ["Engaged", "Reversed", "Biased", "Past", "Alternating", ""]
+_KINDS = ["Engaged", "Reversed", "Biased", "Impulsive", "Unresponsive", "Past", "Alternating", ""]
 _SAMPLE = 5_000  # trials
 _TRACE_SAMPLE = 500  # trials
 _CLEAR_EFFECT = 0.25  # in logits: a smaller effect names nothing
 _CLEAR_SWAY = 0.1  # the same for a standard deviation of probabilities
 _CLEAR_LEAD = 0.3  # of the favoured choice's share over the next: 65% against 35%
 _CLEAR_CORRELATION = 0.2
+_SELDOM, _MOSTLY = 0.1, 0.5  # shares of the trials
 
 
 class Traits(NamedTuple):
@@ -31,6 +33,7 @@ class Traits(NamedTuple):
             covariate, and otherwise 0. It is negative if the state avoids that choice.
         favoured, bias: The likeliest choice at the mean covariates, and its lead in logits.
         one_sided: Whether the state makes that choice far more often than any other.
+        shares: (state, choice) how often it would make each choice, over all trials.
     """
 
     stimulus: Floats
@@ -39,6 +42,7 @@ class Traits(NamedTuple):
     favoured: Ints
     bias: Floats
     one_sided: Bools
+    shares: Floats
 
     @classmethod
     def of(cls, weights: Floats, given: Design | ChoiceData) -> "Traits":
@@ -88,7 +92,8 @@ class Traits(NamedTuple):
         ruled &= _is_ever_right(given, shares.argmax(axis=1)) | (shares.max(axis=1) < 0.5)
         ruled &= strength >= strength[ruled].max(initial=0) / 2
         following = _directions(swings, ruled, given, rows)
-        return cls(strength, following, past_choice, favoured, _lead(logits), lead >= _CLEAR_LEAD)
+        one_sided = lead >= _CLEAR_LEAD
+        return cls(strength, following, past_choice, favoured, _lead(logits), one_sided, shares)
 
     @property
     def engaged(self) -> Bools:
@@ -170,22 +175,47 @@ def _directions(swings: Floats, ruled: Bools, given: Design | ChoiceData, rows: 
     return np.asarray(ruled & agree, np.int64)
 
 
-def describe_states(traits: Traits, choices: Sequence[str]) -> tuple[Ints, list[str]]:
+def _go_no_go_name(traits: Traits, go: int, k: int) -> str:
+    """Where signals are rare even a perfect subject mostly withholds, so a lean names no state.
+
+    Engaged states are told apart by which of them goes more readily.
+    """
+    if not traits.engaged[k]:
+        share = traits.shares[k, go]
+        return "Unresponsive" if share < _SELDOM else "Impulsive" if share > _MOSTLY else ""
+    readiness = np.where(traits.favoured == go, traits.bias, -traits.bias)
+    rivals = readiness[traits.engaged & (np.arange(len(readiness)) != k)]
+    if len(rivals) and readiness[k] > rivals.max() + 2 * _CLEAR_EFFECT:
+        return "Engaged-liberal"
+    if len(rivals) and readiness[k] < rivals.min() - 2 * _CLEAR_EFFECT:
+        return "Engaged-conservative"
+    return "Engaged"
+
+
+def describe_states(
+    traits: Traits, choices: Sequence[str], recipe: Recipe | None = None
+) -> tuple[Ints, list[str]]:
     """The canonical order of the states, and their names in that order.
 
     Engaged states come first, and each kind is sorted by the choice that it favours.
     """
-    stimulus, following, past_choice, favoured, bias, one_sided = traits
+    stimulus, following, past_choice, favoured, bias, one_sided, shares = traits
+    go, miss = (recipe.go, recipe.miss) if recipe else (None, None)
     sides = {"left": "L", "right": "R"}
     labels = [sides.get(choice.lower(), choice) for choice in choices]
     names, clarity = [], np.where(following, stimulus, np.maximum(bias, np.abs(past_choice)))
     for k, choice in enumerate(favoured):
-        if following[k] > 0:
-            has_side = traits.engaged.sum() > 1 and traits.biased[k]
+        has_habit = abs(past_choice[k]) > 2 * _CLEAR_EFFECT
+        if miss and shares[k, -1] > _MOSTLY:
+            names.append("Unresponsive")
+        elif go and not miss and following[k] >= 0 and not has_habit:
+            names.append(_go_no_go_name(traits, choices.index(go), k))
+        elif following[k] > 0:
+            has_side = traits.engaged.sum() > 1 and traits.biased[k] and choices[choice] != miss
             names.append(f"Engaged-{labels[choice]}" if has_side else "Engaged")
         elif following[k] < 0:
             names.append("Reversed")
-        elif abs(past_choice[k]) > 2 * _CLEAR_EFFECT:
+        elif has_habit:
             names.append("Past-choice" if past_choice[k] > 0 else "Alternating")
         else:
             names.append(f"Biased-{labels[choice]}" if one_sided[k] else "")

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,7 @@ def read_trials(
     if chances is not None and outcome is not None and settings.baited == "auto":
         baited = is_baited(chances, choice, outcome, counts[counts > 0])
     block = read_side(rows, settings.block, settings, "block") if settings.block else None
-    return Trials(
+    trials = Trials(
         table=_with_plain_numbers(rows.table),
         sessions=sessions,
         choices=tuple(settings.choices),
@@ -92,6 +93,28 @@ def read_trials(
         reward_probabilities=chances,
         baited=baited,
         condition=read_condition(rows, settings.condition, counts[counts > 0]),
+        go=settings.go,
+    )
+    return _with_miss(trials, settings.no_response_as) if settings.no_response_as else trials
+
+
+def _with_miss(trials: Trials, name: str) -> Trials:
+    """No response becomes the last choice. It has no response time, and is never scheduled to pay.
+
+    This comes last, since choices, answers and blocks are derived among the responses alone.
+    """
+    missed, times, chances = (
+        np.isnan(trials.choice),
+        trials.response_time,
+        trials.reward_probabilities,
+    )
+    return replace(
+        trials,
+        choices=(*trials.choices, name),
+        choice=np.where(missed, len(trials.choices), trials.choice),
+        response_time=None if times is None else np.where(missed, np.nan, times),
+        reward_probabilities=None if chances is None else np.pad(chances, ((0, 0), (0, 1))),
+        miss=name,
     )
 
 

@@ -170,6 +170,12 @@ class TableSettings(Settings):
     """Each choice's name and values, or a list of the values. The first is the reference."""
     no_response: Values = Field(default_factory=list)
     """Values that mean no response, as an empty cell does; `outcome`'s if `choice` is `null`."""
+    no_response_as: Name | None = None
+    """A name, such as `miss`, under which no response is fitted as a further choice. History
+    covariates stay as they are without it."""
+    go: Name | None = None
+    """For a go/no-go or detection task: the choice that reports the signal, which is present where
+    that choice is the `answer`. The study then reports hit rate, false alarms and d′ by state."""
     answer: Annotated[SideColumn, BeforeValidator(_column_alone)] | None = None
     """The choice that would have been rewarded."""
     one_correct: bool = False
@@ -254,6 +260,22 @@ class TableSettings(Settings):
                     raise ValueError(f"`condition` and `{key}` cannot both be {column!r}.")
         if self.min_sessions > (self.max_sessions or self.min_sessions):
             raise ValueError("`min_sessions` is above `max_sessions`.")
+        return self
+
+    @model_validator(mode="after")
+    def _special_choices_exist(self) -> Self:
+        if self.no_response_as and fold(self.no_response_as) in map(fold, self.choices):
+            raise ValueError(
+                f"`no_response_as` names a further choice, but `choices` has "
+                f"{self.no_response_as!r} already. List its values in `no_response` instead."
+            )
+        if self.no_response_as and len(self.choices) == MAX_CHOICES:
+            raise ValueError(f"`no_response_as` would make more than {MAX_CHOICES} choices.")
+        if self.go and self.go not in self.choices:
+            hint = suggest(self.go, self.choices)
+            raise ValueError(f"`go` names {self.go!r}, which is not in `choices`. {hint}")
+        if self.go and not (len(self.choices) == 2 and (self.answer or self.one_correct)):
+            raise ValueError("`go` needs two `choices`, and `answer` to tell the signal trials.")
         return self
 
     def label_columns(self) -> list[str]:

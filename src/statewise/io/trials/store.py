@@ -51,6 +51,8 @@ def save_trials(
         "role_columns": json.dumps(trials.role_columns),
         "simulated": int(trials.simulated),
         "baited": int(trials.baited),
+        "miss": trials.miss or "",
+        "go": trials.go or "",
     }
     save_dataset(xr.Dataset(variables, attrs=attributes), path, settings=settings, inputs=inputs)
 
@@ -80,6 +82,8 @@ def load_trials(path: PathLike, *, table: bool = True) -> Trials:
             role_columns=json.loads(dataset.attrs["role_columns"]),
             simulated=bool(dataset.attrs["simulated"]),
             baited=bool(dataset.attrs.get("baited")),
+            miss=dataset.attrs.get("miss") or None,
+            go=dataset.attrs.get("go") or None,
             forced=_decode(dataset, "forced") if "forced" in dataset else None,
             condition=_condition(dataset["condition"]) if "condition" in dataset else None,
             **frames,

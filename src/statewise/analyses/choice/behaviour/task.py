@@ -17,9 +17,11 @@ def sessions(trials: Trials) -> Part:
         "session_subject": ("session", trials.sessions["subject"].to_numpy(str)),
         "n_trials": ("session", trials.lengths),
     }
-    about = {"n_no_response": int(np.isnan(trials.choice).sum())}
+    about = {"n_no_response": int(trials.missed.sum()), "miss": trials.miss or ""}
     if trials.forced is not None:
         about["n_forced"] = int((trials.forced & ~np.isnan(trials.choice)).sum())
+        if trials.miss:  # a forced trial is not fitted, even if it is missed
+            about["n_no_response"] = int((trials.missed & ~trials.forced).sum())
     return xr.Dataset(variables, {"choice": list(trials.choices)}, about), []
 
 

@@ -33,7 +33,7 @@ def run_survival(values: Array, session: Ints, counted: Bools | None = None) -> 
 def staying(design: Design) -> Floats:
     """(history,): how often a free choice repeats the one before, after each of `HISTORIES`."""
     lengths = design.data.lengths
-    rows = np.flatnonzero(~np.isnan(design.made + design.outcome))
+    rows = np.flatnonzero(~np.isnan(design.responses + design.outcome))
     made, won = design.made[rows], design.outcome[rows] > 0
     session = np.arange(len(lengths)).repeat(lengths)[rows]
     counted = (session[2:] == session[:-2]) & design.data.responded[rows[2:]]
@@ -72,7 +72,7 @@ class Statistics:
         self.edges = (levels[1:] + levels[:-1]) / 2
         self.stimulus = means_by(np.searchsorted(self.edges, stimulus), stimulus, len(levels))
 
-        signed = self.n_choices == 2 and stimulus.min() < 0 < stimulus.max()
+        signed = len(design.recipe.responses) == 2 and stimulus.min() < 0 < stimulus.max()
         self.weak_only = signed and bool(design.recipe.current_stimulus)
         self.weak = np.median(np.abs(stimulus)) * (1 + 1e-9) if self.weak_only else np.inf
         places = np.full(len(data.y), -1)
@@ -98,8 +98,9 @@ class Statistics:
         if design.is_bandit:
             measured["staying"] = staying(design)
         if self.scored.any():
-            wrong = (y != self.answer)[self.scored]
-            measured["errors"] = run_survival(wrong, self.session[self.scored], wrong)
+            scored = self.scored & (y < len(design.recipe.responses))  # a miss is no error
+            wrong = (y != self.answer)[scored]
+            measured["errors"] = run_survival(wrong, self.session[scored], wrong)
         if len(self.near):
             weak, follows = np.abs(stimulus[self.near]) <= self.weak, y[self.near] == self.favoured
             measured["adaptation"] = means_by(self.lags[weak], follows[weak], len(LAGS))

@@ -32,14 +32,14 @@ class Observed(NamedTuple):
         def share(holds: Bools, counts: Bools) -> Floats:
             return np.where(counts, holds, np.nan)
 
-        shares = {}
-        if (answered := data.responded & ~np.isnan(design.answer)).any():
+        shares, responded = {}, data.y < len(design.recipe.responses)  # a miss may be a choice
+        if (answered := responded & ~np.isnan(design.answer)).any():
             shares[ACCURACY] = share(data.y == design.answer, answered)
-        elif (judged := data.responded & ~np.isnan(design.outcome)).any():
+        elif (judged := responded & ~np.isnan(design.outcome)).any():
             shares[ACCURACY if columns else REWARDED] = share(design.outcome > 0, judged)
         free = np.ones(len(data.y), bool) if design.forced is None else np.isnan(design.forced)
-        if not data.responded[free].all():
-            shares[MISSED] = share(~data.responded, free)
+        if not responded[free].all():
+            shares[MISSED] = share(~responded, free)
         values = np.zeros(len(data.y))
         if columns:
             centre, scale = design.recipe.scaling["X"][columns[0]]

@@ -6,6 +6,8 @@ import xarray as xr
 from statewise.plots.section import Column, Section, Table, table
 from statewise.validation.convergence import COHORT, SUBJECTS
 
+_MANY_MISSES = 0.05  # of the trials
+
 
 def _frame(summary: xr.Dataset, prefix: str) -> pd.DataFrame:
     names = (str(name) for name in summary.data_vars if str(name).startswith(f"{prefix}_"))
@@ -14,6 +16,17 @@ def _frame(summary: xr.Dataset, prefix: str) -> pd.DataFrame:
 
 def _filled(*tables: Table) -> list[Table]:
     return [one for one in tables if one.rows]
+
+
+def _many_misses(task: xr.Dataset) -> list[str]:
+    share = task.attrs["n_no_response"] / task["n_trials"].sum().item()
+    if share < _MANY_MISSES or task.attrs.get("miss"):
+        return []
+    return [
+        f"{share:.0%} of the trials have no response, and the model leaves them out, so it cannot "
+        "find a state in which a subject stops responding. To fit them as a choice of their own, "
+        "add `no_response_as: miss` under `choice.table`."
+    ]
 
 
 def exclusions(task: xr.Dataset) -> Section:
@@ -26,10 +39,16 @@ def exclusions(task: xr.Dataset) -> Section:
     caption = (
         f"Kept: {task['n_trials'].sum().item():,} trials; {task.sizes['session']:,} sessions; "
         f"{len(kept):,} subjects. {task.attrs['n_no_response']:,} of those trials have no "
-        "response: they keep their place in the sequence, and are neither fitted nor scored. "
+        "response: "
     )
+    if miss := task.attrs.get("miss"):
+        caption += f"they are fitted and scored as the choice “{miss}”. "
+    else:
+        caption += "they keep their place in the sequence, and are neither fitted nor scored. "
     if n_forced := task.attrs.get("n_forced"):
-        caption += f"So it is with {n_forced:,} forced trials, which also count as history. "
+        caption += (
+            f"{n_forced:,} forced trials count as history, but are neither fitted nor scored. "
+        )
     if dropped.empty:
         caption += "No trial was excluded." if unread else "Nothing was excluded."
     else:
@@ -52,7 +71,13 @@ def exclusions(task: xr.Dataset) -> Section:
         ("Trials", dropped["trials"], ","),
     )
     tables = _filled(by_reason, by_subject)
-    return Section(title="What was excluded", caption=caption, tables=tables, appendix=True)
+    return Section(
+        title="What was excluded",
+        caption=caption,
+        warnings=_many_misses(task),
+        tables=tables,
+        appendix=True,
+    )
 
 
 def _frames(record: xr.Dataset) -> list[pd.DataFrame]:

@@ -32,17 +32,21 @@ def add_roles(draft: Draft) -> bool:
         draft.comment(f"The name of the choice that is correct when {stimulus} is above 0:")
         draft.add("answer", {"column": stimulus, "positive": DECIDE})
         answer = stimulus
+    add_outcome(draft)
+    if outcome and not draft.has_stimulus:
+        add_schedule(draft, values if _are_sides(values) else None, has_answer=bool(answer))
+    add_response_time(draft)
+    return bool(answer or outcome)
+
+
+def add_outcome(draft: Draft) -> None:
+    outcome = draft.found.get("outcome")
     if outcome and set(map(value_key, draft.values(outcome))) in ({"0", "1"}, {"-1", "1"}):
         draft.add("outcome", outcome, assumes=f"{outcome!r} is 1 or true on rewarded trials.")
     elif outcome:
         value = {"column": outcome, "rewarded": DECIDE, "unrewarded": DECIDE}
         draft.add("outcome", value, f"two lists; {draft.holds(outcome)}")
     draft.leave_open("outcome")
-    if outcome and not draft.has_stimulus:
-        add_schedule(draft, values if _are_sides(values) else None, has_answer=bool(answer))
-    draft.leave_open("response_time")
-    _add_response_time(draft)
-    return bool(answer or outcome)
 
 
 def _add_choices(draft: Draft, choice: str | None, side: str | None) -> list[Any]:
@@ -74,6 +78,8 @@ def _add_choices(draft: Draft, choice: str | None, side: str | None) -> list[Any
         draft.add("no_response", DECIDE, "a list of the values that mean no response, or []")
     if choice and (empty := int(draft.table[choice].isna().sum())):
         draft.assume(f"The {empty:,} trials with an empty {choice!r} had no response.")
+    if silent or len(values) > 2 or (choice and draft.table[choice].hasnans):
+        draft.comment("To fit no response as a choice of its own, add `no_response_as: miss`.")
     return values
 
 
@@ -81,7 +87,8 @@ def _are_sides(values: list[Any]) -> bool:
     return [fold(value) for value in values] in (["left", "right"], ["l", "r"])
 
 
-def _add_response_time(draft: Draft) -> None:
+def add_response_time(draft: Draft) -> None:
+    draft.leave_open("response_time")
     column = draft.found.get("response_time")
     if column is None or not draft.is_numeric(column):
         return

@@ -9,6 +9,7 @@ from statewise.io.files import IBL_NAMES, search_tables
 from statewise.io.trials.draft.bandit import lacks_stimulus
 from statewise.io.trials.draft.builder import Draft
 from statewise.io.trials.draft.condition import add_condition
+from statewise.io.trials.draft.detection import add_detection, detection_stimulus, find_detection
 from statewise.io.trials.draft.roles import add_roles
 from statewise.io.trials.draft.rows import drop_other_rows
 from statewise.io.trials.draft.sessions import add_sessions
@@ -36,15 +37,20 @@ def draft_choice_study(
         _add_ibl(draft)
     else:
         draft.guess()
-        if no_stimulus or lacks_stimulus(draft):
+        detection = None if no_stimulus else find_detection(draft)
+        if no_stimulus or (not detection and lacks_stimulus(draft)):
             draft.has_stimulus = False
             draft.found.pop("stimulus", None)
             draft.assume("The task has no stimulus, so choices rest on earlier trials alone.")
         drop_other_rows(draft)
         add_sessions(draft)
-        has_outcome = add_roles(draft)
+        has_outcome = add_detection(draft, detection) if detection else add_roles(draft)
         add_condition(draft)
-        stimulus, remark = _stimulus(draft) if draft.has_stimulus else (None, "")
+        stimulus, remark = None, ""
+        if draft.has_stimulus:
+            stimulus, remark = (
+                detection_stimulus(draft, detection) if detection else _stimulus(draft)
+            )
         _add_model(draft, stimulus, remark, has_outcome)
     return "\n".join(draft.lines) + "\n", draft.assumptions
 
@@ -112,7 +118,7 @@ def _add_model(
 def _add_stimulus(draft: Draft, stimulus: dict[str, Any], remark: str) -> list[str]:
     draft.add("stimulus", stimulus, remark)
     levels = draft.stimulus_levels()
-    if stimulus.get("categorical") or (levels is not None and levels.nunique() <= 2):
+    if stimulus.keys() & {"categorical", "role"} or (levels is not None and levels.nunique() <= 2):
         return ["stimulus"]
     saturation = {"of": "stimulus", "transform": "saturation"}
     draft.add("saturation", saturation, "lets the effect of strong stimuli level off")

@@ -1,0 +1,1 @@
+"""How well is the signal detected in each state?"""

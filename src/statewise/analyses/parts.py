@@ -10,8 +10,8 @@ from statewise.validation.findings import (
     Answer,
     Finding,
     SignificanceTest,
-    table_variables,
     with_findings,
+    with_tests,
 )
 
 Given = TypeVar("Given")
@@ -43,10 +43,7 @@ def as_summary(
         answers: What the report opens with.
         tests: Every test that was made, whatever its outcome.
     """
-    if tests := list(tests):
-        columns = SignificanceTest.__annotations__
-        variables = variables.assign(table_variables("significance", columns, tests))
-    return with_findings(variables, findings).assign_attrs(
+    return with_findings(with_tests(variables, tests), findings).assign_attrs(
         answers=json.dumps(list(answers)),
         simulated=int(simulated),
         notes=json.dumps(list(notes)),

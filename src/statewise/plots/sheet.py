@@ -65,6 +65,12 @@ class Sheet:
     missing: Mapping[str, str] = field(default_factory=dict)  # why other summaries lack a part
     appendix: bool = False
     next_heading: tuple[str, str] | None = None  # as for `Section`
+    width: float = PAGE_WIDTH
+
+
+def opening_sheet(summary: xr.Dataset, rows: Sequence[Row], key: Sequence[Artist] = ()) -> Sheet:
+    """A few panels, narrow enough to stay legible beside the answers that open the report."""
+    return Sheet("", summary, rows, key, width=0.62 * PAGE_WIDTH)
 
 
 def write_sheet(
@@ -96,8 +102,8 @@ def draw_sheet(sheet: Sheet) -> tuple[Figure, Section]:
         figure.text(0.02, 0.4, "\n".join([sheet.title, *section.notes]), va="center", wrap=True)
         return figure, section
     heights = [row.height * _n_lines(row) + (0.35 if row.shared else 0) for row in rows]
-    key_lines = _n_key_lines(sheet.key)
-    figure = Figure((PAGE_WIDTH, sum(heights) + 0.2 * key_lines))
+    key_lines = _n_key_lines(sheet.key, sheet.width)
+    figure = Figure((sheet.width, sum(heights) + 0.2 * key_lines))
     areas = figure.subfigures(len(rows), squeeze=False, height_ratios=heights)[:, 0]
     captions = [text for row, area in zip(rows, areas, strict=True) for text in _draw(row, area)]
     if sheet.key:
@@ -138,10 +144,10 @@ def _n_lines(row: Row) -> int:
     return ceil(sum(len(_cells(panel)) for panel in row.panels) / row.columns)
 
 
-def _n_key_lines(key: Sequence[Artist]) -> int:
-    """A line holds 7 entries, or 130 letters, of which each entry's mark takes 9."""
+def _n_key_lines(key: Sequence[Artist], width: float) -> int:
+    """A page's line holds 7 entries, or 130 letters, of which each entry's mark takes 9."""
     letters = sum(9 + len(str(entry.get_label())) for entry in key)
-    return ceil(max(len(key) / 7, letters / 130))
+    return ceil(max(len(key) / 7, letters / 130) * PAGE_WIDTH / width)
 
 
 def _axes(row: Row, area: SubFigure) -> list[Axes]:

@@ -13,7 +13,11 @@ from statewise.validation.intervals import binomial_interval
 
 
 class Finding(NamedTuple):
-    """One row of findings.csv. `meaning` also says what the interval is, if there is one."""
+    """One row of findings.csv. `meaning` also says what the interval is, if there is one.
+
+    The report never shows `name`. It shows a short label if report/labels.py has one for that
+    name, and otherwise `meaning` takes the label's place.
+    """
 
     name: str
     meaning: str
@@ -66,6 +70,12 @@ def table_rows(summary: xr.Dataset, dim: str, names: Iterable[str]) -> list[tupl
 
 def with_findings(summary: xr.Dataset, findings: Iterable[Finding]) -> xr.Dataset:
     return summary.assign(table_variables("finding", Finding.__annotations__, findings))
+
+
+def with_tests(summary: xr.Dataset, tests: Iterable[SignificanceTest]) -> xr.Dataset:
+    if not (tests := list(tests)):
+        return summary
+    return summary.assign(table_variables("significance", SignificanceTest.__annotations__, tests))
 
 
 def findings_in(summary: xr.Dataset) -> list[Finding]:

@@ -120,6 +120,11 @@ def coin_log_likelihoods(design: Design, folds: Folds) -> Floats:
     return result
 
 
+def count_predicted(probabilities: Floats, design: Design) -> Floats:
+    """(session,): the choices that were the likeliest by (trial, choice) `probabilities`."""
+    return design.data.session_sums(probabilities.argmax(axis=1) == design.data.y)
+
+
 def with_scores(fits: xr.Dataset, heldout: Floats, design: Design, folds: Folds) -> xr.Dataset:
     """Add each session's held-out log-likelihood (NaN if it has none), and what scores it.
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from statewise.choice.cohort.folds import Folds, with_scores
+from statewise.choice.cohort.folds import Folds, count_predicted, with_scores
 from statewise.choice.cohort.scores import heldout_bits, preferred_states, score_grid
 from statewise.choice.covariates.design import Design
 from statewise.choice.model import ChoiceGLMHMM
@@ -36,7 +36,8 @@ def fit_pooled(
 
     Returns:
         The parameters and status of each fit along `fold`, of which `ChoiceGLMHMM.from_dataset`
-        takes one; and `heldout` and `coin` (session,), log-likelihoods in nats.
+        takes one; and `heldout` and `coin` (session,), log-likelihoods in nats. `n_predicted`
+        (session,) counts the held-out choices that were the fit's likeliest.
 
     Example:
         >>> import statewise as sw
@@ -49,7 +50,7 @@ def fit_pooled(
         True
     """
     design.data.choices_made()  # refuses a design with fewer than two
-    heldout = np.full(len(folds.of_session), np.nan)
+    heldout, predicted = np.full((2, len(folds.of_session)), np.nan)
 
     def fit_fold(fold: str) -> ChoiceGLMHMM:
         first = None
@@ -58,12 +59,15 @@ def fit_pooled(
         training = folds.training(design, fold)
         fitted = model.unfitted_copy(n_jobs=1).fit_quietly(training, first=first, keys=(fold,))
         if fold != ALL:
-            heldout[folds.test(fold)] = fitted.session_log_likelihoods(folds.held_out(design, fold))
+            test, unseen = folds.test(fold), folds.held_out(design, fold)
+            heldout[test] = fitted.session_log_likelihoods(unseen)
+            predicted[test] = count_predicted(fitted.predict_proba(unseen), unseen)
         return fitted
 
     fitted = thread_map(fit_fold, folds.labels, model.n_jobs, progress)
     models = {(fold,): one for fold, one in zip(folds.labels, fitted, strict=True)}
-    return with_scores(models_dataset(models, {"fold": folds.labels}), heldout, design, folds)
+    fits = models_dataset(models, {"fold": folds.labels}).assign(n_predicted=("session", predicted))
+    return with_scores(fits, heldout, design, folds)
 
 
 def compare_state_counts(

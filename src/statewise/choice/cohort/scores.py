@@ -7,9 +7,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from statewise.validation.findings import Finding
+from statewise.validation.findings import Finding, SignificanceTest
 from statewise.validation.folds import ALL
-from statewise.validation.intervals import ESTIMATES, Samples, mean_interval
+from statewise.validation.intervals import (
+    ESTIMATES,
+    Samples,
+    effective_count,
+    mean_interval,
+    p_value,
+)
 from statewise.validation.selection import fewest_states
 
 
@@ -49,17 +55,25 @@ def gain_finding(name: str, meaning: str, gain: xr.DataArray, scores: xr.Dataset
     return Finding(name, meaning, *interval.values.tolist())
 
 
+def gain_test(family: str, gain: Finding, scores: xr.Dataset) -> SignificanceTest:
+    """The test that agrees with the interval of a `gain_finding`. It is alone in its `family`."""
+    sizes = Samples.from_subjects(scores["session_subject"]).sums(scores["n_responses"])
+    p = p_value(gain.value, gain.high, effective_count(sizes))
+    measure = "Held-out gain (bits/trial)"
+    return SignificanceTest(family, measure, gain.value, p, p, gain.low, gain.high)
+
+
 def score_grid(
     fits: Mapping[tuple[Any, ...], xr.Dataset], axes: Mapping[str, Sequence[Any]]
 ) -> xr.Dataset:
     """The scores of cross-validated fits, keyed by their labels on `axes`, as one dataset."""
     first = next(iter(fits.values()))
     shape = [len(labels) for labels in axes.values()]
-    heldout = np.full((*shape, first.sizes["session"]), np.nan)
+    heldout, predicted = np.full((2, *shape, first.sizes["session"]), np.nan)
     trained = np.full(shape, np.nan)
     for key, one in fits.items():
         place = tuple(list(a).index(label) for a, label in zip(axes.values(), key, strict=True))
-        heldout[place] = one["heldout"]
+        heldout[place], predicted[place] = one["heldout"], one.get("n_predicted", np.nan)
         if one["log_likelihood"].dims == ("fold",):
             trained[place] = one["log_likelihood"].sel(fold=ALL)
     shared = first[[name for name in first.data_vars if first[name].dims == ("session",)]]
@@ -67,6 +81,7 @@ def score_grid(
         shared.assign_coords({dim: list(labels) for dim, labels in axes.items()})
         .assign(
             heldout=((*axes, "session"), heldout, {"units": "nats"}),
+            n_predicted=((*axes, "session"), predicted),
             log_likelihood=(tuple(axes), trained, {"units": "nats"}),
         )
         .drop_attrs(deep=False)

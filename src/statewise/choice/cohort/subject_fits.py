@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import xarray as xr
 
-from statewise.choice.cohort.folds import Folds, with_scores
+from statewise.choice.cohort.folds import Folds, count_predicted, with_scores
 from statewise.choice.cohort.own_states import OwnStates, judge_states, own_states
 from statewise.choice.cohort.partial_pooling import learn_subject_priors
 from statewise.choice.covariates.design import Design, require_design
@@ -108,7 +108,7 @@ def cross_validate_subjects(
         >>> fits["log_likelihood"].dims
         ('subject', 'fold')
     """
-    names, heldout = design.subjects, np.full(len(folds.of_session), np.nan)
+    names, (heldout, predicted) = design.subjects, np.full((2, len(folds.of_session)), np.nan)
     pooled = {fold: ChoiceGLMHMM.from_dataset(pooled_fits, fold=fold) for fold in folds.labels}
     design = design.as_made_by(pooled[ALL].recipe_ or design.recipe)
     model = model.unfitted_copy(n_states=pooled[ALL].n_states)
@@ -131,7 +131,9 @@ def cross_validate_subjects(
             return None
         fitted = _fit_subject(model, pooled[fold], given.subset(train), priors[fold], fold)
         if len(test):
-            heldout[test] = fitted.session_log_likelihoods(given.subset(test))
+            unseen = given.subset(test)
+            heldout[test] = fitted.session_log_likelihoods(unseen)
+            predicted[test] = count_predicted(fitted.predict_proba(unseen), unseen)
         return fitted
 
     keys = list(product(names, folds.labels))
@@ -146,4 +148,4 @@ def cross_validate_subjects(
     if judge:
         fits.update(judge_states(thread_map(judge_one, names, model.n_jobs)))
     fits.attrs["pooling"] = "none" if priors[ALL] is None else "partial"
-    return with_scores(fits, heldout, design, folds)
+    return with_scores(fits.assign(n_predicted=("session", predicted)), heldout, design, folds)

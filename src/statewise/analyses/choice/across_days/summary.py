@@ -7,14 +7,14 @@ import xarray as xr
 
 from statewise.analyses.choice.stored_fits import pooled_model, subject_gains
 from statewise.analyses.parts import as_summary
-from statewise.choice.cohort.scores import bits, gain_finding
+from statewise.choice.cohort.scores import bits, gain_finding, gain_test
 from statewise.choice.covariates.design import Design
 from statewise.choice.dynamic.model import DynamicGLMHMM
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.support.parallel import thread_map
-from statewise.validation.findings import Answer, Finding, SignificanceTest
+from statewise.validation.findings import Answer, Finding
 from statewise.validation.folds import ALL
-from statewise.validation.intervals import Samples, effective_count, p_value, ratio
+from statewise.validation.intervals import Samples, ratio
 
 QUESTION = "Do the states change across days?"
 _LEAST_GAIN = 1e-4  # bits a trial: two fits of the same model can differ by less
@@ -92,7 +92,6 @@ def compare_across_days(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) ->
     meaning = "The held-out gain of weights that change across sessions over static ones"
     found = gain_finding("gain_over_static", meaning, gain, fits)
     samples = Samples.from_subjects(design.subject)
-    p = p_value(found.value, found.high, effective_count(samples.sums(fits["n_responses"])))
     size = float(np.linalg.norm(summary["walk"]))
     findings = [
         Finding(
@@ -115,7 +114,7 @@ def compare_across_days(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) ->
         findings,
         warnings=[f"With weights that change across days: {doubt}" for doubt in doubts],
         answers=[Answer(QUESTION, _answer(summary, found, size, samples))],
-        tests=[SignificanceTest(QUESTION, found.name, found.value, p, p, found.low, found.high)],
+        tests=[gain_test("Weights that change across sessions against static ones", found, fits)],
     )
 
 

@@ -11,6 +11,7 @@ from statewise.analyses.choice.behaviour.fixed_comparison import (
     fixed_comparison,
     with_fixed_transitions,
 )
+from statewise.analyses.choice.behaviour.profiles import state_profiles
 from statewise.analyses.choice.behaviour.psychometric import psychometric
 from statewise.analyses.parts import assemble
 from statewise.choice.covariates.design import Design
@@ -27,6 +28,7 @@ _PARTS = (
     transitions.transition_matrix,
     examples.example_sessions,
     examples.example_inputs,
+    state_profiles,
     blocks.occupancy,
     blocks.block_matching,
     transitions.state_changes,

@@ -15,8 +15,8 @@ from statewise.analyses.choice.checks.statistics import (
 )
 from statewise.analyses.choice.stored_fits import pooled_model, replay_note
 from statewise.analyses.parts import as_summary
-from statewise.choice.cohort.folds import Folds
-from statewise.choice.cohort.scores import bits, bits_interval, gain_finding
+from statewise.choice.cohort.folds import Folds, count_predicted
+from statewise.choice.cohort.scores import bits, bits_interval, gain_finding, gain_test
 from statewise.choice.covariates.design import Design
 from statewise.choice.inference.likelihood import inference, predict_choices
 from statewise.choice.inference.parameters import Parameters
@@ -98,7 +98,7 @@ def check_states(
     if not all(one["session_fold"].equals(fits["session_fold"]) for one in by_count.values()):
         raise InputError("The fits to compare must be cross-validated on the same folds.")
     model, design, folds = pooled_model(fits, design)
-    lapsing, heldout = lapse_design(design), np.empty(len(folds.of_session))
+    lapsing, (heldout, predicted) = lapse_design(design), np.empty((2, len(folds.of_session)))
 
     def fit_fold(fold: str) -> Lapses:
         glm = ChoiceGLMHMM.from_dataset(by_count[1], fold=fold)
@@ -106,9 +106,9 @@ def check_states(
 
     lapses = dict(zip(folds.labels, thread_map(fit_fold, folds.labels, n_jobs), strict=True))
     for fold in folds.labels[1:]:
-        test = folds.held_out(lapsing, fold).data
-        evidence = inference(lapses[fold].parameters, test).log_evidence()
-        heldout[folds.test(fold)] = test.session_sums(evidence)
+        test, at = folds.held_out(lapsing, fold), lapses[fold].parameters
+        heldout[folds.test(fold)] = test.data.session_sums(inference(at, test.data).log_evidence())
+        predicted[folds.test(fold)] = count_predicted(predict_choices(at, test.data), test)
 
     def stored(K: int) -> _Candidate:
         fitted = by_count[K]
@@ -126,6 +126,7 @@ def check_states(
     summary = xr.Dataset(
         {
             "heldout": (("model", "session"), np.array(list(scores.values())), {"units": "nats"}),
+            "lapse_n_predicted": ("session", predicted),
             "gain_over_lapse": (("model", "end"), gains),
         },
         {"model": list(scores), "end": ["value", "low", "high"], "candidate": list(candidates)},
@@ -153,7 +154,10 @@ def check_states(
         warnings.append(f"The lapse model did not converge (fold {', '.join(failed)}).")
     summary = summary.merge(predictive).assign_attrs(predictive.attrs)
     summary = with_stages(summary, [lapse_stage(list(lapses.values()))])
-    return as_summary(summary, design.simulated, findings, [replay_note(design), *notes], warnings)
+    families = "The reported model against the lapse model", "The lapse model against one state"
+    tests = [gain_test(family, findings[n], fits) for n, family in enumerate(families)]
+    notes = [replay_note(design), *notes]
+    return as_summary(summary, design.simulated, findings, notes, warnings, tests=tests)
 
 
 def _reward_notes(design: Design) -> list[str]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import xarray as xr
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from statewise.analyses.choice.conditions.measures import DECODED, OCCUPANCY, OVERALL
@@ -12,7 +13,7 @@ from statewise.analyses.choice.difference_panels import (
     set_colour,
 )
 from statewise.plots.marks import PALE, axis_label, key_line, short, with_bars
-from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
 from statewise.validation.significance import LEVEL
 
 _ONE_STATE = "One-state weight"
@@ -62,6 +63,29 @@ def _gathered(summary: xr.Dataset) -> xr.Dataset:
     return gathered.isel(measure=np.argsort(~early.values, kind="stable"))
 
 
+def _level_key(summary: xr.Dataset) -> list[Artist]:
+    column, levels = summary.attrs["condition"], summary["level"].values.tolist()
+    return [
+        key_line(f" {short(column)} = {short(level)}", set_colour(n, len(levels)))
+        for n, level in enumerate(levels)
+    ]
+
+
+def opening(summary: xr.Dataset) -> Sheet:
+    """What needs no states: the curves and the accuracy, above the weights of one state."""
+    gathered = _gathered(summary)
+    *shares, weights = by_quantity(gathered.isel(measure=~gathered["needs_states"].values))[0][:3]
+    top = [Panel(_quantity, width=0.6, data=shares[:1])] if shares else []
+    if "observed_curve" in summary:
+        top.insert(0, Panel(_curves, "Psychometric curves.", data=[summary.isel(choice=1)]))
+    caption = (
+        f"Thin lines are single {summary.attrs['samples']}, bars are 95% intervals of the change, "
+        "and a star marks a change that passes the correction."
+    )
+    rows = [Row(top, 1.8), Row([Panel(_quantity, caption, data=[weights])], 2.0, columns=1)]
+    return opening_sheet(summary, rows, _level_key(summary))
+
+
 def sheet(summary: xr.Dataset) -> Sheet:
     if "value" not in summary:
         return Sheet("Conditions", summary)
@@ -93,12 +117,7 @@ def sheet(summary: xr.Dataset) -> Sheet:
             "not support its states, read these panels as a description only."
         )
         rows.append(Row([Panel(_quantity, caption, data=in_states)], 1.8, columns=3))
-    levels = summary["level"].values.tolist()
-    key = [
-        key_line(f" {short(column)} = {short(level)}", set_colour(n, len(levels)))
-        for n, level in enumerate(levels)
-    ]
-    tables = [clearest(summary, column)]
+    key, tables = _level_key(summary), [clearest(summary, column)]
     if "crossed_p" in summary:
         names = {n: str(n).removeprefix("crossed_") for n in [*summary.variables, *summary.dims]}
         names = {old: new for old, new in names.items() if old != new}

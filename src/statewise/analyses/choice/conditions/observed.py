@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from statewise.analyses.choice.accuracy import responses, successes
 from statewise.analyses.choice.conditions.measures import OVERALL, Quantity
 from statewise.analyses.choice.conditions.schedule import Sample
 from statewise.analyses.choice.stimulus import stimulus_levels
 from statewise.choice.covariates.design import Design
-from statewise.support.arrays import Bools, Floats, Ints
+from statewise.support.arrays import Floats, Ints
 from statewise.support.tally import tally
 from statewise.validation.intervals import ratio, share_interval
 
-ACCURACY, REWARDED, MISSED = "Accuracy", "Share of choices rewarded", "Share with no response"
+MISSED = "Share with no response"
 
 
 class Observed(NamedTuple):
@@ -28,18 +29,10 @@ class Observed(NamedTuple):
     @classmethod
     def of(cls, design: Design) -> "Observed":
         data, columns = design.data, design.recipe.current_stimulus
-
-        def share(holds: Bools, counts: Bools) -> Floats:
-            return np.where(counts, holds, np.nan)
-
-        shares, responded = {}, data.y < len(design.recipe.responses)  # a miss may be a choice
-        if (answered := responded & ~np.isnan(design.answer)).any():
-            shares[ACCURACY] = share(data.y == design.answer, answered)
-        elif (judged := responded & ~np.isnan(design.outcome)).any():
-            shares[ACCURACY if columns else REWARDED] = share(design.outcome > 0, judged)
+        shares, responded = successes(design), responses(design)
         free = np.ones(len(data.y), bool) if design.forced is None else np.isnan(design.forced)
         if not responded[free].all():
-            shares[MISSED] = share(~responded, free)
+            shares[MISSED] = np.where(free, ~responded, np.nan)
         values = np.zeros(len(data.y))
         if columns:
             centre, scale = design.recipe.scaling["X"][columns[0]]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from statewise.analyses.choice.accuracy import ACCURACY, REWARDED
 from statewise.analyses.choice.conditions.measures import (
     ALL_STATES,
     DECODED,
@@ -14,7 +15,7 @@ from statewise.analyses.choice.conditions.measures import (
     OVERALL,
     TRANSITION,
 )
-from statewise.analyses.choice.conditions.observed import ACCURACY, MISSED, REWARDED
+from statewise.analyses.choice.conditions.observed import MISSED
 from statewise.analyses.choice.conditions.schedule import FEWEST_TRIALS, Schedule
 from statewise.data.trials import TrialCondition
 from statewise.validation.findings import Answer, SignificanceTest

@@ -2,6 +2,7 @@
 
 import numpy as np
 import xarray as xr
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from statewise.analyses.choice.difference_panels import (
@@ -11,7 +12,7 @@ from statewise.analyses.choice.difference_panels import (
     set_colour,
 )
 from statewise.plots.marks import key_line
-from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
 from statewise.validation.significance import LEVEL
 
 _TITLE = "Groups of subjects"
@@ -30,15 +31,31 @@ def _quantity(axes: Axes, one: xr.Dataset) -> None:
     label_quantity(axes, one, states[(one["p_corrected"] < LEVEL).any("pair")])
 
 
+def _group_key(summary: xr.Dataset) -> list[Artist]:
+    sizes = summary["n_subjects"].to_series()
+    return [
+        key_line(f" {group} (n = {size})", set_colour(n, len(sizes)))  # a leading _ hides it
+        for n, (group, size) in enumerate(sizes.items())
+    ]
+
+
+def opening(summary: xr.Dataset) -> Sheet:
+    order = np.argsort(summary["p"].fillna(1).min("pair").values, kind="stable")
+    names = list(dict.fromkeys(summary["quantity"].values[order]))[:4]
+    shown = [summary.isel(measure=summary["quantity"] == name) for name in names]
+    caption = (
+        "The quantities in which the groups differ most clearly. Dots are subjects, bars are 95% "
+        "intervals, and a star marks a difference that passes the correction."
+    )
+    rows = [Row([Panel(_quantity, caption, data=shown)], 1.9, columns=2)]
+    return opening_sheet(summary, rows, _group_key(summary))
+
+
 def sheet(summary: xr.Dataset) -> Sheet:
     if "mean" not in summary:
         return Sheet(_TITLE, summary)
     shown, notes = by_quantity(summary)
-    sizes = shown[0]["n_subjects"].to_series()
-    key = [
-        key_line(f" {group} (n = {size})", set_colour(n, len(sizes)))  # a leading _ hides it
-        for n, (group, size) in enumerate(sizes.items())
-    ]
+    key = _group_key(summary)
     caption = (
         "Each group's mean, with a 95% interval across its subjects (dots). A star marks where "
         "two groups differ, by a permutation test on the largest of all the t statistics; the "

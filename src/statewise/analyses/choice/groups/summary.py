@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
+from statewise.analyses.choice.conditions.wording import differences_in, significance_tests
 from statewise.analyses.choice.groups.subject_measures import SubjectMeasures, measure_subjects
 from statewise.analyses.choice.light_fits import named_weights
 from statewise.analyses.choice.stored_fits import pooled_model
@@ -85,7 +86,8 @@ def groups_under(model: ChoiceGLMHMM, design: Design) -> xr.Dataset:
             f"differed, the corrected p would be at least {least:.2g}."
         )
     finding = Finding("n_group_differences", meaning, int((summary["p_corrected"] < LEVEL).sum()))
-    return as_summary(summary, design.simulated, [finding] if n_tests else [], notes)
+    tests = significance_tests("Groups of subjects", differences_in(summary))
+    return as_summary(summary, design.simulated, [finding] if n_tests else [], notes, tests=tests)
 
 
 def compare_groups(

@@ -6,7 +6,7 @@ import xarray as xr
 from statewise.analyses.choice.stored_fits import pooled_model, subject_gains
 from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.pooled_fits import fit_pooled
-from statewise.choice.cohort.scores import gain_finding
+from statewise.choice.cohort.scores import gain_finding, gain_test
 from statewise.choice.covariates.design import Design
 from statewise.choice.inference.parameters import Parameters
 from statewise.choice.model import ChoiceGLMHMM
@@ -76,12 +76,14 @@ def compare_pairwise(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr
     if alike.min() < GOOD_RESEMBLANCE:
         notes.append("The pairwise fit found other states, so its weights are hard to compare.")
     meaning = "The held-out gain of transition weights for each pair of states over shared ones"
+    found = gain_finding("pairwise_gain", meaning, gain, fits)
     return as_summary(
         with_stages(summary, [Stage.of("With pairwise transition weights", paired)]),
         design.simulated,
-        [gain_finding("pairwise_gain", meaning, gain, fits)],
+        [found],
         notes,
         [f"With pairwise weights: {warning}" for warning in fit_warnings(paired)],
+        tests=[gain_test("Pairwise against shared transition weights", found, fits)],
     )
 
 

@@ -7,7 +7,7 @@ import xarray as xr
 from statewise.analyses.choice.rates.fixed_filters import SPANS, Comparison
 from statewise.analyses.choice.stored_fits import pooled_model
 from statewise.analyses.parts import as_summary
-from statewise.choice.cohort.scores import bits, bits_interval, gain_finding
+from statewise.choice.cohort.scores import bits, bits_interval, gain_finding, gain_test
 from statewise.choice.cohort.subject_rates import fit_rates
 from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.recipe import covariate_of, is_span
@@ -91,6 +91,7 @@ def compare_rates(design: Design, fits: xr.Dataset) -> xr.Dataset:
         [*rates.values(), *over.values()],
         [_NOTE],
         answers=[Answer(question, _answer(rates, over, samples))],
+        tests=[gain_test(f"Fitted rates against {_RIVALS[n]}", over[n], fits) for n in over],
     )
 
 

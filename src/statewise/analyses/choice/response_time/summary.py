@@ -9,7 +9,7 @@ import xarray as xr
 from statewise.analyses.choice.stored_fits import folds_of, subject_gains
 from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.pooled_fits import fit_pooled
-from statewise.choice.cohort.scores import gain_finding
+from statewise.choice.cohort.scores import gain_finding, gain_test
 from statewise.choice.covariates.build import build_design
 from statewise.choice.covariates.settings import Inputs
 from statewise.choice.inference.arrays import ChoiceData
@@ -80,7 +80,7 @@ def compare_response_time(
         response_time_spread=("state", model.response_time_spread_),
     )
     meaning = "The held-out gain on choices from modelling the response times of earlier trials"
-    notes = []
+    found, notes = gain_finding("response_time_gain", meaning, gain, fits), []
     if n_untimed := int((data.responded & ~data.timed).sum()):
         notes.append(
             f"{n_untimed:,} of {data.responded.sum():,} responses have a missing or non-positive "
@@ -91,9 +91,10 @@ def compare_response_time(
     return as_summary(
         with_stages(summary, [Stage.of("With response times", timed)]),
         trials.simulated,
-        [gain_finding("response_time_gain", meaning, gain, fits)],
+        [found],
         notes,
         [f"With response times: {warning}" for warning in fit_warnings(timed)],
+        tests=[gain_test("With response times against without", found, fits)],
     )
 
 

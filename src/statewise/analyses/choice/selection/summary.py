@@ -6,8 +6,19 @@ from collections.abc import Mapping, Sequence
 import xarray as xr
 
 from statewise.choice.cohort.folds import count_sessions
-from statewise.choice.cohort.scores import gain_finding, heldout_bits, preferred_states, score_grid
-from statewise.validation.findings import Finding, share_finding, with_findings
+from statewise.choice.cohort.scores import (
+    gain_finding,
+    gain_test,
+    heldout_bits,
+    preferred_states,
+    score_grid,
+)
+from statewise.validation.findings import Finding, share_finding, with_findings, with_tests
+
+_TESTED = {
+    "gain_over_glm": "The reported model against one state, which is no evidence for states",
+    "gain_over_fixed": "The reported model against fixed transitions",
+}
 
 
 def select(
@@ -34,7 +45,7 @@ def select(
     for grid in (scores, plain):
         grid["bits"] = heldout_bits(grid)
         grid["fold_bits"] = heldout_bits(grid, "session_fold").rename(session_fold="fold")
-    for name in ("heldout", "bits", "fold_bits", "log_likelihood"):
+    for name in ("heldout", "n_predicted", "bits", "fold_bits", "log_likelihood"):
         scores[f"{name}_fixed"] = plain[name]
 
     best_taus = scores["bits"].argmax("tau")
@@ -77,7 +88,9 @@ def select(
     if K > 1 and not math.isnan(taus[0]):
         findings.append(Finding("best_tau", "The τ with the best held-out score", taus[best_tau]))
     automatic = n_states == "auto" or (tau == "auto" and len(taus) > 1)
+    tests = [gain_test(_TESTED[one.name], one, scores) for one in findings if one.name in _TESTED]
     summary = with_findings(scores.assign_coords(tau=list(taus)), findings)
+    summary = with_tests(summary, tests if K > 1 else [])
     summary.attrs |= {"n_states": K, "tau": taus[chosen], "has_inputs": int(has_inputs)}
     return summary.assign_attrs(chosen_automatically=int(automatic))
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from statewise.plots import marks
 from statewise.plots.marks import GREY, PALE
 from statewise.plots.section import table, with_interval
-from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
 from statewise.plots.style import STATE_COLOURS, state_colour
 from statewise.validation.verdict import Verdict
 
@@ -66,13 +66,13 @@ def _by_subject(axes: Axes, summary: xr.Dataset) -> str:
     )
 
 
-def _explained(axes: Axes, summary: xr.Dataset) -> str:
+def _explained(axes: Axes, summary: xr.Dataset, room: int = 60) -> str:
     value, low, high = summary["explained"].values
     places = np.arange(len(value))
     axes.barh(places, value, color=PALE)
     axes.hlines(places, low, high, color="black", lw=0.8)
     axes.axvline(0, color=GREY, lw=0.5)
-    names = [fill(name[0].upper() + name[1:], 60) for name in marks.labels(summary["source"])]
+    names = [fill(name[0].upper() + name[1:], room) for name in marks.labels(summary["source"])]
     axes.set_yticks(places, names)
     axes.set(xlabel="Held-out gain (bits/trial)", ylim=(len(value) - 0.4, -0.6))
     return (
@@ -97,6 +97,18 @@ def _path(axes: Axes, summary: xr.Dataset, name: str, label: str) -> str:
         f"The drifting {label.lower()} of a GLM with the study's covariates, given all the trials, "
         "for the subject in the middle of (b). Every other session is shaded."
     )
+
+
+def opening(summary: xr.Dataset) -> Sheet:
+    gains = "The gain of states over the best model without them, by subject and in all (band)."
+    clearest = summary.isel(source=np.argsort(-summary["explained"].values[0])[:4])
+    added = "What a plain GLM gains most from. All intervals are 95% intervals."
+    rows = [
+        Row([Panel(_by_subject, gains)], 1.9, columns=1),
+        Row([Panel(partial(_explained, room=32), added, data=[clearest])], 1.6, columns=1),
+    ]
+    key = [marks.key_line(*looks, lw=0, marker="o") for looks in _LOOKS.values()]
+    return opening_sheet(summary, rows, key)
 
 
 def sheet(summary: xr.Dataset) -> Sheet:

@@ -20,6 +20,8 @@ _KEPT = [
     "subject_verdict",
     "subject_gain",
     "input_gain",
+    "heldout_states",
+    "heldout_rival",
     "transition_inputs_supported",
 ]
 

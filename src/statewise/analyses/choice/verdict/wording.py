@@ -9,6 +9,7 @@ from statewise.validation.intervals import Samples
 from statewise.validation.verdict import Verdict
 
 RIVAL = "the best model without states"
+INPUTS_QUESTION = "Do the transition inputs drive the switches?"
 _MOST_NAMED = 3
 
 
@@ -82,7 +83,7 @@ def answers(summary: xr.Dataset) -> list[Answer]:
     if summary["verdict"] != Verdict.SUPPORTED:
         found.append(Answer("What explains the choices, if not states?", _explanation(summary)))
     if summary.attrs["has_inputs"]:
-        found.append(Answer("Do the transition inputs drive the switches?", _inputs(summary)))
+        found.append(Answer(INPUTS_QUESTION, _inputs(summary)))
     return found
 
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from statewise.analyses.spikes.across.summary import DWELL, GAIN, N_STATES, fitted
 from statewise.plots import marks
 from statewise.plots.section import Table, table, with_interval
-from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
 from statewise.plots.style import log_scale
 from statewise.support.arrays import Array, Bools
 from statewise.validation.verdict import Verdict
@@ -137,6 +137,13 @@ def _tables(summary: xr.Dataset) -> list[Table]:
     remarked = ("Recording", labels[remarks != ""], ""), ("Remark", remarks[remarks != ""], "")
     trouble = table("Recordings that are left out, lack something or have warnings", *remarked)
     return [each, trouble] if trouble.rows else [each]
+
+
+def opening(summary: xr.Dataset) -> Sheet:
+    each = "Each recording's held-out gain of states over their best rival, with its 95% interval."
+    rows = [Row([Panel(_gains, each, width=2.2), Panel(_together)], 2.6)]
+    key = [marks.key_line(lw=0, **style) for style in _VERDICTS.values()]
+    return opening_sheet(summary, rows, key)
 
 
 def sheet(summary: xr.Dataset) -> Sheet:

@@ -11,8 +11,14 @@ from statewise.analyses.spikes.across import wording
 from statewise.analyses.spikes.verdict.summary import QUESTION
 from statewise.io.recordings.reading import Reading
 from statewise.support.arrays import Floats
-from statewise.validation.findings import Answer, Finding, findings_in, warnings_in
-from statewise.validation.intervals import ESTIMATES, Samples, mean_interval
+from statewise.validation.findings import (
+    Answer,
+    Finding,
+    SignificanceTest,
+    findings_in,
+    warnings_in,
+)
+from statewise.validation.intervals import ESTIMATES, Samples, mean_interval, p_value
 from statewise.validation.verdict import Verdict
 
 GAIN, N_STATES, DWELL = "spike_gain_over_rival", "spike_n_states", "spike_state_dwell_s"
@@ -129,4 +135,10 @@ def summarise(overviews: Mapping[str, xr.Dataset], notes: Sequence[str] = ()) ->
     ]
     simulated = any(one.attrs.get("simulated") for one in overviews.values())
     warnings = [*wording.warnings_about(everything), *notes]
-    return as_summary(summary, simulated, findings, warnings=warnings, answers=answers)
+    # By the interval's end on the side of 0, so that the test agrees with the verdict.
+    value, low, high = gain.tolist()
+    margin = value - low if value > 0 else high - value
+    p = p_value(value, value + margin, samples.count)
+    family, measure = "Spike states against their rivals, in all", "Held-out gain (bits/s)"
+    tests = [SignificanceTest(family, measure, value, p, p, low, high)] * (samples.count > 1)
+    return as_summary(summary, simulated, findings, warnings=warnings, answers=answers, tests=tests)

@@ -11,7 +11,7 @@ from statewise.analyses.spikes.drawing import colour_bar, colour_limit, neuron_a
 from statewise.analyses.spikes.states.wording import percentage, probability
 from statewise.plots import marks
 from statewise.plots.section import table
-from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
 from statewise.plots.style import log_scale, state_colour
 from statewise.support.arrays import Floats, Ints
 
@@ -146,6 +146,12 @@ def _occupancy(axes: Axes, summary: xr.Dataset) -> str:
     axes.set_xticks([tick for tick in axes.get_xticks() if tick <= min(1, axes.get_xlim()[1])])
     axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
     return "Each state's share of the time (occupancy)."
+
+
+def opening(summary: xr.Dataset) -> Sheet:
+    raster = Panel(_raster, "The states' probabilities, above each neuron's spikes.")
+    rows = [Row([raster], 2.5, columns=1), Row([Panel(_dwell), Panel(_occupancy)], 1.3)]
+    return opening_sheet(summary, rows, state_key(summary))
 
 
 def sheet(summary: xr.Dataset) -> Sheet:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from statewise.plots import marks
 from statewise.plots.section import table, with_interval
-from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
 from statewise.spikes.contest.contenders import LATENTS, ONE_STATE, RATES, WEIGHTS
 from statewise.validation.findings import answers_in
 
@@ -101,6 +101,15 @@ def _effects(axes: Axes, summary: xr.Dataset) -> str:
     marks.whole_ticks(axes)
     marks.whole_ticks(axes, "y")
     return "How much each latent changes each neuron's log rate."
+
+
+def opening(summary: xr.Dataset) -> Sheet:
+    gains = Panel(_scores, "How much better than one state each model predicts held-out trials.")
+    rows = [Row([gains, Panel(_lead, "The lead of the best states over their best rival.")], 2.0)]
+    if "path" in summary:
+        rows.append(Row([Panel(_paths, "The continuous latents, with 95% bands.")], 1.7, columns=1))
+    key = [marks.key_line(lw=1, ms=3.5, **style) for style in _KINDS.values()]
+    return opening_sheet(summary, rows, key)
 
 
 def sheet(summary: xr.Dataset) -> Sheet:

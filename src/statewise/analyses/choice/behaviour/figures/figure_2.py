@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 
 from statewise.analyses.choice.behaviour.figures.paper import PaperSummaries, intervals
 from statewise.plots import choice_panels as panels
+from statewise.plots import marks
 from statewise.plots.marks import ACCENT, axis_label, by_state, short, with_bars
-from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
 from statewise.support.arrays import Array
 
 
@@ -54,6 +55,28 @@ def _subject_curve(axes: Axes, summary: xr.Dataset) -> str:
         "the subjects with at least the median number of trials, this one's states are most like "
         "the pooled ones."
     )
+
+
+def _shares(axes: Axes, summary: xr.Dataset) -> str:
+    shares = summary.sel(measure="occupancy")
+    marks.categories(axes, (short(name, 14) for name in marks.labels(summary["state"])), room=24)
+    for k, (own, style) in enumerate(by_state(shares["subject_profile"])):
+        axes.plot(k + marks.jitter(len(own)), own, "o", ms=2.5, mew=0, **style)
+    places = range(summary.sizes["state"])
+    with_bars(axes, places, shares["profile"], color="k", ls="", marker="_", ms=14, zorder=3)
+    axes.set(ylabel="Share of trials", ylim=(0, None))
+    return "The states' shares of the trials. Dots are subjects."
+
+
+def opening(behaviour: xr.Dataset) -> Sheet:
+    weights = Panel(_weights, f"The choice weights, with {intervals(behaviour)}.")
+    below, has_states = [], behaviour.sizes["state"] > 1
+    if "state_curve" in behaviour:
+        below.append(Panel(_state_curves, "Psychometric curves.", data=[behaviour.isel(choice=1)]))
+    if has_states:
+        below.append(Panel(_shares))
+    rows = [Row([weights], 2.0, columns=1), Row(below, 1.8, columns=max(len(below), 1))]
+    return opening_sheet(behaviour, rows, marks.state_key(behaviour) if has_states else [])
 
 
 def sheet(paper: PaperSummaries) -> Sheet:

@@ -79,6 +79,20 @@ def test_the_gradient_matches_finite_differences(design):
         assert change == pytest.approx(gradient @ step, rel=0.03)
 
 
+def test_a_wild_trial_step_has_a_high_loss_and_a_finite_gradient(gain):
+    design, _, model = gain
+    bins = Filter(design, model.baseline_)
+    start = model.parameters_.of(bins.neurons)
+    objective = Objective(bins, start, Curvature.of(model.baseline_, design, bins.neurons))
+    low, high = objective.bounds().T
+    least = objective(np.clip(0, low, high))[0]
+    for size in (1e2, 1e3, 1e4, 1e20):
+        step = size * np.random.default_rng(0).normal(size=len(low))
+        loss, gradient = objective(np.clip(step, low, high))
+        assert least < loss < np.inf
+        assert np.isfinite(gradient).all()
+
+
 def test_probabilities_sum_to_one_and_use_only_the_past():
     counts = np.random.default_rng(1).poisson(np.exp(np.sin(np.arange(600) / 4)))[:, None]
     model = SpikeLatents(1).fit(from_counts(counts, {}, [60] * 10, bin_width=0.05))

@@ -125,11 +125,16 @@ class Filter:
         return self.packing.unpack(by_step) + terms
 
     def gradient(self, parameters: Parameters) -> tuple[float, Parameters]:
-        """The log-likelihood and its derivatives, without the neurons' ceilings."""
+        """The log-likelihood and its derivatives, without the neurons' ceilings.
+
+        Where single precision overflows, the first is −∞ and the second means nothing.
+        """
         N, d = parameters.loadings.shape
         bins, model, states, by_step = self._forward(parameters, np.full(N, _MAX_LOG_MEAN))
         by_neuron, by_dynamics, scratch = zeros(N, d + 4), zeros(d + d * d), zeros(3, d + d * d)
         retrace_filter(SINGLE, bins, model, states, *_notes(model), scratch, by_neuron, by_dynamics)
+        if not all(np.isfinite(part).all() for part in (by_step, by_neuron, by_dynamics)):
+            return -np.inf, parameters
         by_neuron, by_dynamics = (x.sum(axis=-1, dtype=float) for x in (by_neuron, by_dynamics))
         flat, by_weights = self.residuals.reshape(N, -1), np.empty_like(parameters.weights)
         by_weights[:, ~self._own] = flat @ self._shared.T

@@ -23,6 +23,7 @@ LEAST_DISPERSION = 1e-4  # as good as Poisson
 # The precisions of Gaussian priors about 0, which steady the neurons with few spikes.
 _LOADING_PRIOR, _BEND_PRIOR, _INITIAL_PRIOR = 1.0, 10.0, 0.1
 _MEAN_OF_SKEW, _SLOPE_OF_TAILS = 0.63, 1.5  # of those terms, over a standard normal latent
+_OVERFLOW = 100.0  # the loss, in nats a spike, of a wild trial step, from which the search retreats
 _WINDOW = 5  # iterations over which the stopping rule averages the gain
 
 
@@ -132,6 +133,8 @@ class Objective:
     def __call__(self, step: Floats) -> tuple[float, Floats]:
         moved = self._moved(step)
         value, slopes = self.bins.gradient(moved._replace(dynamics=_stable(moved.dynamics)[0]))
+        if not np.isfinite(value):
+            return _OVERFLOW * self.bins.n_spikes, np.zeros_like(step)
         priors: Any = 2 * self.curvature.ridge, _LOADING_PRIOR, _BEND_PRIOR, 0, 0, _INITIAL_PRIOR
         pulls = Parameters(*map(np.multiply, priors, moved))
         slopes = slopes._replace(dynamics=_through_stable(moved.dynamics, slopes.dynamics))

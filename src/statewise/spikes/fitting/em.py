@@ -120,7 +120,8 @@ def run_em(
     def refit_shared(point: _Point) -> _Point:
         posterior, weights = glms.weigh(point.expected.smoothed), point.parameters.weights
         if shares_drift:
-            weights = refit_drift(solver.glms, posterior, weights, prior.ridge)
+            hessians = None if newton else solver.hessians
+            weights = refit_drift(solver.glms, posterior, weights, prior.ridge, hessians)
         solver.glms = refit_dispersions(solver.glms, posterior, weights, 1)
         return e_step(point.parameters._replace(weights=weights))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from statewise.spikes.fitting.kernel import HESSIAN, SKIP, VALUE
+from statewise.spikes.fitting.kernel import GRADIENT, HESSIAN, SKIP, VALUE
 from statewise.spikes.fitting.neuron_glms import NeuronGLMs, Posterior
 from statewise.support.arrays import Bools, Floats
 
@@ -64,13 +64,19 @@ def refit_dispersions(
     return glms.with_dispersions(best)
 
 
-def refit_drift(glms: NeuronGLMs, posterior: Posterior, weights: Floats, ridge: Floats) -> Floats:
-    """`weights` after one Newton step of the drift, the same in every state."""
+def refit_drift(
+    glms: NeuronGLMs, posterior: Posterior, weights: Floats, ridge: Floats, hessians: Floats | None
+) -> Floats:
+    """`weights` after one Newton step of the drift, the same in every state.
+
+    The M-step's recent `hessians` (neuron, state, regressor, regressor) save computing new ones.
+    """
     (N, K, D), drift = weights.shape, glms.drift_columns
     derivatives = np.empty((N, K, 1 + D, D))
-    before = glms.loss(posterior, weights, np.full((N, K), HESSIAN), derivatives)
+    order, hessians = (HESSIAN, derivatives[:, :, 1:]) if hessians is None else (GRADIENT, hessians)
+    before = glms.loss(posterior, weights, np.full((N, K), order), derivatives)
     gradient = (derivatives[:, :, 0] + 2 * ridge * weights)[..., drift].sum(axis=1)
-    hessian = derivatives[:, :, 1:][..., drift, drift].sum(axis=1)
+    hessian = hessians[..., drift, drift].sum(axis=1)
     hessian += 2 * K * ridge[..., drift] * np.eye(glms.form.n_splines)
     trial = weights.copy()
     trial[..., drift] -= np.linalg.solve(hessian, gradient[..., None]).swapaxes(1, 2)

@@ -109,6 +109,11 @@ class TrustRegion:
         """Of the penalised loss, at `weights`, in those that are free."""
         return (self._gradient + 2 * self._ridge * (self.weights - self.centre))[..., self._free]
 
+    @property
+    def hessians(self) -> Floats:
+        """(neuron, state, regressor, regressor): of the loss, as they were last computed."""
+        return self._derivatives[:, :, 1:]
+
     def _factorise(self, n: Ints, k: Ints, shifts: Floats | float = 0.0) -> Floats:
         """Of the penalised Hessians of neurons `n` in states `k`, plus `shifts` · I."""
         free = self._free

@@ -178,6 +178,8 @@ def test_init_drafts_from_the_fullest_session_or_from_the_table_of_all_trials():
         assert [event.name for event in study.spikes.design.events] == ["cue"]
     assert drafted("data", "--model", "choice")["trials"] == "data/all_trials.csv"
     assert drafted("data/b")["recording"] == "data/b"
+    shutil.rmtree("data/a")
+    assert drafted("data")["recordings"] == "data"
 
 
 def test_init_takes_nwb_files_for_sessions():

@@ -98,6 +98,9 @@ class Search:
         if not path.is_dir():  # such a file stands for its folder
             is_spikes = path.name.lower().startswith(("spikes.", "spike_times."))
             return [path.parent] if is_spikes and format_of(path.parent) else []
+        if not os.access(path, os.R_OK | os.X_OK):  # such as a disk's lost+found
+            self.barren.append(path)
+            return []
         if path.resolve() in above or len(above) > _DEEPEST or (above and holds_results(path)):
             return []
         if format_of(path) not in (None, "nwb"):

@@ -31,8 +31,11 @@ def _searched(given: Sequence[str]) -> tuple[list[str], Search]:
 
 
 def has_many(given: Sequence[str]) -> bool:
-    """Whether the files, folders or globs hold several sessions' spikes."""
+    """Whether the files, folders or globs hold several sessions' spikes, or a first one."""
     entries, search = _searched(given)
+    if len(search.found) == 1:
+        folder = Path(given[0]).expanduser()
+        return len(given) == 1 and folder.is_dir() and format_of(folder) is None
     # Phy folders that come with a table are more likely the probes of its session.
     is_sorted = any(format_of(one.paths[0]) == "phy" for one in search.found)
     return len(search.found) > 1 and not (is_sorted and len(entries) < len(given))

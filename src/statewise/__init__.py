@@ -38,6 +38,7 @@ _HOMES = {
     "InputError": "statewise.errors",
     "read_trials": "statewise.io.trials.read",
     "load": "statewise.io.models",
+    "apply_model": "statewise.io.apply",
 }
 
 __all__ = ["__version__"]

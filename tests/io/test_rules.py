@@ -5,8 +5,8 @@ import subprocess
 import yaml
 
 from statewise.io.trials.store import load_trials
-from statewise.pipeline.cli import snakemake_command
 from tests.io.alyx import PASSWORD, TAG, TOKEN
+from tests.workflow.studies import snakemake_command
 
 TRIALS = "results/s/trials.nc"
 

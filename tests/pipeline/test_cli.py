@@ -1,13 +1,14 @@
 """The `statewise` command."""
 
-import os
 import subprocess
 
 import pytest
 import yaml
 
 from statewise.errors import InputError
-from statewise.pipeline.cli import WORKFLOW, main, snakemake_command
+from statewise.pipeline.cli import main
+from statewise.pipeline.run_arguments import WORKFLOW
+from tests.workflow.studies import snakemake_command
 
 TABLE = "rat,session,stim,response\na,1,-1,0\na,1,2,1\n"
 
@@ -16,7 +17,6 @@ TABLE = "rat,session,stim,response\na,1,-1,0\na,1,2,1\n"
 def in_a_users_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("SNAKEMAKE_PROFILE", raising=False)
-    monkeypatch.setattr(os, "execv", lambda *_: pytest.fail("Snakemake was started"))
     (tmp_path / "t.csv").write_text(TABLE)
     (tmp_path / "mine.yaml").write_text("name: mine\n")
 

@@ -10,11 +10,12 @@ from statewise.analyses.spikes.selection.summary import summarise as summarise_s
 from statewise.analyses.spikes.states.settings import Figures
 from statewise.analyses.spikes.timing import summary as timing
 from statewise.analyses.spikes.validation.summary import summarise as summarise_validation
+from statewise.spikes.arguments import held_out_trials
 from statewise.spikes.contest.scores import score_folds
 from statewise.spikes.design.binning import bin_recording
 from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.held_out_settings import HeldOut
-from statewise.spikes.validation import fit_fold, held_out_trials, leave_one_out
+from statewise.spikes.validation import fit_fold, leave_one_out
 from statewise.validation.findings import findings_in
 from tests.spikes.conftest import CUE
 

@@ -14,6 +14,8 @@ import pandas as pd
 import xarray as xr
 import yaml
 
+from statewise.pipeline.run_arguments import snakemake_arguments
+
 ROOT = Path(__file__).parents[2]
 
 TINY = {
@@ -188,3 +190,8 @@ def assert_same_numbers(one, other):
             xr.testing.assert_equal(xr.load_dataset(ours), xr.load_dataset(theirs))
         else:
             assert ours.read_text() == theirs.read_text(), file
+
+
+def snakemake_command(words):
+    """Plain Snakemake, with the arguments that `statewise run WORDS...` gives it."""
+    return [sys.executable, "-P", "-m", "snakemake", *snakemake_arguments(words)]

@@ -7,8 +7,7 @@ import subprocess
 import pytest
 import yaml
 
-from statewise.pipeline.cli import snakemake_command
-from tests.workflow.studies import ROOT, Project, with_every_stage
+from tests.workflow.studies import ROOT, Project, snakemake_command, with_every_stage
 
 STUDY = with_every_stage(n_states="auto", tau="auto", taus=[4, 8])
 SLURM = yaml.safe_load((ROOT / "workflow/profiles/slurm/config.yaml").read_text())

@@ -7,10 +7,9 @@ import pandas as pd
 import pytest
 
 from statewise.errors import InputError
-from statewise.pipeline.cli import snakemake_command
 from statewise.pipeline.results_folder import RECORD, ResultsFolder
 from statewise.pipeline.study import Study
-from tests.workflow.studies import FINISHED, TINY, simulated_table
+from tests.workflow.studies import FINISHED, TINY, simulated_table, snakemake_command
 
 OWN = ["notes.txt", "figures/poster.png", "summaries/mine.nc"]
 

@@ -9,8 +9,14 @@ import pandas as pd
 import pytest
 
 from statewise import load
-from statewise.pipeline.cli import snakemake_command
-from tests.workflow.studies import FINISHED, Project, assert_same_numbers, simulated_table, tiny
+from tests.workflow.studies import (
+    FINISHED,
+    Project,
+    assert_same_numbers,
+    simulated_table,
+    snakemake_command,
+    tiny,
+)
 
 NUMBERS = [f"results/tiny/{file}" for file in ("findings.csv", "trials.csv", "summaries/fits.nc")]
 

@@ -22,7 +22,7 @@ rule build_design:
         design_file("{transitions}"),
     log:
         f"{OUT}/logs/design_{{transitions}}.log",
-    priority: 90
+    priority: CHECKS_FIRST
     conda:
         ENVIRONMENT
     params:
@@ -192,6 +192,7 @@ rule decode_states:
         ENVIRONMENT
     params:
         code=code("choice_fits/decode_states.py"),
+        table=verbatim(TABLE if SOURCE else None),
     script:
         "../scripts/choice_fits/decode_states.py"
 

@@ -34,6 +34,7 @@ os.environ.update(STATEWISE_PINS=str(ROOT / "envs/requirements.txt"))  # which t
 
 CORES = workflow.resource_settings.cores or 1
 FIT_THREADS = max(1, CORES // 4)  # jobs scale better than threads
+CHECKS_FIRST = 200  # the priority of jobs that may refuse the data: above that of compilation
 
 
 def code(script, *modules):

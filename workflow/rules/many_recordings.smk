@@ -56,7 +56,7 @@ rule recording_design:
         f"{EACH}/design.nc",
     log:
         f"{OUT}/logs/recording_design_{{recording}}.log",
-    priority: 60
+    priority: CHECKS_FIRST
     conda:
         ENVIRONMENT
     resources:
@@ -86,7 +86,7 @@ rule check_recordings:
         touch(f"{SPIKE_FITS}/recordings_checked"),
     log:
         f"{OUT}/logs/check_recordings.log",
-    priority: 60
+    priority: CHECKS_FIRST
     conda:
         ENVIRONMENT
     params:

@@ -48,7 +48,7 @@ rule spike_design:
         SPIKE_DESIGN,
     log:
         f"{OUT}/logs/spike_design.log",
-    priority: 50
+    priority: CHECKS_FIRST
     conda:
         ENVIRONMENT
     resources:
@@ -71,18 +71,21 @@ rule spike_design:
 
 
 rule spike_check_figures:
-    """A misspelt column in the figures' settings stops the run now, not after every fit."""
+    """Settings that do not suit the recording stop the run now, not after compiling and fitting."""
     input:
         design=SPIKE_DESIGN,
     output:
         touch(f"{SPIKE_FITS}/figures_checked"),
     log:
         f"{OUT}/logs/spike_check_figures.log",
-    priority: 50
+    priority: CHECKS_FIRST
     conda:
         ENVIRONMENT
     params:
         code=code("recording/check_figures.py"),
         figures=verbatim(SPIKES.figures.plain()),
+        held_out=verbatim(SPIKES.held_out and SPIKES.held_out.plain()),
+        folds=SPIKES.folds,
+        min_rate=SPIKES.fitting.min_rate,
     script:
         "../scripts/recording/check_figures.py"

@@ -1,5 +1,6 @@
 # What guards the results folder: before a run, as it starts, and as it ends.
 
+import logging
 import time
 
 from snakemake.persistence.file import FilePersistence
@@ -21,6 +22,10 @@ if workflow.is_main_process:  # a cluster's jobs read this file too
         RESULTS.refuse_another_study()
     except InputError as error:
         sys.exit(str(error))
+    # For the closing words of `statewise run`. Under plain Snakemake, nothing listens.
+    logging.getLogger("statewise.results").info(
+        OUT, extra={"summaries": summaries(), "sections": sections()}
+    )
 
 
 def release_own_locks(persistence):

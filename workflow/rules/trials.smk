@@ -45,6 +45,7 @@ if SOURCE:
             f"{OUT}/trials.nc",
         log:
             f"{OUT}/logs/read_trials.log",
+        priority: CHECKS_FIRST
         conda:
             ENVIRONMENT
         params:
@@ -62,6 +63,7 @@ else:
             f"{OUT}/trials.nc",
         log:
             f"{OUT}/logs/simulate_trials.log",
+        priority: CHECKS_FIRST
         conda:
             ENVIRONMENT
         params:

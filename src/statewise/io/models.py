@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+import xarray as xr
+
 from statewise.errors import InputError
 from statewise.estimator import Estimator
 from statewise.store import PathLike, load_dataset
@@ -24,7 +26,11 @@ def load(path: PathLike, **labels: str) -> Any:
         >>> sw.load("fit.nc").weights_.tolist()
         [[4.0], [0.5]]
     """
-    dataset = load_dataset(path)
+    return model_in(load_dataset(path), path, **labels)
+
+
+def model_in(dataset: xr.Dataset, path: PathLike, **labels: str) -> Any:
+    """The model in a `dataset` that was read from `path`."""
     kind = getattr(import_module("statewise"), str(dataset.attrs.get("model")), None)
     if not (isinstance(kind, type) and issubclass(kind, Estimator)):
         raise InputError(f"{path} does not hold a model; open it with xarray.")

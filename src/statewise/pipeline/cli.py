@@ -1,44 +1,45 @@
-"""The `statewise` command: draft a study file, and run the workflow on one."""
+"""The `statewise` command: draft a study file, run the workflow on one, and apply its model."""
 
 import argparse
-import hashlib
-import os
 import re
 import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from statewise.errors import InputError
-from statewise.io.encoding import as_utf8
 from statewise.io.files import search_tables
-from statewise.io.undecided import DECIDE, refuse_undecided, undecided
+from statewise.io.undecided import DECIDE, undecided
+from statewise.pipeline.run_arguments import packaged_studies, snakemake_arguments
 from statewise.version import __version__
-
-_PACKAGE = Path(__file__).parents[1]
-# A wheel carries the workflow inside the package; a checkout has it at its root.
-WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parents[1]
-_YAML = (".yaml", ".yml")
-_OWN_CORES = ("--cores", "-c", "--jobs", "-j", "--executor", "-e", "--profile")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         if words[:1] == ["run"] and words[1:] not in (["-h"], ["--help"]):
-            command = snakemake_command(words[1:])
-            sys.stdout.flush()
-            os.execv(command[0], command)  # so that Ctrl-C and kill reach Snakemake itself
+            given = [word for word in words[1:] if word != "--verbose"]
+            arguments = snakemake_arguments(given)
+            from statewise.pipeline.run import run  # Snakemake is slow to import
+
+            return run(arguments, verbose="--verbose" in words)
         options = _parser().parse_args(words)
+        if words[0] == "apply":
+            from statewise.pipeline.apply_command import apply
+
+            apply(**vars(options))
+            return 0
         init(
             options.tables, Path(options.output), options.model, options.sheet, options.no_stimulus
         )
     except (InputError, OSError) as error:
         print(f"statewise: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print("statewise: Stopped.", file=sys.stderr)
+        return 130
     return 0
 
 
@@ -63,7 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     run = commands.add_parser(
         "run",
         help="run a study, or the simulated demo",
-        usage="statewise run [STUDY] [Snakemake's options]",
+        usage="statewise run [STUDY] [--verbose] [Snakemake's options]",
         epilog="Any other option goes to Snakemake: --dry-run, --cores 4 (default: all), "
         "--profile slurm, --config seed=1. Results go to results/<name>/ in this folder.",
     )
@@ -71,7 +72,31 @@ def _parser() -> argparse.ArgumentParser:
         "study",
         nargs="?",
         metavar="STUDY",
-        help=f"a study file, or one of: {', '.join(_packaged_studies())} (default: demo)",
+        help=f"a study file, or one of: {', '.join(packaged_studies())} (default: demo)",
+    )
+    run.add_argument("--verbose", action="store_true", help="show Snakemake's own output")
+    apply = commands.add_parser("apply", help="find the states in new sessions with a fitted model")
+    apply.add_argument("model", type=Path, metavar="MODEL", help="such as results/<name>/model.nc")
+    apply.add_argument("files", nargs="+", metavar="FILE", help="trial tables, or one recording")
+    apply.add_argument(
+        "-o", "--output", type=Path, help="a .csv or .parquet file (default: <FILE>_states.csv)"
+    )
+    apply.add_argument("--force", action="store_true", help="replace the output if it exists")
+    apply.add_argument(
+        "--study", type=Path, help="read the files as this study does, and not as the model did"
+    )
+    apply.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        dest="changes",
+        metavar="KEY=VALUE",
+        help="change a key of `choice.table` or `spikes.source`; may be repeated",
+    )
+    apply.add_argument(
+        "--same-neurons",
+        action="store_true",
+        help="the neurons are the model's, although their rates or their subject's name differ",
     )
     return parser
 
@@ -114,92 +139,3 @@ def init(
 def _expanded(tables: list[str]) -> list[Path]:
     paths = [Path(table).expanduser() for table in tables]
     return [file for p in paths for file in ([p] if p.exists() else search_tables(p).files)]
-
-
-def snakemake_command(words: Sequence[str]) -> list[str]:
-    """The command that `statewise run WORDS...` stands for."""
-    study, options = _split_study(list(words))
-    command = [sys.executable, "-P", "-m", "snakemake"]  # -P: the user's own scripts shadow nothing
-    if study is not None:
-        if any(option.startswith("--configfile") for option in options):
-            raise InputError("Give a study file or --configfile, not both.")
-        refuse_undecided(_read_study(study), str(study))
-        command += ["--configfile", _in_utf8(study.absolute())]
-    elif Path("study.yaml").exists() and not any(o.startswith("--configfile") for o in options):
-        print("No study was named, so this is the demo. For yours: statewise run study.yaml")
-    if not os.getenv("SNAKEMAKE_PROFILE") and not any(o.startswith(_OWN_CORES) for o in options):
-        command += ["--cores", "all"]
-    profiles = WORKFLOW / "workflow/profiles"
-    command += ["--workflow-profile", str(profiles / "default")]
-    command += ["--snakefile", str(WORKFLOW / "Snakefile")]
-    for option in options:
-        joined = re.match("--(profile|configfiles?)=", option)
-        command += option.split("=", 1) if joined else [option]
-        latest_option = next(word for word in reversed(command) if word.startswith("-"))
-        if latest_option.startswith("--configfile") and Path(command[-1]).is_file():
-            command[-1] = _in_utf8(Path(command[-1]))
-        if command[-2:] == ["--profile", "slurm"] and not Path("slurm").is_dir():
-            command[-1] = str(profiles / "slurm")
-    return command
-
-
-def _in_utf8(study: Path) -> str:
-    """Snakemake reads only UTF-8, so any other file is copied to where its jobs can see it."""
-    saved = study.read_bytes()
-    text = as_utf8(saved)
-    if text == saved:
-        return str(study)
-    copy = Path(".snakemake/studies", hashlib.sha256(text).hexdigest()[:16], study.name).absolute()
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    copy.write_bytes(text)
-    return str(copy)
-
-
-def _packaged_studies() -> dict[str, Path]:
-    files = sorted((WORKFLOW / "config").glob("*.yaml"))
-    return {"demo" if file.stem == "config" else file.stem: file for file in files}
-
-
-def _split_study(words: list[str]) -> tuple[Path | None, list[str]]:
-    """The study, which may stand before or after Snakemake's options, and those options."""
-    packaged = _packaged_studies()
-    for place, word in enumerate(words):
-        first = place == 0 and not word.startswith("-")
-        loose = word.lower().endswith(_YAML) and not word.startswith("-") and "=" not in word
-        if word.startswith("--configfile"):
-            break
-        if first or (loose and not words[place - 1].endswith("profile")):
-            rest = words[:place] + words[place + 1 :]
-            if Path(word).is_file():
-                return Path(word), rest
-            if word in packaged:
-                return packaged[word], rest
-            raise InputError(
-                f"There is no study file {word}. Draft one with `statewise init TABLE`, or name "
-                f"one of: {', '.join(packaged)}."
-            )
-    return None, words
-
-
-class _StrictLoader(yaml.SafeLoader):
-    """YAML lets a repeated key silently replace the first, which loses the user's edit."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        names = [key.value for key, _ in node.value]
-        for place, (key, _) in enumerate(node.value):
-            if key.value in names[:place]:
-                problem = f"{key.value!r} is set twice"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-        return super().construct_mapping(node, deep)
-
-
-def _read_study(study: Path) -> Any:
-    config = None
-    if study.suffix.lower() in (*_YAML, ".json"):
-        try:
-            config = yaml.load(as_utf8(study.read_bytes()), _StrictLoader)
-        except yaml.YAMLError as error:
-            raise InputError(f"{study} is not valid YAML: {error}") from None
-    if not isinstance(config, dict):
-        raise InputError(f"{study} is not a study file. Draft one with `statewise init TABLE`.")
-    return config

@@ -39,6 +39,13 @@ class Job:
         path = self.output[output]
         save_dataset(dataset, path, settings=settings or self.settings, inputs=inputs)
 
+    def save_model(self, model: Any, output: str | int = 0, *, data_settings: str | None) -> None:
+        """With the settings, in JSON, by which its data were read, for `statewise apply`."""
+        dataset = model.to_dataset()
+        if data_settings:
+            dataset.attrs["data_settings"] = data_settings
+        self.save(dataset, output, settings=model.settings())
+
     @property
     def share(self) -> slice:
         """Where a stage is split, job i of n takes every nth item, from the ith."""

@@ -7,10 +7,11 @@ import xarray as xr
 from statewise.analyses.spikes.validation import summary as validation
 from statewise.analyses.spikes.verdict import summary as verdict
 from statewise.pipeline.spike_study import SpikeStudy
+from statewise.spikes.arguments import held_out_trials
 from statewise.spikes.contest.scores import preferred_state_count, score_folds
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
-from statewise.spikes.validation import fit_fold, held_out_trials, leave_one_out
+from statewise.spikes.validation import fit_fold, leave_one_out
 
 
 class RecordingResults(NamedTuple):

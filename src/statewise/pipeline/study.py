@@ -8,13 +8,19 @@ from statewise.io.recordings.list_settings import RecordingInclusion, Recordings
 from statewise.io.undecided import refuse_undecided
 from statewise.pipeline.choice_study import ChoiceStudy
 from statewise.pipeline.spike_study import SpikeStudy
-from statewise.support.settings import Settings
+from statewise.support.settings import Settings, written_as
+
+_FOLDER_NAME = written_as(
+    r"\w[\w.-]*",
+    "it names a folder, so start with a letter or a digit, and use only those, `_`, `-` and `.`, "
+    "as in `my_study`. A heading with spaces goes in `title`.",
+)
 
 
 class Study(Settings):
     """A study of choices, of spikes, or of both."""
 
-    name: Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100, coerce_numbers_to_str=True)]
+    name: Annotated[str, Field(max_length=100, coerce_numbers_to_str=True), _FOLDER_NAME]
     """Results go to `results/<name>/`. Letters, digits, `_`, `-` and `.`."""
     title: str = ""
     """The report's heading; by default the name."""

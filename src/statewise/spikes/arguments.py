@@ -3,9 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from statewise.data.columns import matching
 from statewise.errors import InputError
 from statewise.spikes.design.spike_design import SpikeDesign
-from statewise.support.arrays import Floats, Ints, as_finite
+from statewise.spikes.held_out_settings import HeldOut
+from statewise.support.arrays import Bools, Floats, Ints, as_finite
 
 
 def _require_design(design: object) -> None:
@@ -50,3 +52,20 @@ def active_neurons(design: SpikeDesign, min_rate: float) -> Ints:
             f"{rates.max():.3g} Hz. Are the times and the bin width in seconds?"
         )
     return active
+
+
+def require_folds(design: SpikeDesign, n_folds: int) -> None:
+    n_trials = len(design.lengths)
+    if n_folds < 2:
+        raise InputError(f"`folds` is {n_folds}, but must be at least 2.")
+    if n_trials < n_folds:
+        raise InputError(f"{n_folds} folds need as many trials, but there are {n_trials}.")
+
+
+def held_out_trials(design: SpikeDesign, held_out: HeldOut) -> Bools:
+    """(trial,): which trials take part in the leave-one-trial-out test."""
+    chosen = matching(design.trials, held_out.where, "spikes.held_out.where")
+    chosen &= np.cumsum(chosen) <= (held_out.first or len(chosen))
+    if chosen.sum() < 2:
+        raise InputError(f"Leaving one trial out needs two trials, but there is {chosen.sum()}.")
+    return chosen

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from statewise.data.columns import matching
-from statewise.errors import FitWarning, InputError
+from statewise.errors import FitWarning
+from statewise.spikes.arguments import require_folds
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitting.settings import Fitting
-from statewise.spikes.held_out_settings import HeldOut
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.support.arrays import Bools
 from statewise.support.parallel import seeded
@@ -69,12 +68,8 @@ def trial_folds(
     design: SpikeDesign, model: SpikeGLMHMM, n_folds: int, share: slice = slice(None)
 ) -> Iterator[Fold]:
     """Folds of whole trials, or a `share` of those folds."""
-    n_trials = len(design.lengths)
-    if n_folds < 2:
-        raise InputError(f"`folds` is {n_folds}, but must be at least 2.")
-    if n_trials < n_folds:
-        raise InputError(f"{n_folds} folds need as many trials, but there are {n_trials}.")
-    folds = deal_in_runs(n_trials, n_folds, seeded(model.seed, "spike folds"))
+    require_folds(design, n_folds)
+    folds = deal_in_runs(len(design.lengths), n_folds, seeded(model.seed, "spike folds"))
     for fold in range(n_folds)[share]:
         reseeded = model.unfitted_copy(seed=_fold_seed(model.seed, "fold", fold))
         yield Fold(fold + 1, folds == fold, *design.split(folds == fold), reseeded)
@@ -105,15 +100,6 @@ def compare_state_counts(
         fold_bits=(gain / spikes).assign_attrs(units),
         preferred=fewest_states(np.array(n_states), gain.values, spikes.values),
     ).assign_attrs(simulated=int(design.simulated))
-
-
-def held_out_trials(design: SpikeDesign, held_out: HeldOut) -> Bools:
-    """(trial,): which trials take part in the leave-one-trial-out test."""
-    chosen = matching(design.trials, held_out.where, "spikes.held_out.where")
-    chosen &= np.cumsum(chosen) <= (held_out.first or len(chosen))
-    if chosen.sum() < 2:
-        raise InputError(f"Leaving one trial out needs two trials, but there is {chosen.sum()}.")
-    return chosen
 
 
 def leave_one_out(

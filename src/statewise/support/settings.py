@@ -1,18 +1,39 @@
 """The base of every block of settings: typed, frozen, and strict about its keys."""
 
 import math
+import re
 from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from statewise.errors import InputError, suggest
+from statewise.support.faults import describe_faults
 
 
 def _date_as_text(value: object) -> object:
     """YAML reads 2024-05-06 as a date."""
     return str(value) if isinstance(value, date) else value
+
+
+def written_as(pattern: str, advice: str) -> AfterValidator:
+    """Text must match `pattern`. The user sees `advice`, and not the text, which may be secret."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(check)
 
 
 Positive = Annotated[float, Field(gt=0)]
@@ -48,11 +69,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(given)
         except ValidationError as error:
-            faults = (
-                ".".join(map(str, fault["loc"])) + ": " + fault["msg"].removeprefix("Value error, ")
-                for fault in error.errors()
-            )
-            lines = "\n  ".join(fault.removeprefix(": ") for fault in faults)
+            lines = "\n  ".join(describe_faults(error, given))
             raise InputError(f"In {where}:\n  {lines}") from None
 
     def plain(self) -> dict[str, Any]:

@@ -9,7 +9,6 @@ import pytest
 import yaml
 
 import statewise as sw
-from statewise.pipeline.cli import snakemake_command
 from statewise.plots.section import Section
 from statewise.plots.sheet import draw_sheet, write_sheet
 from statewise.store import load_dataset, save_dataset
@@ -24,6 +23,7 @@ from tests.analyses.choice.cohorts import (
     subjects,
     task,
 )
+from tests.workflow.studies import snakemake_command
 
 
 def answers(trials, inputs, n_states):

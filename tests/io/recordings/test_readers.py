@@ -13,8 +13,8 @@ from statewise.io.recordings.draft import draft_spike_study, is_recording
 from statewise.io.recordings.read import read_recording
 from statewise.io.undecided import undecided
 from statewise.pipeline.study import Study
+from statewise.spikes.arguments import held_out_trials
 from statewise.spikes.design.binning import bin_recording
-from statewise.spikes.validation import held_out_trials
 from tests.io.recordings import files
 from tests.spikes.conftest import CUE
 from tests.spikes.test_binning import same

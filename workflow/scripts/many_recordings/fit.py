@@ -14,7 +14,7 @@ with running(snakemake) as job:
         design, study = SpikeDesign.from_dataset(stored), SpikeStudy.parse(job.settings["spikes"])
         with reading.naming_errors():
             results = analyse_recording(design, study, job.settings["seed"], paths=True)
-        job.save(results.model.to_dataset(), "model", settings=results.model.settings())
+        job.save_model(results.model, "model", data_settings=stored.attrs["settings"])
         job.save(results.scores, "scores")
         job.save(results.verdict, "spike_verdict")
         job.save(results.validation, "spike_validation")

@@ -4,5 +4,5 @@ from statewise.spikes.model import SpikeGLMHMM
 
 with running(snakemake) as job:
     fits = {fit.sizes["state"]: fit for fit in job.load_all("models")}
-    model = SpikeGLMHMM.from_dataset(fits[preferred_state_count(job.load_all("folds"))])
-    job.save(model.to_dataset(), settings=model.settings())
+    fit = fits[preferred_state_count(job.load_all("folds"))]
+    job.save_model(SpikeGLMHMM.from_dataset(fit), data_settings=fit.attrs.get("data_settings"))

@@ -1,8 +1,9 @@
 from statewise.pipeline.job import running
+from statewise.spikes.arguments import held_out_trials
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.held_out_settings import HeldOut
-from statewise.spikes.validation import held_out_trials, leave_one_out
+from statewise.spikes.validation import leave_one_out
 
 with running(snakemake) as job:
     settings = job.settings

@@ -5,7 +5,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from statewise.spikes.example_settings import Simulation
-from statewise.support.settings import Bounds, Condition, Name, Positive, Settings, Value
+from statewise.support.settings import (
+    Bounds,
+    Condition,
+    Name,
+    Positive,
+    Settings,
+    Value,
+    written_as,
+)
 
 Format = Literal["auto", "tables", "nwb", "phy", "alf", "insula", "pfc6", "pmd1"]
 
@@ -15,7 +23,7 @@ class Download(Settings):
 
     url: str
     """Its address."""
-    sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    sha256: Annotated[str, written_as("[0-9a-f]{64}", "must be 64 characters, each 0-9 or a-f.")]
     """Its checksum. A file that differs is refused."""
 
 

@@ -41,8 +41,8 @@ class Inclusion:
     def take(self, positions: Ints) -> None:
         self.rows, self.session = self.rows.take(positions), self.session[positions]
 
-    def filter_rows(self, settings: TableSettings) -> None:
-        """Apply `subjects`, `keep` and `drop`."""
+    def filter_rows(self, settings: TableSettings, *, check_values: bool = True) -> None:
+        """Apply `subjects`, `keep` and `drop`. `check_values` refuses a value that no row has."""
         names = self.sessions["subject"]
         known = {fold(name) for name in names.unique()}
         for name in settings.subjects:
@@ -55,7 +55,7 @@ class Inclusion:
             rules.append(("not among the named subjects", ~named[self.session]))
         for key, filters in (("keep", settings.keep), ("drop", settings.drop)):
             for column, rule in filters.items():
-                passes = _passes(self.rows, column, rule, key)
+                passes = _passes(self.rows, column, rule, key, check_values)
                 if key == "keep":
                     rules.append((f"{column} is not {_describe(rule)}", ~passes))
                 else:
@@ -111,12 +111,17 @@ class Inclusion:
         return kept
 
 
-def forced_trials(rows: Rows, settings: TableSettings) -> Bools | None:
-    marks = [_passes(rows, column, rule, "forced") for column, rule in settings.forced.items()]
+def forced_trials(
+    rows: Rows, settings: TableSettings, *, check_values: bool = True
+) -> Bools | None:
+    marks = [
+        _passes(rows, column, rule, "forced", check_values)
+        for column, rule in settings.forced.items()
+    ]
     return np.logical_or.reduce(marks) if marks else None
 
 
-def _passes(rows: Rows, column: str, rule: RowFilter, key: str) -> Bools:
+def _passes(rows: Rows, column: str, rule: RowFilter, key: str, check_values: bool) -> Bools:
     if rule.values is None:
         values = rows.numbers(column)
         low = -np.inf if rule.min is None else rule.min
@@ -124,7 +129,7 @@ def _passes(rows: Rows, column: str, rule: RowFilter, key: str) -> Bools:
     codes, names = as_labels(rows[column])
     keys = [value_key(name) for name in names]
     for value in rule.values:  # a misspelt value would silently keep or drop the wrong rows
-        if value is not None and value_keys([value]).isdisjoint(keys):
+        if check_values and value is not None and value_keys([value]).isdisjoint(keys):
             hint = suggest(str(value), names)
             raise InputError(
                 f"`{key}` lists {value!r}, which column {column!r} never holds. {hint}"

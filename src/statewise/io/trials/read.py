@@ -46,7 +46,11 @@ def read_trials(
         ([0.0, 1.0, nan], [2, 1])
     """
     settings = TableSettings.parse(settings, "the table's settings")
-    rows = read_rows(source, settings)
+    return trials_in(read_rows(source, settings), settings)
+
+
+def trials_in(rows: Rows, settings: TableSettings, *, new: bool = False) -> Trials:
+    """The trials among `rows`. Of `new` ones, for a fitted model, every session is kept."""
     for sentence in rows.skipped:
         logging.getLogger("statewise").warning("%s.", sentence)
     if settings.format == "ibl":
@@ -56,7 +60,7 @@ def read_trials(
             settings = settings.model_copy(update={"response_time": derived})
 
     kept = Inclusion(rows, *find_sessions(rows, settings))
-    kept.filter_rows(settings)
+    kept.filter_rows(settings, check_values=not new)
     for column in (*settings.subject, *settings.session):
         check_names(kept.rows, column)
     kept.take(trial_order(kept.rows, kept.session, settings))
@@ -66,7 +70,8 @@ def read_trials(
     choice = read_choice(kept.rows, settings)
     if np.isnan(choice).all():
         raise InputError("No trial has a response: every choice is empty or in `no_response`.")
-    choice = choice[kept.filter_sessions(settings, choice)]
+    if not new:
+        choice = choice[kept.filter_sessions(settings, choice)]
 
     rows, counts = kept.rows, kept.counts()
     sessions = kept.sessions.assign(group="", n_trials=counts)[counts > 0].reset_index(drop=True)
@@ -89,7 +94,7 @@ def read_trials(
         role_columns=_role_columns(rows, settings),
         excluded=kept.excluded(),
         origin=rows.origin,
-        forced=forced_trials(rows, settings),
+        forced=forced_trials(rows, settings, check_values=not new),
         reward_probabilities=chances,
         baited=baited,
         condition=read_condition(rows, settings.condition, counts[counts > 0]),

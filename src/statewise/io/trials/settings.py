@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from statewise.choice.limits import MAX_CHOICES
 from statewise.data.cells import fold
 from statewise.errors import suggest
-from statewise.support.settings import Settings
+from statewise.support.settings import Settings, written_as
 
 
 def _listed(given: Any) -> list[Any]:
@@ -299,6 +299,11 @@ class TableSettings(Settings):
         ]
 
 
+_ADDRESS = written_as(
+    r"https?://[^@]+", "must start with https:// or http://, and hold no user name or password."
+)
+
+
 class DownloadSettings(Settings):
     """A release of the IBL's trial tables. The login comes from ONE or the environment."""
 
@@ -306,7 +311,5 @@ class DownloadSettings(Settings):
     """The release's tag."""
     subjects: Names = Field(default_factory=list)
     """Download only these mice."""
-    url: Annotated[str, Field(pattern=r"^https?://[^@]+$")] = (
-        "https://openalyx.internationalbrainlab.org"
-    )
+    url: Annotated[str, _ADDRESS] = "https://openalyx.internationalbrainlab.org"
     """The Alyx database."""

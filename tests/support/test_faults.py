@@ -50,9 +50,7 @@ def paths(block, path=()):
 
 def test_no_setting_is_refused_in_pydantics_terms():
     study = Study.parse(with_every_stage()).plain()
-    jargon = (
-        r"constrained|function-|literal\[|list\[|dict\[|Input should|\.(str|int)\b|\^|another"
-    )
+    jargon = r"constrained|function-|literal\[|list\[|dict\[|Input should|\.(str|int)\b|\^|another"
     told = [
         refusal(study, path, value)
         for path in paths(study)

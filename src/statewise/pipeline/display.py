@@ -1,6 +1,5 @@
 """The progress of a run: one bar in a terminal, and elsewhere a line for each stage."""
 
-import math
 import time
 from typing import TextIO
 
@@ -12,15 +11,10 @@ _QUIET_SECONDS = 300  # the longest that a log goes without a line
 _MOST_REMARKS = 12
 
 
-def time_left(seconds: float | None) -> str:
-    """Rounded, since it is only an estimate."""
-    if seconds is None:
-        return "time left not known yet"
-    if seconds <= 50:
-        return f"about {max(10 * math.ceil(seconds / 10), 10)} s left"
-    if seconds < 5400:
-        return f"about {round(seconds / 60)} min left"
-    return f"about {seconds / 3600:.1f} h left"
+def _rounded(seconds: float) -> str:
+    if seconds <= 85:
+        return f"{max(10 * round(seconds / 10), 5)} s"
+    return f"{max(round(seconds / 60), 2)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 class Display:
@@ -44,9 +38,12 @@ class Display:
         now = time.monotonic()
         left, elapsed = forecast.seconds_left(now), now - self._began
         self._stage = instead or forecast.stage() or self._stage
-        text = instead or f"{self._stage} ({time_left(left)})"
+        text = self._stage
+        if left is not None and not instead:
+            hedge = "or more " if forecast.is_lower_bound() else ""
+            text += f" (about {_rounded(left)} {hedge}left)"
         if not self._bar.disable:
-            self._bar.n = max(self._bar.n, 0 if left is None else elapsed / (elapsed + left))
+            self._bar.n = forecast.share_done()
             self._bar.set_description_str(text)
         elif self._stage not in self._stages_named or now > self._last_line + _QUIET_SECONDS:
             self._stages_named.add(self._stage)
@@ -63,6 +60,8 @@ class Display:
                 self._write("Further remarks are in the logs.")
 
     def close(self) -> None:
+        if not self._bar.disable:  # fill the line, so that the terminal's ^C is wiped too
+            self._bar.set_description_str(" " * (self._bar.ncols or 0))
         self._bar.close()
 
     def _write(self, text: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-READING, DOWNLOADING = "Reading and checking the data", "Downloading the data"
+READING = "Reading and checking the data"
 
 
 class Stage(NamedTuple):
@@ -17,7 +17,7 @@ class Stage(NamedTuple):
 
 # By a pattern for the start of a rule's name. The first that matches counts.
 _STAGES = {
-    ".*download": Stage(DOWNLOADING, 1, "download"),
+    ".*download": Stage("Downloading the data", 1, "download"),
     "compile_|.*_kernels": Stage("Compiling the numerical code", 5, "compilation"),
     "read_|simulate_|.*_design|spike_check|check_recordings": Stage(READING, 1.2, "other"),
     "fit_pooled": Stage("Fitting the choices of all subjects together", 2.5, "choice"),
@@ -59,7 +59,8 @@ class Forecast:
     """
 
     def __init__(self, jobs: Mapping[str, int]) -> None:
-        self.waiting, self.total, self.done = Counter(jobs), sum(jobs.values()), 0
+        self.waiting = Counter(jobs)
+        self._whole = sum(stage_of(rule).seconds * count for rule, count in jobs.items())
         self.running: dict[int, _Running] = {}
         self._finished: Counter[str] = Counter()  # how many jobs, by rule
         self._taken: dict[str, float] = dict.fromkeys(jobs, 0.0)  # and their core-seconds
@@ -73,7 +74,6 @@ class Forecast:
 
     def finish(self, job: int, now: float) -> None:
         rule, began, threads = self.running.pop(job)
-        self.done += 1
         self._finished[rule] += 1
         self._taken[rule] = self._taken.get(rule, 0) + (now - began) * threads
 
@@ -82,13 +82,23 @@ class Forecast:
         oldest = min(self.running.values(), key=lambda job: job.began, default=None)
         return stage_of(oldest.rule).words if oldest else None
 
-    def seconds_left(self, now: float) -> float | None:
-        """None until a fit has shown how large the data are."""
-        due = {*+self.waiting, *(job.rule for job in self.running.values())}
-        families = {stage_of(rule).family for rule in due}
+    def share_done(self) -> float:
+        """Of the usual cost of all the jobs."""
+        done = sum(stage_of(rule).seconds * count for rule, count in self._finished.items())
+        return done / self._whole if self._whole else 0.0
+
+    def is_lower_bound(self) -> bool:
+        """Until one of a model's fits has been timed, its data are taken to be small."""
         timed = {stage_of(rule).family for rule in self._finished}
-        fitted = families & {"choice", "spikes"}
-        if "download" in families or not timed or (fitted and not fitted & timed):
+        return any(stage_of(rule).family in {"choice", "spikes"} - timed for rule in self._due())
+
+    def _due(self) -> set[str]:
+        return {*+self.waiting, *(job.rule for job in self.running.values())}
+
+    def seconds_left(self, now: float) -> float | None:
+        """None before the plan is made, and while there is a download."""
+        due = self._due()
+        if not self._whole or any(stage_of(rule).family == "download" for rule in due):
             return None
         cost = {rule: self._cost(rule) for rule in due}
         work = sum(cost[rule] * count for rule, count in (+self.waiting).items())

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from datetime import datetime
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from snakemake.cli import args_to_api, parse_args
 from snakemake.logging import logger
@@ -101,7 +101,8 @@ def _watch(
     results = logging.getLogger("statewise.results")
     results.setLevel(logging.INFO)
     results.propagate = False
-    filters = [(results, watcher), (logger, watcher), (logger, interruption.listen)]
+    filters: list[tuple[logging.Logger, Any]] = [(results, watcher), (logger, watcher)]
+    filters.append((logger, interruption.listen))
     for source, listener in filters:
         source.addFilter(listener)
     ticker = threading.Thread(target=tick, daemon=True)

@@ -20,7 +20,7 @@ _VERDICTS: dict[str, dict[str, Any]] = {
     Verdict.CANNOT_TELL: {"label": "Cannot tell", "color": marks.GREY, "marker": "o", "mfc": "w"},
     Verdict.RIVAL_WINS: {"label": "The rival wins", "color": marks.ACCENT, "marker": "s"},
 }
-_MOST_NAMED = 10  # animals, above the axes
+_LETTERS = 70  # that fit above the recordings, for the animals' names
 
 
 def _by_verdict(summary: xr.Dataset) -> Iterator[tuple[Bools, dict[str, Any]]]:
@@ -47,11 +47,11 @@ def _gains(axes: Axes, summary: xr.Dataset) -> str:
     numbers, subjects = _recording_axis(axes, summary), summary["subject"].values
     for chosen, style in _by_verdict(summary):
         marks.with_bars(axes, numbers[chosen], summary[GAIN].values[chosen].T, **style)
-    if len(set(subjects)) <= _MOST_NAMED:
-        for subject in set(subjects):
-            own = numbers[subjects == subject]
-            name = marks.short(subject, max(80 * len(own) // len(numbers), 6))
-            axes.text(own.mean(), 1.01, name, ha="center", transform=axes.get_xaxis_transform())
+    for subject in dict.fromkeys(subjects):
+        own = numbers[subjects == subject]
+        if (room := _LETTERS * len(own) // len(numbers)) >= min(len(subject), 6):
+            name, above = marks.short(subject, room), axes.get_xaxis_transform()
+            axes.text(own.mean(), 1.02, name, ha="center", transform=above)
     marks.zero_line(axes)
     axes.set_ylabel("Gain of states over rival (bits/s)")
     return (
@@ -76,7 +76,7 @@ def _against(axes: Axes, summary: xr.Dataset, x: str, y: str) -> None:
     for chosen, style in _by_verdict(summary):
         axes.plot(_values(summary, x)[chosen], _values(summary, y)[chosen], **style)
     ends = np.array([axes.get_xlim(), axes.get_ylim()])
-    limits = ends.min(), ends.max()
+    limits = ends.min() - 0.04 * np.ptp(ends), ends.max() + 0.04 * np.ptp(ends)
     axes.plot(limits, limits, color=marks.PALE, lw=0.6, zorder=0)
     axes.set(xlim=limits, ylim=limits)
 

@@ -78,9 +78,9 @@ def _detection(animal: str, seed: int) -> dict[str, float]:
     }
 
 
-def _sets(seed: int) -> dict[str, bool]:
+def _sets(effect: float, seed: int) -> dict[str, bool]:
     """Whether each set is said to predict better, with one state and with two."""
-    table = go_no_go_mice(*ANIMALS["long states"], seed, arousal_effect=0.15)
+    table = go_no_go_mice(*ANIMALS["long states"], seed, arousal_effect=effect)
     trials = sw.read_trials(table, TABLE)
     design = sw.build_design(trials, INPUTS)
     fits = sw.fit_pooled(sw.ChoiceGLMHMM(2, n_starts=2), design, sw.Folds(design, 5))
@@ -93,8 +93,10 @@ def main(n_studies: int) -> None:
     for animal, truth in ANIMALS.items():
         results = pd.DataFrame([_detection(animal, seed) for seed in range(n_studies)])
         print(animal, truth, results.mean().round(2).to_dict(), flush=True)
-    print(pd.DataFrame([_sets(seed) for seed in range(n_studies)]).mean().to_string())
+    for n, effect in enumerate((0.15, 0.3)):
+        seeds = range(n * n_studies, (n + 1) * n_studies)
+        print(effect, pd.DataFrame([_sets(effect, seed) for seed in seeds]).mean().to_dict())
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 50)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100)

@@ -132,6 +132,7 @@ def test_mistaken_settings(roles, message):
     ("weights", "expected"),
     [
         ([[2, -1], [0.1, 2], [0.2, -3], [0, -1]], "Engaged, Impulsive, Unresponsive, State 4"),
+        ([[2, -1], [0.6, -3], [0.6, -7], [0.6, 2]], "Engaged, Conservative, Unresponsive, Liberal"),
         ([[1.5, -1], [1.5, 1]], "Engaged-conservative, Engaged-liberal"),
     ],
 )

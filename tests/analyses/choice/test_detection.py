@@ -65,7 +65,7 @@ def test_one_mouse_with_one_session_and_one_state():
     assert "over sessions" in answers_in(summary)[0].text
     draw_sheet(figure.sheet(summary))
     sets = sw.compare_covariate_sets(trials, INPUTS, SETS, fits)
-    assert "“real” could not be tested" in answers_in(sets)[0].text
+    assert "“real” (choices gain arousal) could not be tested" in answers_in(sets)[0].text
     draw_sheet(sets_figure.sheet(sets))
 
 
@@ -81,7 +81,7 @@ def test_a_real_covariate_is_found_and_a_useless_one_is_not(switching):
         "transitions gain noise",
         "choices lose stimulus",
     ]
-    assert "“real” predicts better" in answers_in(summary)[0].text
+    assert "“real” (choices gain arousal) predicts better" in answers_in(summary)[0].text
 
 
 def test_a_set_scores_as_if_it_were_the_study_with_each_folds_own_rates():

@@ -12,14 +12,15 @@ from statewise.choice.inference.arrays import ChoiceData, sampling_step
 from statewise.choice.inference.emissions import choice_probabilities
 from statewise.support.arrays import Bools, Floats, Ints
 
-_KINDS = ["Engaged", "Reversed", "Biased", "Impulsive", "Unresponsive", "Past", "Alternating", ""]
+_BY_GOING = ["Liberal", "Conservative", "Impulsive", "Unresponsive"]
+_KINDS = ["Engaged", "Reversed", "Biased", *_BY_GOING, "Past", "Alternating", ""]
 _SAMPLE = 5_000  # trials
 _TRACE_SAMPLE = 500  # trials
 _CLEAR_EFFECT = 0.25  # in logits: a smaller effect names nothing
 _CLEAR_SWAY = 0.1  # the same for a standard deviation of probabilities
 _CLEAR_LEAD = 0.3  # of the favoured choice's share over the next: 65% against 35%
 _CLEAR_CORRELATION = 0.2
-_SELDOM, _MOSTLY = 0.1, 0.5  # shares of the trials
+_HARDLY, _SELDOM, _MOSTLY = 0.03, 0.1, 0.5  # shares of the trials
 
 
 class Traits(NamedTuple):
@@ -182,7 +183,9 @@ def _go_no_go_name(traits: Traits, go: int, k: int) -> str:
     """
     if not traits.engaged[k]:
         share = traits.shares[k, go]
-        return "Unresponsive" if share < _SELDOM else "Impulsive" if share > _MOSTLY else ""
+        heeds = traits.stimulus[k] > 2 * _CLEAR_EFFECT and _HARDLY < share < 1 - _HARDLY
+        seldom, mostly = ("Conservative", "Liberal") if heeds else ("Unresponsive", "Impulsive")
+        return seldom if share < _SELDOM else mostly if share > _MOSTLY else ""
     readiness = np.where(traits.favoured == go, traits.bias, -traits.bias)
     rivals = readiness[traits.engaged & (np.arange(len(readiness)) != k)]
     if len(rivals) and readiness[k] > rivals.max() + 2 * _CLEAR_EFFECT:

@@ -40,5 +40,5 @@ def sheet(summary: xr.Dataset) -> Sheet:
     )
     changes = table("The sets", ("Set", summary["set"], ""), ("Change", summary["change"], ""))
     tables = [changes, *tests_table(summary, "Paired gains, in bits a trial", "+.4f")]
-    row = Row([panel], 0.9 + 0.32 * summary.sizes["set"], shared=True)
+    row = Row([panel], 0.9 + 0.32 * summary.sizes["set"])
     return Sheet("Which covariates matter?", summary, [row], tables=tables)

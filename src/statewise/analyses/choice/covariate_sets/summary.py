@@ -146,7 +146,7 @@ def _change(own: xr.Dataset, other: xr.Dataset) -> str:
         for verb, these, those in (("gain", after, before), ("lose", before, after)):
             if changed := [name for name in these if name not in those]:
                 clauses.append(f"{part} {verb} {', '.join(changed)}")
-    return "; ".join(clauses) or "none"
+    return " and ".join(clauses) or "the same regressors"
 
 
 def _answer(summary: xr.Dataset) -> str:
@@ -159,8 +159,8 @@ def _answer(summary: xr.Dataset) -> str:
     )
     names, K = summary["set"].values, summary["n_states"].values[-1]
     clauses = [
-        f"“{name}” {kinds[n, -1]}"
-        + (f", at {with_interval(*gain[:, n, -1])}" if p[n, -1] < LEVEL else "")
+        f"“{name}” ({summary['change'].values[n]}) {kinds[n, -1]}"
+        + (f", with a gain of {with_interval(*gain[:, n, -1])}" if p[n, -1] < LEVEL else "")
         for n, name in enumerate(names)
     ]
     text = f"Against the study's own inputs, with {in_words(K)}: {'; '.join(clauses)}."

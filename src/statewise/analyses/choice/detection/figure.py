@@ -73,4 +73,5 @@ def sheet(summary: xr.Dataset) -> Sheet:
 
 
 def _cell(estimate: xr.DataArray) -> str:
-    return with_interval(*estimate.values, spec="z.2f") if estimate[0].notnull() else "–"
+    value, low, high = estimate.values
+    return "–" if np.isnan(value) else with_interval(value, low, high, "z.2f")

@@ -135,12 +135,12 @@ def _findings(summary: xr.Dataset) -> list[Finding]:
 
 
 def _answer(summary: xr.Dataset, tests: list[SignificanceTest]) -> str:
-    (hits, alarms, *_), d_prime = summary["overall"].values[0], summary["overall"].values[:, 2]
+    (hits, alarms, d_prime, _), low, high = summary["overall"].values
     if np.isnan(hits):
         return "There are too few trials with a signal, or without one, to tell."
     text = (
         f"Over all trials the hit rate is {hits:.0%}, the false-alarm rate is {alarms:.0%} and d′ "
-        f"is {with_interval(*d_prime, spec='z.2f')}, with a 95% interval "
+        f"is {with_interval(d_prime, low[2], high[2], 'z.2f')}, with a 95% interval "
         f"{summary.attrs['samples']}."
     )
     if summary.sizes["state"] == 1:

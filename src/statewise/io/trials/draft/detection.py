@@ -38,7 +38,7 @@ class Detection(NamedTuple):
 def find_detection(draft: Draft) -> Detection | None:
     """The columns of a go/no-go task, if the table is clearly of one."""
     choice = draft.found.get("choice")
-    actions = [name for name in draft.table if re.fullmatch(_ACTION, letters_of(name))]
+    actions = [name for name in draft.table.columns if re.fullmatch(_ACTION, letters_of(name))]
     response = signal = results = None
     if choice:
         response = _split(draft, choice, _GO, _NO_GO)
@@ -101,7 +101,7 @@ def add_detection(draft: Draft, task: Detection) -> bool:
 
 def detection_stimulus(draft: Draft, task: Detection) -> tuple[dict[str, Any], str]:
     """The signal's strength, if a column clearly has it, and otherwise its presence."""
-    named = [name for name in draft.table if re.fullmatch(_STRENGTH, letters_of(name))]
+    named = [name for name in draft.table.columns if re.fullmatch(_STRENGTH, letters_of(name))]
     columns = filter(draft.is_numeric, filter(None, [draft.found.pop("stimulus", None), *named]))
     for name in columns if task.signal else ():
         assert task.signal is not None

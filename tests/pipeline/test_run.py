@@ -109,9 +109,12 @@ def test_a_signal_leaves_no_job_and_no_lock(tmp_path, number):
         time.sleep(0.1)
     if number == signal.SIGTERM:
         assert "statewise run --unlock" in ended(start(tmp_path))[1]
+    (tmp_path / "out").mkdir()
+    (partial := tmp_path / f"out/.{'a1' * 16}.partial.nc").touch()
     process.send_signal(number)
     status, output = ended(process)
     assert status == 128 + number
+    assert not partial.exists()
     assert output.splitlines()[-1].startswith("statewise: Stopped.")
     assert "Traceback" not in output
     assert_nothing_is_left(tmp_path)

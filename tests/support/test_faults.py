@@ -41,6 +41,11 @@ def test_one_mistake_is_one_sentence(key, value, message):
     assert "\n" not in told
 
 
+def test_a_name_may_be_in_any_script():
+    for name in ("su\u0308ß", "चूहा", "a.b-c_1"):
+        assert not refusal(with_every_stage(), ["name"], name)
+
+
 def paths(block, path=()):
     for key, value in block.items() if isinstance(block, dict) else enumerate(block):
         yield (*path, key)

@@ -18,7 +18,7 @@ from snakemake.logging import logger
 from statewise.errors import InputError
 from statewise.pipeline import endings
 from statewise.pipeline.display import Display
-from statewise.pipeline.stopping import Interruption, end_local_jobs
+from statewise.pipeline.stopping import Interruption, end_local_jobs, remove_partial_files
 from statewise.pipeline.watcher import Step, Watcher
 
 # With any of these options, Snakemake's own output is the point.
@@ -59,6 +59,8 @@ def run(arguments: list[str], *, verbose: bool = False) -> int:
         sys.stderr.write(preamble.getvalue())
         succeeded, failures = _watch(parser, options, watcher, interruption)
 
+    if not succeeded and watcher.forecast and watcher.results and runs_jobs:
+        remove_partial_files(watcher.results.folder)
     if interruption.signal:
         print(f"statewise: Stopped. {endings.AGAIN}", file=sys.stderr)
         return 128 + interruption.signal

@@ -24,6 +24,7 @@ _STAGES = {
     "fit_subjects|fit_preferred": Stage("Fitting each subject's choices", 5, "choice"),
     "run_contest": Stage("Testing whether the choices have states", 12, "choice"),
     "search_priors|fit_synthetic|check_states": Stage("Checking the fits", 3, "choice"),
+    "fit_covariate_set": Stage("Comparing sets of covariates", 6, "choice"),
     "compare_": Stage("Making the study's comparisons", 3, "choice"),
     "spike_glm": Stage("Fitting the spikes", 1.5, "spikes"),
     "spike_fit": Stage("Fitting the spikes", 3, "spikes"),

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from types import FrameType
 
 import psutil
@@ -46,6 +47,12 @@ class Interruption:
         if not self.signal or time.monotonic() > self._when + _PATIENCE:
             self.signal, self._when = number, time.monotonic()
             raise KeyboardInterrupt
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Those of `store.replacing`, which a job that was killed as it wrote leaves behind."""
+    for file in folder.rglob(f".{'[0-9a-f]' * 32}.partial*"):
+        file.unlink(missing_ok=True)
 
 
 def end_local_jobs() -> None:

@@ -11,7 +11,7 @@ from statewise.pipeline.spike_study import SpikeStudy
 from statewise.support.settings import Settings, written_as
 
 _FOLDER_NAME = written_as(
-    r"\w[\w.-]*",
+    r"\w([\w.-]|[^\0-\x7f\s\w])*",  # Python's \w lacks the accents and vowel signs of many scripts
     "it names a folder, so start with a letter or a digit, and use only those, `_`, `-` and `.`, "
     "as in `my_study`. A heading with spaces goes in `title`.",
 )

@@ -12,7 +12,13 @@ from statewise.analyses.spikes.across.figure import sheet
 from statewise.analyses.spikes.across.summary import GAIN, MEASURES, summarise
 from statewise.io.recordings.reading import Reading
 from statewise.plots.sheet import draw_sheet
-from statewise.validation.findings import Finding, answers_in, finding_named, warnings_in
+from statewise.validation.findings import (
+    Finding,
+    answers_in,
+    finding_named,
+    significance_tests_in,
+    warnings_in,
+)
 from statewise.validation.verdict import Verdict
 
 
@@ -44,6 +50,14 @@ def test_the_rival_can_win():
     answer = answers_in(summarise(overviews([-2, -2.1, -1.9, -2], "ABCD")))[0]
     assert answer.is_verdict
     assert answer.text.startswith("No.")
+
+
+def test_the_p_value_agrees_with_the_interval():
+    spread = np.array([-1.0, 0, 0.5, 0.5])
+    edge = finding_named(summarise(overviews(spread, "ABCD")), GAIN).high
+    for shift in (edge, -edge):
+        (test,) = significance_tests_in(summarise(overviews(spread + shift, "ABCD")))
+        assert test.corrected_p_value == pytest.approx(0.05)
 
 
 def test_one_fitted_recording_keeps_its_interval_and_the_other_is_named(tmp_path):

@@ -91,7 +91,11 @@ def summarise(overviews: Mapping[str, xr.Dataset], notes: Sequence[str] = ()) ->
     gain = gain_over(gains, kept["gain_bounds"].values, samples)
     if len(gains) == 1:
         gain = kept[GAIN].values[0]
-    verdict, mean = Verdict.from_interval(*gain[1:]), f"mean, with a 95% interval {over}"
+    verdict, unit = (
+        Verdict.from_interval(*gain[1:]),
+        "animals" if samples.are_subjects else "sessions",
+    )
+    mean = f"mean, with a 95% interval over {unit}"
     is_supported = kept["verdict"].values == Verdict.SUPPORTED
     findings = [
         Finding(
@@ -102,7 +106,8 @@ def summarise(overviews: Mapping[str, xr.Dataset], notes: Sequence[str] = ()) ->
         ),
         Finding(
             GAIN,
-            f"Held-out gain in bits/s of each recording's best states over its best rival ({mean})",
+            f"Held-out gain in bits/s of each recording's best states over its best rival. The "
+            f"95% interval is {over}",
             *gain.tolist(),
         ),
         Finding("n_recordings", "The recordings that were fitted", len(gains)),
@@ -125,7 +130,7 @@ def summarise(overviews: Mapping[str, xr.Dataset], notes: Sequence[str] = ()) ->
         gain=("estimate", gain), sample_gain=("sample", _by_sample(gains, samples))
     ).assign_attrs(
         verdict=str(verdict),
-        samples="animals" if samples.are_subjects else "sessions",
+        samples=unit,
         example=kept["folder"].values[example].item(),
         example_label=kept["recording"].values[example].item(),
     )

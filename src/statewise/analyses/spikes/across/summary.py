@@ -91,10 +91,8 @@ def summarise(overviews: Mapping[str, xr.Dataset], notes: Sequence[str] = ()) ->
     gain = gain_over(gains, kept["gain_bounds"].values, samples)
     if len(gains) == 1:
         gain = kept[GAIN].values[0]
-    verdict, unit = (
-        Verdict.from_interval(*gain[1:]),
-        "animals" if samples.are_subjects else "sessions",
-    )
+    verdict = Verdict.from_interval(*gain[1:])
+    unit = "animals" if samples.are_subjects else "sessions"
     mean = f"mean, with a 95% interval over {unit}"
     is_supported = kept["verdict"].values == Verdict.SUPPORTED
     findings = [

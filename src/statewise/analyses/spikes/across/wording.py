@@ -54,6 +54,8 @@ def verdict_text(verdict: Verdict, gain: Floats, over: str, kept: xr.Dataset) ->
             f"{amount(value, low, high)} over the best account without states."
         )
     own = Counter(kept["verdict"].values.tolist())
+    if own.total() == 1:
+        return f"{opening} The interval is {over}."
     return (
         f"{opening} The interval is {over}. Taken one at a time, the recordings favour states in "
         f"{own[Verdict.SUPPORTED]} of {own.total()} and an account without them in "

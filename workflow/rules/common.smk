@@ -5,7 +5,13 @@ import os
 import sys
 from pathlib import Path
 
-ROOT = Path(workflow.basedir)
+from snakemake.path_modifier import PathModifier
+from snakemake.sourcecache import LocalSourceFile
+
+if isinstance(workflow.current_basedir, LocalSourceFile):
+    ROOT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).parents[1]
+else:  # a module read from a repository: the installed package has the files beside the rules
+    from statewise.pipeline.run_arguments import WORKFLOW as ROOT
 if (ROOT / "src").is_dir():  # a checkout runs its own library, also in a rule's conda environment
     sys.path.insert(0, str(ROOT / "src"))
     os.environ.update(
@@ -28,7 +34,11 @@ try:
 except InputError as error:
     sys.exit(str(error))
 
-OUT = f"results/{STUDY.name}"
+# A module's `prefix` is applied here, once, since scripts and guards need the real folder. Left to
+# Snakemake, it would miss them, and would be put before the paths of the user's data too.
+OUT = workflow.modifier.path_modifier.replace_prefix(f"results/{STUDY.name}")
+workflow.modifier.path_modifier = PathModifier(None, None, workflow)
+
 ENVIRONMENT = str(ROOT / "envs/statewise.yaml")
 os.environ.update(STATEWISE_PINS=str(ROOT / "envs/requirements.txt"))  # which that file installs
 

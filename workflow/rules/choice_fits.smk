@@ -34,6 +34,25 @@ rule build_design:
         "../scripts/choice_fits/build_design.py"
 
 
+rule check_covariates:
+    """A mistake in the covariates that only later stages use stops the run now."""
+    input:
+        f"{OUT}/trials.nc",
+    output:
+        touch(f"{OUT}/designs/covariates_checked"),
+    log:
+        f"{OUT}/logs/check_covariates.log",
+    priority: CHECKS_FIRST
+    conda:
+        ENVIRONMENT
+    params:
+        code=code("choice_fits/check_covariates.py"),
+        sets=verbatim(list(COVARIATE_SETS.values())),
+        timed=verbatim(CHOICE.only_inputs().plain() if CHOICE.response_time else None),
+    script:
+        "../scripts/choice_fits/check_covariates.py"
+
+
 rule fit_pooled:
     input:
         design=design_file("{transitions}"),

@@ -76,6 +76,7 @@ def targets():
     files += [file for question in asked() for file in question.files]
     if STUDY.choice:
         files += ["model.nc", "trials.csv", "trials.parquet"]
+        files += ["designs/covariates_checked"] if CHECKS_COVARIATES else []
     if STUDY.recordings:
         files += ["recordings.csv"]
     elif STUDY.spikes:

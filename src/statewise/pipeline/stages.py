@@ -19,7 +19,7 @@ class Stage(NamedTuple):
 _STAGES = {
     ".*download": Stage("Downloading the data", 1, "download"),
     "compile_|.*_kernels": Stage("Compiling the numerical code", 5, "compilation"),
-    "read_|simulate_|.*_design|spike_check|check_recordings": Stage(READING, 1.2, "other"),
+    "read_|simulate_|.*_design|spike_check|check_(rec|cov)": Stage(READING, 1.2, "other"),
     "fit_pooled": Stage("Fitting the choices of all subjects together", 2.5, "choice"),
     "fit_subjects|fit_preferred": Stage("Fitting each subject's choices", 5, "choice"),
     "run_contest": Stage("Testing whether the choices have states", 12, "choice"),
@@ -79,9 +79,9 @@ class Forecast:
         self._taken[rule] = self._taken.get(rule, 0) + (now - began) * threads
 
     def stage(self) -> str | None:
-        """That of the job that has run the longest."""
-        oldest = min(self.running.values(), key=lambda job: job.began, default=None)
-        return stage_of(oldest.rule).words if oldest else None
+        """That of the job that has run the longest, once the data have been read."""
+        stages = [stage_of(job.rule).words for job in self.running.values()]  # oldest first
+        return READING if READING in stages else next(iter(stages), None)
 
     def share_done(self) -> float:
         """Of the usual cost of all the jobs."""

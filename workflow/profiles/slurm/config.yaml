@@ -80,6 +80,7 @@ groups:
   spike_design: setup
   spike_kernels: setup
   build_design: designs
+  check_covariates: designs
   draw_choice_models: outputs
   draw_choice_states: outputs
   question_figures: outputs

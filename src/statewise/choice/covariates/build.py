@@ -54,6 +54,14 @@ def build_design(
         >>> sw.build_design(trials, inputs).recipe.names("X")
         ['last', 'bias']
     """
+    design = scaled(checked_design(trials, inputs, tau, response_time))
+    return design.at_rates(fitted_rates(design)) if design.recipe.compiled.rates else design
+
+
+def checked_design(
+    trials: Trials, inputs: Inputs | Mapping[str, Any], tau: float | None, response_time: bool
+) -> Design:
+    """The part of `build_design` that may refuse the covariates. It scales and fits nothing."""
     declared = Inputs.parse(inputs, "the covariates").only_inputs(response_time=response_time)
     if tau is not None and not tau >= 1:
         raise InputError(f"tau is a span, so it must be at least 1, not {tau}.")
@@ -73,8 +81,7 @@ def build_design(
     _refuse_lags_that_skip_everything(design, trials)
     _refuse_answers_that_mark_misses(design, trials)
     refuse_leaks(design)
-    design = scaled(design)
-    return design.at_rates(fitted_rates(design)) if design.recipe.compiled.rates else design
+    return design
 
 
 def _refuse_lags_that_skip_everything(design: Design, trials: Trials) -> None:

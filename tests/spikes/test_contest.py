@@ -45,6 +45,7 @@ def test_states_are_supported_and_counted():
     assert findings["spike_cosmoothing_states"].low > findings["spike_cosmoothing_one_state"].high
     assert answers_in(results.verdict)[0].text.startswith("Yes.")
     assert "path" not in results.verdict
+    assert sheet(results.verdict).next_heading is None
     assert found(results.validation)["spike_n_states"].value == results.model.n_states == 3
     assert results.validation["seconds"].sum() == pytest.approx(BINS * 0.05)
 
@@ -63,6 +64,7 @@ def test_a_gain_beats_one_state_but_is_no_state_even_under_the_paper_s_model():
     assert shows(axes["b"], results.verdict["block_lead"])
     assert shows(axes["d"], results.verdict["path"][:50, 0])
     assert answer.text in section.caption
+    assert "description" in section.next_heading[0]
 
 
 def test_independent_neurons_have_neither_states_nor_latents():
@@ -96,6 +98,7 @@ def test_picking_the_best_of_many_equals_seldom_gives_a_lead():
         side = {Contender("rates", size): rng.normal(size=15) for size in range(2, 10)}
         result = lead(side, {Contender("latents", 1): np.zeros(15)}, seconds)
         assert result.low <= result.value <= result.high
+        assert result.p_value <= result.corrected_p_value
         assert (result.corrected_p_value < 0.05) == (result.low > 0 or result.high < 0)
         wins, plain_wins = wins + (result.low > 0), plain_wins + (result.p_value < 0.05)
     assert wins <= 10 < 20 < plain_wins  # 5 and 37 are expected

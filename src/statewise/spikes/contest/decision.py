@@ -29,7 +29,7 @@ class Lead(NamedTuple):
     value: float
     low: float
     high: float
-    p_value: float  # two-sided, were these two the only candidates
+    p_value: float  # two-sided, with no allowance for the number of candidates
     corrected_p_value: float  # under 0.05 just if the interval excludes 0
 
     @property
@@ -75,19 +75,19 @@ def lead(side: dict[Contender, Floats], other: dict[Contender, Floats], seconds:
     residuals = (bits - gains * seconds[:, None, None]) / total
     errors = np.sqrt((residuals**2).sum(axis=0) * (freedom + 1) / freedom) + 1e-12
 
-    def bound(gains: Floats, errors: Floats, residuals: Floats) -> tuple[float, float]:
-        """The least that the best row leads every column by, and the p-value of no lead."""
+    def bound(gains: Floats, errors: Floats, residuals: Floats) -> list[float]:
+        """The least that the best row leads every column by, and the two p-values of no lead."""
         tries = _independent_tries(residuals, freedom)
         lows = gains - stdtrit(freedom, 1 - _TAIL / tries) * errors
-        p_values = 2 * tries * stdtr(freedom, -gains / errors)
-        return float(lows.min(axis=1).max()), float(p_values.max(axis=1).min())
+        plain = 2 * stdtr(freedom, -gains / errors)
+        p_values = [min(p.max(axis=1).min(), 1) for p in (plain, tries * plain)]
+        return [float(value) for value in (lows.min(axis=1).max(), *p_values)]
 
-    low, p_ahead = bound(gains, errors, residuals)
-    trail, p_behind = bound(-gains.T, errors.T, residuals.swapaxes(1, 2))
+    low, *ahead = bound(gains, errors, residuals)
+    trail, *behind = bound(-gains.T, errors.T, residuals.swapaxes(1, 2))
     best = int(ours.sum(axis=0).argmax()), int(theirs.sum(axis=0).argmax())
-    p_value = float(2 * stdtr(freedom, -abs(gains[best] / errors[best])))
     names = list(side)[best[0]], list(other)[best[1]]
-    return Lead(*names, float(gains[best]), low, -trail, p_value, min(p_ahead, p_behind, 1.0))
+    return Lead(*names, float(gains[best]), low, -trail, *map(min, ahead, behind))
 
 
 def _independent_tries(residuals: Floats, freedom: float) -> Floats:

@@ -11,12 +11,19 @@ from statewise.plots.section import table, with_interval
 from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
 from statewise.spikes.contest.contenders import LATENTS, ONE_STATE, RATES, WEIGHTS
 from statewise.validation.findings import answers_in
+from statewise.validation.verdict import Verdict
 
 _KINDS: dict[str, dict[str, Any]] = {
     LATENTS: {"label": "Continuous latents", "color": marks.ACCENT, "marker": "o", "ls": "-"},
     RATES: {"label": "States, rates alone", "color": "k", "marker": "s", "ls": "-"},
     WEIGHTS: {"label": "States, own kernels", "color": marks.GREY, "marker": "^", "ls": "--"},
 }
+_DESCRIPTION = (
+    "The states in the spikes: a description, not a finding",
+    "The contest does not support states. The sections on spikes below, and the states given for "
+    "each bin and trial, show how a GLM-HMM divides up this recording. They are not evidence that "
+    "the neurons switch between states.",
+)
 _SHOWN_BINS, _SHOWN_LATENTS = 400, 4
 _APART = 5.0  # SDs between one latent's path and the next
 
@@ -130,4 +137,5 @@ def sheet(summary: xr.Dataset) -> Sheet:
         key=[marks.key_line(lw=1, ms=3.5, **style) for style in _KINDS.values()],
         footnote=answers_in(summary)[0].text,
         tables=[contenders],
+        next_heading=None if summary.attrs["verdict"] == Verdict.SUPPORTED else _DESCRIPTION,
     )

@@ -1,5 +1,6 @@
 import base64
 import csv
+import json
 from dataclasses import replace
 from html.parser import HTMLParser
 from math import inf, nan
@@ -19,9 +20,10 @@ from statewise.choice.cohort.subject_fits import cross_validate_subjects
 from statewise.data.trials import EXCLUSION_COLUMNS
 from statewise.plots.section import Section, Table
 from statewise.report.findings_table import findings_table, write_findings
-from statewise.report.page import readable, write_report
+from statewise.report.page import write_report
+from statewise.report.wording import readable
 from statewise.validation.convergence import Stage, with_stages
-from statewise.validation.findings import Finding, with_findings
+from statewise.validation.findings import Answer, Finding, with_findings
 from tests.analyses.choice.studies import PLAIN, make_trials
 
 STUDY = {"name": "s", "title": "", "description": "", "seed": 7, "published": {}}
@@ -35,7 +37,9 @@ class Page(HTMLParser):
     def __init__(self, folder, summaries, sections=(), **study):
         super().__init__()
         self.tags, self.text, self.unfolded, self._folds = [], "", "", 0
-        write_report(folder / "report.html", STUDY | study, summaries, sections, folder)
+        write_report(
+            folder / "report.html", STUDY | study, dict(enumerate(summaries)), sections, folder
+        )
         self.feed((folder / "report.html").read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attributes):
@@ -70,7 +74,10 @@ def test_findings_keep_their_order_their_digits_and_their_text(tmp_path):
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(-317323.4, "−317,323"), (0.00912, "0.00912"), (0.5, "0.500"), (4.0, "4"), (inf, "inf")],
+    [
+        *[(-317323.4, "−317,323"), (0.00912, "0.00912"), (0.5, "0.500"), (4.0, "4"), (inf, "inf")],
+        *[(0.997, "0.997"), (-0.99996, "−0.99996"), (99.97, "100"), (8.24e-5, "0.0000824")],
+    ],
 )
 def test_numbers_are_readable(value, text):
     assert readable(value) == text
@@ -83,22 +90,24 @@ def test_users_text_stays_text_and_the_page_needs_no_other_file(tmp_path):
     section = Section(
         title=text, figure="one", caption=text, notes=[text], warnings=[text], tables=[table]
     )
-    found = [summary(Finding(text, text, 1))]
+    answers = json.dumps([Answer(text, text, points=[text])])
+    found = [summary(Finding(text, text, 1), answers=answers)]
     page = Page(tmp_path, found, [section], title=text, description=text, published={text: text})
     assert "marquee" not in dict(page.tags)
-    assert page.text.count(text) >= 16
+    assert page.text.count(text) >= 18
     links = {v for _, tag in page.tags for k, v in tag.items() if k in ("src", "href")}
     picture = "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()
-    assert links == {picture, "#section-1", "#versions"}
+    assert links == {picture, "#section-1", "#versions", "#warnings", "#methods"}
 
 
 def test_the_page_opens_with_headlines_and_warnings(tmp_path):
     found = summary(*(Finding(name, "", 1) for name in ("minor", "heldout_bits", "compared")))
     sections = [Section(title="Last", appendix=True, warnings=["Beware."]), Section(title="First")]
     page = Page(tmp_path, [found], sections, published={"compared": "about 2"})
-    assert "minor" in page.text
-    assert "minor" not in page.unfolded
-    order = ["heldout_bits", "about 2", "Beware.", "First", "Seed 7", "numpy"]
+    assert "Minor" in page.text
+    assert "Minor" not in page.unfolded
+    order = ["Held-out score", "about 2", "Beware.", "First", "Seed 7", "numpy", "F1000Research"]
+    assert "heldout_bits" not in page.text
     assert sorted(order, key=page.unfolded.index) == order
     assert page.text.rindex("First") < page.text.rindex("Last")
     assert "Simulated" not in page.text

@@ -1,4 +1,4 @@
-# From every stage's summaries and sections to findings.csv and report.html.
+# From every stage's summaries and sections to findings.csv, tables/ and report.html.
 
 from importlib.resources import files as package_files
 
@@ -12,7 +12,8 @@ rule write_findings:
     input:
         summaries=summaries(),
     output:
-        report(f"{OUT}/findings.csv", category="Findings"),
+        tables=[f"{OUT}/{file}" for file in TABLE_FILES],
+        findings=report(f"{OUT}/findings.csv", category="Findings"),
     log:
         f"{OUT}/logs/write_findings.log",
     conda:
@@ -20,6 +21,7 @@ rule write_findings:
     params:
         code=code("report/findings.py"),
         published=verbatim(STUDY.published),
+        of_each_recording=list(DRAWN) if STUDY.recordings else [],
     script:
         "../scripts/report/findings.py"
 
@@ -38,6 +40,7 @@ rule write_report:
     params:
         code=code("report/page.py"),
         template=code_hash(package_files("statewise.report") / "page.html"),
+        tables=TABLE_FILES,
         study=verbatim(STUDY.model_dump(mode="json", exclude_none=True, exclude=UNSHOWN)),
     script:
         "../scripts/report/page.py"

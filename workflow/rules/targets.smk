@@ -2,6 +2,9 @@
 
 from statewise.analyses.questions import QUESTIONS
 from statewise.errors import suggest
+from statewise.report.tables.names import table_files
+
+TABLE_FILES = table_files(choices=bool(STUDY.choice), spikes=bool(STUDY.spikes))
 
 
 def asked(model=None):
@@ -71,7 +74,7 @@ def sections():
 
 def targets():
     """What a run of the whole study makes."""
-    files = ["findings.csv", "report.html"]
+    files = ["findings.csv", "report.html", *TABLE_FILES]
     files += [f"figures/{name}.{kind}" for name in figure_names() for kind in ("png", "pdf")]
     files += [file for question in asked() for file in question.files]
     if STUDY.choice:

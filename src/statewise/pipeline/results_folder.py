@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from statewise.analyses.questions import QUESTIONS
 from statewise.errors import InputError
 from statewise.pipeline.study import Study
+from statewise.report.tables.names import table_files
 
 if TYPE_CHECKING:
     from statewise.data.trials import Trials
@@ -32,7 +33,7 @@ _FITS = re.compile(r"pooled/|spikes/fits/|recordings/[^/]+/model.nc")
 _FINAL_OF_RECORDING = re.compile(
     r"recordings/[^/]+/(?!(design|model|scores|summaries/spike_(verdict|validation)).nc)"
 )
-_VERDICTS = {"report.html", "findings.csv"}
+_VERDICTS = {"report.html", "findings.csv", *table_files()}
 _FINAL = _VERDICTS | {"trials.csv", "trials.parquet", "model.nc", "states.nc", "figures"}
 _FINAL |= {"recordings.csv", "contest.nc"}
 _FINAL |= {file for question in QUESTIONS for file in question.files}
@@ -63,7 +64,7 @@ def _spike_fingerprints(named: Sequence[str], files: Sequence[str]) -> set[str]:
 
 
 def _is_final(name: str) -> bool:
-    return name.partition("/")[0] in _FINAL or bool(_FINAL_OF_RECORDING.match(name))
+    return bool({name, name.partition("/")[0]} & _FINAL) or bool(_FINAL_OF_RECORDING.match(name))
 
 
 class ResultsFolder:
@@ -170,7 +171,7 @@ class ResultsFolder:
             outdated |= {name for name in unused if not name.startswith("download/")}
             ours = set()
         elif any((self.folder / name).exists() for name in due):
-            outdated |= _VERDICTS - planned
+            outdated |= (_VERDICTS & ours) - planned
         for name in outdated:
             if (self.folder / name).exists():
                 (self.folder / OUTDATED / name).parent.mkdir(parents=True, exist_ok=True)

@@ -85,10 +85,14 @@ def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
     axis.set_minor_formatter(_PlainLogFormatter())
 
 
+def mark_simulated(figure: Figure) -> None:
+    figure.suptitle("Simulated data", x=0.995, ha="right", color="#B2182B", weight="bold")
+
+
 def save_figure(figure: Figure, paths: Iterable[PathLike], *, simulated: bool) -> None:
     """Write `figure` to each path, in the format of its suffix."""
     if simulated:
-        figure.suptitle("Simulated data", x=0.995, ha="right", color="#B2182B", weight="bold")
+        mark_simulated(figure)
     FigureCanvasAgg(figure)  # laid out with the PNG's renderer, text is measured only once
     figure.set_dpi(mpl.rcParams["savefig.dpi"])
     if engine := figure.get_layout_engine():

@@ -1,1 +1,1 @@
-"""The findings table and the HTML report."""
+"""What a study ends with: its report, its findings and its tables."""

@@ -8,6 +8,7 @@ import pyarrow as pa
 import xarray as xr
 
 from statewise.io.trials.export import write_csv
+from statewise.report.labels import label_of
 from statewise.store import PathLike
 from statewise.validation.findings import Finding, findings_in
 
@@ -15,6 +16,7 @@ from statewise.validation.findings import Finding, findings_in
 class ComparedFinding(NamedTuple):
     finding: Finding
     published: str  # "" if there is no published value
+    label: str
 
 
 def simulated_sources(summaries: Iterable[xr.Dataset]) -> list[bool]:
@@ -39,7 +41,8 @@ def findings_table(
     ]
     values = (published.get(finding.name, "") for finding in found)
     texts = (value if isinstance(value, str) else f"{value:.15g}" for value in values)
-    return [ComparedFinding(*row) for row in zip(found, texts, strict=True)]
+    labels = (label_of(one) if one.name in names else one.name for one in found)
+    return [ComparedFinding(*row) for row in zip(found, texts, labels, strict=True)]
 
 
 def write_findings(rows: list[ComparedFinding], path: PathLike) -> None:

@@ -1,7 +1,7 @@
 """What a summary tells the report: its findings, each computed once, and its remarks."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from math import nan
 from typing import Any, NamedTuple
 
@@ -32,6 +32,7 @@ class Answer(NamedTuple):
     question: str
     text: str
     is_verdict: bool = False  # on whether there are states, which comes before all other answers
+    points: Sequence[str] = ()  # further sentences, shown as a list
 
 
 class SignificanceTest(NamedTuple):

@@ -39,9 +39,8 @@ def draw(job, summaries, folder):
         sheet = import_module(job.params.drawn[name]).sheet(summary)
         write_sheet(sheet, *files, simulated=bool(summary.attrs["simulated"]))
         sections.append(Section.load(files[-1]))
-    every = list(summaries.values())
-    write_findings(findings_table(every, {}), folder / "findings.csv")
-    write_report(folder / "report.html", job.params.study, every, sections, folder / "figures")
+    write_findings(findings_table(summaries.values(), {}), folder / "findings.csv")
+    write_report(folder / "report.html", job.params.study, summaries, sections, folder / "figures")
 
 
 with running(snakemake) as job:

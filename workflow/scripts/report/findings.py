@@ -1,6 +1,11 @@
+from pathlib import Path
+
 from statewise.pipeline.job import running
 from statewise.report.findings_table import findings_table, write_findings
+from statewise.report.summaries import load_summaries
+from statewise.report.tables.export import write_tables
 
 with running(snakemake) as job:
-    rows = findings_table(job.load_all("summaries"), job.params.published)
-    write_findings(rows, job.output[0])
+    summaries, findings = load_summaries(job.input.summaries), Path(job.output.findings)
+    write_findings(findings_table(summaries.values(), job.params.published), findings)
+    write_tables(summaries, findings.parent, job.params.of_each_recording)

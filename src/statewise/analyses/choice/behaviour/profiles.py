@@ -58,7 +58,7 @@ def state_profiles(cohort: CohortStates) -> Part:
 
     made, n_choices = data.responded, len(cohort.pooled.choices_)
     chosen = np.array([tally((data.y[made],), (n_choices,), p[made]) for p in cohort.posterior.T])
-    dims = "state", "measure"
+    dims, scaling = ("state", "measure"), design.recipe.scaling
     variables = {
         "profile": (("estimate", *dims), overall, {"accuracy_is": success_name}),
         "subject_profile": (("subject", *dims), ratio(*own)),
@@ -67,6 +67,8 @@ def state_profiles(cohort: CohortStates) -> Part:
         "choice_shares": (("state", "choice"), ratio(chosen, chosen.sum(axis=1, keepdims=True))),
         "covariate_sd": ("covariate", np.array([column.std() for column in data.X.T])),
         "input_sd": ("input", np.array([column.std() for column in data.U.T])),
+        "covariate_unit": ("covariate", np.array([scale for _, scale in scaling["X"]], float)),
+        "input_unit": ("input", np.array([scale for _, scale in scaling["U"]], float)),
         "is_sign": ("input", cohort.signs),
     }
     return xr.Dataset(variables | session_labels(design), {"measure": list(fractions)}), []

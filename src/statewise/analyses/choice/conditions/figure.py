@@ -75,12 +75,12 @@ def opening(summary: xr.Dataset) -> Sheet:
     """What needs no states: the curves and the accuracy, above the weights of one state."""
     gathered = _gathered(summary)
     *shares, weights = by_quantity(gathered.isel(measure=~gathered["needs_states"].values))[0][:3]
-    top = [Panel(_quantity, width=0.6, data=shares[:1])] if shares else []
+    top = [Panel(_quantity, f"{one.quantity.values[0]}.", 0.6, [one]) for one in shares[:1]]
     if "observed_curve" in summary:
         top.insert(0, Panel(_curves, "Psychometric curves.", data=[summary.isel(choice=1)]))
     caption = (
-        f"Thin lines are single {summary.attrs['samples']}, bars are 95% intervals of the change, "
-        "and a star marks a change that passes the correction."
+        f"The weights of a plain GLM. Thin lines are single {summary.attrs['samples']}, bars are "
+        "95% intervals of the change, and a star marks a change that passes the correction."
     )
     rows = [Row(top, 1.8), Row([Panel(_quantity, caption, data=[weights])], 2.0, columns=1)]
     return opening_sheet(summary, rows, _level_key(summary))

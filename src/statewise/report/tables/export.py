@@ -10,7 +10,6 @@ import xarray as xr
 
 from statewise.errors import InputError
 from statewise.io.trials.export import write_csv
-from statewise.report.findings_table import simulated_sources
 from statewise.report.summaries import Summaries
 from statewise.report.tables.choice_scores import score_tables
 from statewise.report.tables.choice_states import state_tables
@@ -25,16 +24,26 @@ _TEST_COLUMNS = ["question", "family", "measure", "estimate", "p", "corrected_p"
 def _tests(summaries: Summaries) -> pd.DataFrame:
     rows = [(name, *test) for name, one in summaries.items() for test in significance_tests_in(one)]
     table = pd.DataFrame(rows, columns=_TEST_COLUMNS).dropna(subset="p")
-    return table[[*_TEST_COLUMNS[:4], "low", "high", "p", "corrected_p"]]
+    table = table[[*_TEST_COLUMNS[:4], "low", "high", "p", "corrected_p"]]
+    simulated = table["question"].isin(
+        [n for n in summaries if summaries[n].attrs.get("simulated")]
+    )
+    return table.assign(simulated=simulated) if simulated.any() else table
+
+
+def _marked(tables: dict[str, pd.DataFrame], source: xr.Dataset) -> dict[str, pd.DataFrame]:
+    """With a last column that says so, if the data behind `source` are simulated."""
+    mark = {"simulated": True} if source.attrs["simulated"] else {}
+    return {name: table.assign(**mark) for name, table in tables.items()}
 
 
 def tables_of(summaries: Summaries) -> dict[str, pd.DataFrame]:
     """By the stem of their files."""
     tables = {}
-    if "behaviour" in summaries:
-        tables |= state_tables(summaries["behaviour"]) | score_tables(summaries)
-    if "spike_states" in summaries:
-        tables |= spike_tables(summaries)
+    if behaviour := summaries.get("behaviour"):
+        tables |= _marked(state_tables(behaviour) | score_tables(summaries), behaviour)
+    if states := summaries.get("spike_states"):
+        tables |= _marked(spike_tables(summaries), states)
     return tables | {"tests": _tests(summaries)}
 
 
@@ -72,8 +81,5 @@ def write_tables(summaries: Summaries, folder: PathLike, of_each: Collection[str
     for name, table in tables_of(summaries).items():
         parts[name].append(table)
     for name, tables in parts.items():
-        table = pd.concat(tables)
-        if any(simulated_sources(summaries.values())):
-            table["simulated"] = True
-        arrow = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
+        arrow = pa.Table.from_pandas(pd.concat(tables), preserve_index=False, nthreads=1)
         write_csv(arrow, Path(folder, FOLDER, f"{name}.csv"))

@@ -110,6 +110,7 @@ def test_a_spike_model_takes_only_its_own_neurons(capsys):
         "part": (spikes, recording.trials.tail(8)),
         "renamed": (spikes.assign(unit=spikes["unit"] + 2), recording.trials),
         "others": (spikes.iloc[::4], recording.trials),
+        "swapped": (spikes.assign(unit=(spikes["unit"] + 1) % 4), recording.trials),
     }
     for name, (own, trials) in variants.items():
         Path(name).mkdir()
@@ -124,7 +125,8 @@ def test_a_spike_model_takes_only_its_own_neurons(capsys):
     np.testing.assert_allclose(bins[design.scored], model.posterior(design)[design.scored])
     part = sw.apply_model("spikes.nc", "part")["bins"]["p_state_1"]
     assert np.corrcoef(part, bins[-len(part) :, 0])[0, 1] > 0.9
-    for name, message in (("renamed", "lacks 2 of the model's 4"), ("others", "other neurons")):
+    refusals = {"renamed": "lacks 2 of the model's 4", "others": "half", "swapped": "other neurons"}
+    for name, message in refusals.items():
         assert main(["apply", "spikes.nc", name]) == 1
         assert message in capsys.readouterr().err
     assert main(["apply", "spikes.nc", "others", "--same-neurons"]) == 0

@@ -45,6 +45,15 @@ def test_each_recording_has_its_files_and_the_report_names_the_one_left_out(ran)
     assert "<b>day1" not in page
     findings = pd.read_csv(ran.results / "findings.csv", index_col="finding")["value"]
     assert findings["spike_gain_over_rival"] == pytest.approx(table["spike_gain_over_rival"].max())
+    states = pd.read_csv(ran.results / "tables/spike_states.csv")
+    assert states["recording"].tolist() == ["{rat1} <b>day1"] * 2
+    assert states["occupancy"] @ states["dwell_s"] == pytest.approx(findings["spike_state_dwell_s"])
+    rates = pd.read_csv(ran.results / "tables/spike_rates.csv").groupby("state")["rate_hz"].mean()
+    assert rates.values == pytest.approx(states["rate_hz"].values)
+    scores = pd.read_csv(ran.results / "tables/spike_scores.csv", index_col="model")["bits_per_s"]
+    assert scores["the reported model"] == pytest.approx(findings["heldout_bits_per_s"])
+    tests = pd.read_csv(ran.results / "tables/tests.csv", index_col="question")["estimate"]
+    assert tests["spike_verdict"] == pytest.approx(findings["spike_gain_over_rival"])
 
 
 def test_a_new_recording_and_new_figures_refit_no_other(ran, tmp_path):

@@ -11,7 +11,7 @@ from statewise.pipeline.results_folder import RECORD, ResultsFolder
 from statewise.pipeline.study import Study
 from tests.workflow.studies import FINISHED, TINY, simulated_table, snakemake_command
 
-OWN = ["notes.txt", "figures/poster.png", "summaries/mine.nc"]
+OWN = ["notes.txt", "figures/poster.png", "summaries/mine.nc", "tables/mine.csv"]
 
 
 @pytest.fixture(params=["with its record", "older than records"])
@@ -142,7 +142,8 @@ def test_a_failed_rerun_leaves_nothing_that_looks_current(project):
     project.configure(FINISHED | {"choice": FINISHED["choice"] | {"table": table}})
     assert "earlier run is in results/tiny/outdated" in statewise_run(project).stderr
     after = contents(project)
-    for name in ("report.html", "findings.csv", "trials.csv", "model.nc", "figures/figure_2.png"):
+    tables = "findings.csv", "trials.csv", "tables/weights.csv"
+    for name in ("report.html", *tables, "model.nc", "figures/figure_2.png"):
         assert name not in after
         assert after[f"outdated/{name}"] == before[name]
     assert all(name in after for name in OWN)

@@ -63,7 +63,7 @@ def _choices_in(state: xr.Dataset) -> str:
         for one in _clear_effects(state["weights_interval"], state["covariate_sd"])
     ]
     if not effects:
-        return f"{text}. No covariate clearly moves its choices."
+        return f"{text}. These data show no clear effect of a covariate on it."
     return f"{text}. Its choices depend most on {listed(effects[:_MOST_WEIGHTS])}."
 
 

@@ -89,13 +89,14 @@ def _model(choice: Block, behaviour: xr.Dataset, selection: xr.Dataset) -> Itera
         counted(finding_named(selection, f"n_{noun}s").value, noun)
         for noun in ("trial", "session", "subject")
     )
-    kind = "logistic" if behaviour.sizes["choice"] == 2 else "multinomial logistic"
+    is_binary = behaviour.sizes["choice"] == 2
+    among, kind = ("between", "logistic") if is_binary else ("among", "multinomial logistic")
     yield (
         "We analysed {} from {} of {} with a hidden Markov model whose states are generalised "
         "linear models (GLM-HMM; Ashwood et al., 2022).".format(*sizes)
     )
     yield (
-        f"In each state, the choice among {listed(behaviour['choice'].values)} was a {kind} "
+        f"In each state, the choice {among} {listed(behaviour['choice'].values)} was a {kind} "
         f"regression on {listed(behaviour['covariate'].values)}."
     )
     if miss := choice["table"].get("no_response_as"):

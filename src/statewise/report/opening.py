@@ -16,6 +16,12 @@ from statewise.validation.verdict import Verdict
 # What an experiment is run for. These come straight after the verdicts.
 _PURPOSES = ("conditions", "groups", "neurons", "signals")
 _DESCRIPTION = " What follows about states in the choices is therefore only a description."
+_UNTESTED = Answer(
+    "Do the choices come from hidden states?",
+    "This study did not test that, since it sets `verdict: false`. Beating a plain GLM is no "
+    "evidence for states, so what follows about them is only a description.",
+    is_verdict=True,
+)
 
 # The module whose `opening` draws each summary. Only the one that is needed is imported.
 _FIGURES = {
@@ -40,6 +46,8 @@ def opening_answers(summaries: Summaries) -> list[Answer]:
     if "groups" in summaries:
         given["groups"] = [describe_groups(summaries)]
     verdicts = [answer for answers in given.values() for answer in answers if answer.is_verdict]
+    if "behaviour" in summaries and "verdict" not in summaries:
+        verdicts.insert(0, _UNTESTED)
     if choice_states_supported(summaries) is False and summaries["behaviour"].sizes["state"] > 1:
         first = given["verdict"][0]
         verdicts[verdicts.index(first)] = first._replace(text=first.text + _DESCRIPTION)

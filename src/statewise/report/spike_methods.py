@@ -14,7 +14,7 @@ def _model(spikes: Block, summaries: Summaries) -> Iterator[str]:
     design, fitting = spikes["design"], spikes["fitting"]
     if across := summaries.get("spike_recordings"):
         recordings = counted(finding_named(across, "n_recordings").value, "recording")
-        whose = f"each of {recordings} separately, taking the neurons"
+        whose = f"{recordings}, each on its own, taking the neurons"
     else:
         whose = f"the {counted(summaries['spike_states'].sizes['neuron'], 'neuron')}"
     yield (
@@ -72,8 +72,10 @@ def _validation(spikes: Block, summaries: Summaries) -> Iterator[str]:
     if spikes["n_states"] != "auto":
         how = f"set in advance to {spikes['n_states']}" if across else "set in advance"
     yield f"In the reported model, {count} was {how}."
-    if "trial" in getattr(summaries.get("spike_validation"), "dims", ()):
-        trials = counted(summaries["spike_validation"].sizes["trial"], "trial")
+    if spikes.get("held_out"):
+        trials = "the chosen trials"
+        if not across:
+            trials = counted(summaries["spike_validation"].sizes["trial"], "trial")
         yield (
             f"It was also scored by leaving out each of {trials} in turn, and compared by "
             "signed-rank tests with one state and with a fit to shuffled bins."
@@ -84,7 +86,7 @@ def _validation(spikes: Block, summaries: Summaries) -> Iterator[str]:
         "Rates and occupancies weight each bin by the state's posterior probability, and dwell "
         "time is the bin width over the probability of leaving the state."
     )
-    if "significance" in getattr(summaries.get("spike_timing"), "dims", ()):
+    if "significance_measure" in summaries.get("spike_timing", ()):
         yield (
             "The states' spike-history kernels were compared at each lag by rank tests across "
             "neurons, with Holm's correction."

@@ -85,7 +85,7 @@ def score_tables(summaries: Summaries) -> dict[str, pd.DataFrame]:
     described = pd.DataFrame(models).astype({"n_states": "Int64"})
 
     def named(table: pd.DataFrame, first: list[str]) -> pd.DataFrame:
-        about = described.take(table.pop("row")).reset_index(drop=True)
+        about = described.take(table.pop("row").to_numpy()).reset_index(drop=True)
         return pd.concat([table[first], about, table.drop(columns=first)], axis=1)
 
     return {"scores": named(cohort, []), "scores_by_subject": named(by_subject, ["subject"])}

@@ -39,7 +39,7 @@ def _marked(tables: dict[str, pd.DataFrame], source: xr.Dataset) -> dict[str, pd
 
 def tables_of(summaries: Summaries) -> dict[str, pd.DataFrame]:
     """By the stem of their files."""
-    tables = {}
+    tables: dict[str, pd.DataFrame] = {}
     if behaviour := summaries.get("behaviour"):
         tables |= _marked(state_tables(behaviour) | score_tables(summaries), behaviour)
     if states := summaries.get("spike_states"):

@@ -10,7 +10,7 @@ from statewise.analyses.parts import Part
 from statewise.choice.storage import session_labels
 from statewise.support.arrays import Floats
 from statewise.support.tally import tally
-from statewise.validation.intervals import mean_interval, ratio
+from statewise.validation.intervals import Samples, mean_interval, ratio
 
 _DWELL = "dwell_observed"
 
@@ -32,7 +32,7 @@ def _fractions(cohort: CohortStates, success: Floats) -> dict[str, tuple[Floats,
         return tally((session, cohort.state), shape, values)
 
     correct, judged = np.nan_to_num(success), 1.0 * ~np.isnan(success)
-    trials, lengths = sorted_by_state(), np.broadcast_to(data.lengths[:, None], shape)
+    trials, lengths = sorted_by_state(), np.broadcast_to(1.0 * data.lengths[:, None], shape)
     starts, _ = runs(cohort.state, data.lengths)
     return {
         "occupancy": (trials, lengths),
@@ -53,15 +53,14 @@ def state_profiles(cohort: CohortStates) -> Part:
     is_dwell = np.array(list(fractions)) == _DWELL
     overall = mean_interval(cohort.samples.sums(top), cohort.samples.sums(bottom))
     overall = np.clip(overall, 1.0 * is_dwell, np.where(is_dwell, np.inf, 1))
-    own = np.zeros((2, len(design.subjects), *top.shape[1:]))
-    np.add.at(own, (slice(None), cohort.session_subject), [top, bottom])
+    subjects = Samples(cohort.session_subject, are_subjects=True)
 
     made, n_choices = data.responded, len(cohort.pooled.choices_)
     chosen = np.array([tally((data.y[made],), (n_choices,), p[made]) for p in cohort.posterior.T])
     dims, scaling = ("state", "measure"), design.recipe.scaling
     variables = {
         "profile": (("estimate", *dims), overall, {"accuracy_is": success_name}),
-        "subject_profile": (("subject", *dims), ratio(*own)),
+        "subject_profile": (("subject", *dims), ratio(subjects.sums(top), subjects.sums(bottom))),
         "session_profile": (("session", *dims), ratio(top, bottom)),
         "state_trials": (("session", "state"), fractions["occupancy"][0].astype(np.int64)),
         "choice_shares": (("state", "choice"), ratio(chosen, chosen.sum(axis=1, keepdims=True))),

@@ -18,7 +18,7 @@ from statewise.choice.cohort.folds import Folds
 from statewise.choice.cohort.pooled_fits import fit_pooled
 from statewise.choice.cohort.subject_fits import cross_validate_subjects
 from statewise.data.trials import EXCLUSION_COLUMNS
-from statewise.plots.section import Section, Table
+from statewise.plots.section import Section, Table, table
 from statewise.report.findings_table import findings_table, write_findings
 from statewise.report.page import write_report
 from statewise.report.wording import readable
@@ -86,9 +86,9 @@ def test_numbers_are_readable(value, text):
 def test_users_text_stays_text_and_the_page_needs_no_other_file(tmp_path):
     text = '"><marquee>{{ 1 + 1 }}&amp;'
     Figure((1, 1)).savefig(png := tmp_path / "one.png")
-    table = Table(title=text, columns=[text], rows=[[text]])
+    cells = Table(title=text, columns=[text], rows=[[text]])
     section = Section(
-        title=text, figure="one", caption=text, notes=[text], warnings=[text], tables=[table]
+        title=text, figure="one", caption=text, notes=[text], warnings=[text], tables=[cells]
     )
     answers = json.dumps([Answer(text, text, points=[text])])
     found = [summary(Finding(text, text, 1), answers=answers)]
@@ -112,6 +112,20 @@ def test_the_page_opens_with_headlines_and_warnings(tmp_path):
     assert page.text.rindex("First") < page.text.rindex("Last")
     assert "Simulated" not in page.text
     assert "optimistic" not in page.text
+
+
+def test_labels_use_the_users_names(tmp_path):
+    found = summary(Finding("dwell_median_Engaged", "", 1), Finding("q_learning_rate", "", 1))
+    looks = {"state_names": {"Engaged": "Keen"}, "labels": {"q": "Value"}}
+    text = Page(tmp_path, [found], figures=looks).text
+    assert "Dwell time in Keen" in text
+    assert "Learning rate of Value" in text
+
+
+def test_no_table_rounds_up_to_one():
+    shares = [0.997, 1.0, 0.5]
+    rows = table("", ("", shares, ".2f"), ("", shares, ".0%"), ("", shares, ".2g")).rows
+    assert rows == [["0.997", "99.7%", "0.997"], ["1.00", "100%", "1"], ["0.50", "50%", "0.5"]]
 
 
 def test_simulation_and_automatic_choices_are_declared(tmp_path):

@@ -1,5 +1,6 @@
 """One part of the report, as the rule that made its figure hands it over."""
 
+import re
 from math import isfinite, isnan
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,18 @@ class Table(BaseModel):
     rows: list[list[str]]
 
 
+def short_of_one(value: float, spec: str) -> str:
+    """`value` in the format `spec`, with more digits if it would round up to 1, or to 100%."""
+    whole = format(1.0 if value > 0 else -1.0, spec)
+    if 1e-9 < 1 - abs(value) < 0.1 and format(value, spec) == whole and "." in spec:
+        return short_of_one(value, re.sub(r"(?<=\.)\d+", lambda n: str(int(n[0]) + 1), spec))
+    return format(value, spec)
+
+
 def _cell(value: object, spec: str) -> str:
-    return "–" if isinstance(value, float) and isnan(value) else format(value, spec)
+    if not isinstance(value, float):
+        return format(value, spec)
+    return "–" if isnan(value) else short_of_one(value, spec)
 
 
 def table(title: str, *columns: Column) -> Table:
@@ -30,8 +41,8 @@ def table(title: str, *columns: Column) -> Table:
 
 
 def with_interval(value: float, low: float, high: float, spec: str = "+.4f") -> str:
-    ends = f" ({low:{spec}} to {high:{spec}})" if isfinite(low) else ""
-    return f"{value:{spec}}{ends}"
+    ends = f" ({short_of_one(low, spec)} to {short_of_one(high, spec)})" if isfinite(low) else ""
+    return short_of_one(value, spec) + ends
 
 
 class Section(BaseModel):

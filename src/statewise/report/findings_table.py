@@ -26,9 +26,14 @@ def simulated_sources(summaries: Iterable[xr.Dataset]) -> list[bool]:
 
 
 def findings_table(
-    summaries: Iterable[xr.Dataset], published: Mapping[str, float | str]
+    summaries: Iterable[xr.Dataset],
+    published: Mapping[str, float | str],
+    shown: Mapping[str, str] | None = None,
 ) -> list[ComparedFinding]:
-    """The summaries' findings in order, then the published values that none of them answers."""
+    """The summaries' findings in order, then the published values that none of them answers.
+
+    `shown` is as for `label_of`.
+    """
     summaries = list(summaries)
     found = [row for one in summaries if "finding_name" in one for row in findings_in(one)]
     if any(simulated_sources(summaries)):
@@ -41,7 +46,7 @@ def findings_table(
     ]
     values = (published.get(finding.name, "") for finding in found)
     texts = (value if isinstance(value, str) else f"{value:.15g}" for value in values)
-    labels = (label_of(one) if one.name in names else one.name for one in found)
+    labels = (label_of(one, shown) if one.name in names else one.name for one in found)
     return [ComparedFinding(*row) for row in zip(found, texts, labels, strict=True)]
 
 

@@ -5,6 +5,7 @@ A label that ends in a question mark is of a finding whose 1 and 0 mean yes and 
 """
 
 import re
+from collections.abc import Mapping
 
 from statewise.validation.findings import Finding
 
@@ -121,10 +122,11 @@ _PATTERNS = {
 }
 
 
-def label_of(finding: Finding) -> str:
+def label_of(finding: Finding, shown: Mapping[str, str] | None = None) -> str:
+    """`shown` has the user's names for states and covariates, by those in findings' names."""
     if finding.name in _LABELS:
         return _LABELS[finding.name]
     for pattern, label in _PATTERNS.items():
         if found := re.fullmatch(pattern, finding.name, re.DOTALL):
-            return label.format(*found.groups())
+            return label.format(*((shown or {}).get(part, part) for part in found.groups()))
     return finding.meaning or finding.name.replace("_", " ").capitalize()

@@ -98,7 +98,9 @@ def write_report(
                 raise ValueError("the closing chunk is missing")
         return _encoded(picture)
 
-    rows = findings_table(summaries.values(), study["published"])
+    looks = study.get("figures", {})
+    shown = looks.get("labels", {}) | looks.get("state_names", {})
+    rows = findings_table(summaries.values(), study["published"], shown)
     first = [row for row in rows if row.published or row.finding.name in HEADLINES] or rows[:8]
     names = {row.finding.name for row in first}
     ordered = sorted(sections, key=lambda section: section.appendix)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from statewise.plots.section import short_of_one
+
 
 def readable(value: float) -> str:
     """Three significant digits, but every digit of a count, and more where it would round to 1."""
@@ -10,13 +12,10 @@ def readable(value: float) -> str:
         return "–"
     if abs(value) < 1e15 and (abs(value) >= 99.95 or value == round(value, 0)):
         return format(value, "z,.0f").replace("-", "−")
-    digits = 3
-    while abs(value) < 1 and abs(float(f"{value:.{digits}g}")) == 1:
-        digits += 1
-    spec = f"#.{digits}g"
+    spec = "#.3g"
     if 1e-6 <= abs(value) < 1e-4:  # where that would turn to an exponent
         spec = f".{2 - math.floor(math.log10(abs(value)))}f"
-    return format(value, spec).replace("-", "−")
+    return short_of_one(value, spec).replace("-", "−")
 
 
 def signed(value: float) -> str:

@@ -17,7 +17,7 @@ from statewise.analyses.choice.stored_fits import pooled_model
 from statewise.analyses.parts import as_summary
 from statewise.choice.covariates.design import Design
 from statewise.errors import InputError
-from statewise.plots.section import with_interval
+from statewise.plots.section import short_of_one, with_interval
 from statewise.support.arrays import Floats
 from statewise.validation.findings import Answer, Finding, SignificanceTest
 from statewise.validation.intervals import ESTIMATES, Samples, mean_interval
@@ -139,7 +139,8 @@ def _answer(summary: xr.Dataset, tests: list[SignificanceTest]) -> str:
     if np.isnan(hits):
         return "There are too few trials with a signal, or without one, to tell."
     text = (
-        f"Over all trials the hit rate is {hits:.0%}, the false-alarm rate is {alarms:.0%} and d′ "
+        f"Over all trials the hit rate is {short_of_one(hits, '.0%')}, the false-alarm rate is "
+        f"{alarms:.0%} and d′ "
         f"is {with_interval(d_prime, low[2], high[2], 'z.2f')}, with a 95% interval "
         f"{summary.attrs['samples']}."
     )
@@ -148,7 +149,8 @@ def _answer(summary: xr.Dataset, tests: list[SignificanceTest]) -> str:
     states = [
         f"{name} has too few trials that can be foretold"
         if np.isnan(hit)
-        else f"{name} has {hit:.0%} hits, {alarm:.0%} false alarms and a d′ of {d:z.2f}"
+        else f"{name} has {short_of_one(hit, '.0%')} hits, {alarm:.0%} false alarms "
+        f"and a d′ of {d:z.2f}"
         for name, (hit, alarm, d, _) in zip(
             summary["state"].values, summary["by_state"].values[0], strict=True
         )

@@ -11,6 +11,7 @@ from statewise.choice.cohort.scores import bits, bits_interval, gain_finding, ga
 from statewise.choice.cohort.subject_rates import fit_rates
 from statewise.choice.covariates.design import Design
 from statewise.choice.covariates.recipe import covariate_of, is_span
+from statewise.plots.section import short_of_one
 from statewise.validation.findings import Answer, Finding
 
 _RIVALS = {
@@ -100,10 +101,8 @@ def _kind(rate: str) -> str:
 
 
 def _numbers(finding: Finding, spec: str, unit: str = "") -> str:
-    ends = (
-        f" ({finding.low:{spec}} to {finding.high:{spec}})" if finding.low <= finding.high else ""
-    )
-    return f"{finding.value:{spec}}{unit}{ends}"
+    value, low, high = (short_of_one(number, spec) for number in finding[2:])
+    return value + unit + (f" ({low} to {high})" if finding.low <= finding.high else "")
 
 
 def _answer(rates: Mapping[str, Finding], over: Mapping[str, Finding], samples: str) -> str:

@@ -74,6 +74,7 @@ def _explained(axes: Axes, summary: xr.Dataset, room: int = 60) -> str:
     axes.axvline(0, color=GREY, lw=0.5)
     names = [fill(name[0].upper() + name[1:], room) for name in marks.labels(summary["source"])]
     axes.set_yticks(places, names)
+    axes.locator_params("x", nbins=5)
     axes.set(xlabel="Held-out gain (bits/trial)", ylim=(len(value) - 0.4, -0.6))
     return (
         "What a GLM with the study's covariates gains from each thing that it lacks, "

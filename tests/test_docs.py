@@ -63,6 +63,8 @@ def test_the_spike_example_runs(tmp_path, monkeypatch):
     names = {}
     exec(examples("docs/spikes.md", "python")[0], names)
     assert load("fit.nc").posterior(names["design"]).shape == (len(names["states"]), 3)
+    exec(examples("docs/spike-verdict.md", "python")[0], names)
+    assert load("latents.nc").paths(names["design"]).mean.shape == names["latents"].shape
 
 
 def test_the_example_covariates_build(cohort):

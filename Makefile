@@ -7,7 +7,7 @@ BIN := .venv/bin
 PINS := envs/requirements.txt
 INSTALLED := .venv/installed
 
-.PHONY: run test lint test-slurm bench install pin
+.PHONY: run test lint docs test-slurm bench install pin
 
 run: install
 	$(BIN)/snakemake --cores all $(ARGS)
@@ -23,6 +23,11 @@ lint: install
 	$(BIN)/mypy
 	for study in config ibl insula; do \
 		$(BIN)/snakemake --lint --configfile config/$$study.yaml || exit; done
+
+# The manual as a site, in build/site. A broken link or a malformed docstring fails it.
+docs: install
+	rm -rf build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site $(ARGS) . build/site
 
 test-slurm: install
 	tests/slurm/run $(ARGS)

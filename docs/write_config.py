@@ -14,7 +14,7 @@ _OPENING = """\
 
 A study is one YAML file. It is checked before any job runs, and an unknown key is an error that
 offers the nearest valid one. `--config key=value` overrides a top-level key. The files in
-[`config/`](../config) are complete examples.
+[`config/`](../config/README.md) are complete examples.
 """
 
 

@@ -1,6 +1,6 @@
 # The rules' environment, for `--sdm conda`. Snakemake builds it from a copy of this file, so the
 # workflow gives the pins' path in a variable. `make pin` updates the checksum, to force a rebuild.
-# Pins: 1885416669 2990
+# Pins: 373832093 4227
 channels:
   - conda-forge
 dependencies:

@@ -1,0 +1,51 @@
+"""The manual as a site, for Sphinx: `make docs`. Its sources are the repository's Markdown."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from statewise import __version__
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+from api import constructor_signature, keep_maths, write_api_pages
+from navigation import tables_of_contents
+
+project, release = "statewise", __version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+
+root_doc = "README"
+include_patterns = ["README.md", "CHANGELOG.md", "config/README.md", "docs/**.md", "docs/api/*.rst"]
+exclude_patterns = [".*", "benchmarks", "build", "results", "src", "tests"]  # not worth searching
+myst_heading_anchors = 4
+highlight_language = "none"
+
+default_role = "code"  # `name` in a docstring, as in Markdown
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"  # the docstrings give shapes, which say more than the aliases of arrays
+autodoc_preserve_defaults = True
+napoleon_use_param = False
+napoleon_custom_sections = [("Attributes", "params_style")]  # or `weights_` would lose its _
+python_maximum_signature_line_length = 88
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = "statewise"
+html_copy_source = html_show_copyright = False
+
+
+def add_navigation(app, page, source):
+    source[0] += tables_of_contents(page, app.env.found_docs)
+
+
+def copy_front_page(app, error):
+    if error is None:
+        shutil.copy(app.outdir / "README.html", app.outdir / "index.html")
+
+
+def setup(app):
+    app.connect("builder-inited", lambda app: write_api_pages(app.srcdir / "docs/api"))
+    app.connect("autodoc-process-docstring", keep_maths, priority=100)  # before napoleon
+    app.connect("autodoc-process-signature", constructor_signature)
+    app.connect("source-read", add_navigation)
+    app.connect("build-finished", copy_front_page)

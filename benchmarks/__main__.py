@@ -13,6 +13,7 @@ PARTS = (
     *USUAL,
     "groups",
     "conditions",
+    "signals",
     "spikes_large",
     "spike_models",
     "drift",

@@ -32,6 +32,8 @@ _HOMES = {
     "compare_groups": "statewise.analyses.choice.groups.summary",
     "compare_pairwise": "statewise.analyses.choice.pairwise.summary",
     "compare_response_time": "statewise.analyses.choice.response_time.summary",
+    "compare_signals": "statewise.analyses.choice.signals.summary",
+    "compare_neurons": "statewise.analyses.joint.neurons.summary",
     "fit_synthetic": "statewise.analyses.choice.recovery.synthetic_fits",
     "summarise_recovery": "statewise.analyses.choice.recovery.summary",
     "FitWarning": "statewise.errors",

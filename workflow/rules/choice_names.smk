@@ -114,7 +114,7 @@ def choice_results():
         "pooled": pooled_file(),
         "subjects": subjects_file(),
         "states": f"{OUT}/states.nc",
-        "contest": CONTEST,
+        "contest": CONTEST if CHOICE.verdict else None,
         "pooled_grid": [pooled_file(k) for k in STATE_GRID],
         "set_fits": [f"{OUT}/pooled/set_{digest}.nc" for digest in COVARIATE_SETS],
         "synthetic": [f"{OUT}/synthetic/{truth}.nc" for truth in SYNTHETIC_SETS],

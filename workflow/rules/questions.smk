@@ -1,7 +1,7 @@
 # The pair of rules that runs every question in analyses/questions.py: summarise, then draw.
 
 for name, questions in questions_by_rule().items():
-    block = getattr(STUDY, questions[0].model)
+    block = block_of(questions[0].model)
     readers = f"statewise.analyses.{questions[0].model}.readers"
 
     rule:
@@ -32,6 +32,7 @@ for name, questions in questions_by_rule().items():
 for model, name, category in [
     ("choice", "question_figures", "Questions"),
     ("spikes", "spike_figures", "Spikes"),
+    ("joint", "joint_figures", "Choices and spikes"),
 ]:
     modules = {question.name: f"{question.package}.figure" for question in asked(model)}
     if modules:

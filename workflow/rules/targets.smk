@@ -7,14 +7,30 @@ from statewise.report.tables.names import table_files
 TABLE_FILES = table_files(choices=bool(STUDY.choice), spikes=bool(STUDY.spikes))
 
 
+def block_of(model):
+    """The settings that the questions about a model see."""
+    spikes = None if STUDY.recordings else STUDY.spikes
+    return {"choice": STUDY.choice, "spikes": spikes, "joint": STUDY}[model]
+
+
+def joint_results():
+    """The files of what a question about both may need. analyses/joint/readers.py reads them."""
+    files = {}
+    for need in ("design", "model"):
+        many = STUDY.recordings
+        files[f"spike_{need}s"] = (
+            of_each_recording(f"{need}.nc") if many else [spike_results()[need]]
+        )
+    return choice_results() | files
+
+
 def asked(model=None):
     """The questions that the study switches on, about one model or about any.
 
     Those that are asked of each of many recordings are in many_recordings.smk.
     """
-    blocks = {"choice": STUDY.choice, "spikes": None if STUDY.recordings else STUDY.spikes}
-    possible = [one for one in QUESTIONS if blocks[one.model] and model in (None, one.model)]
-    return [one for one in possible if one.when(blocks[one.model])]
+    possible = [one for one in QUESTIONS if block_of(one.model) and model in (None, one.model)]
+    return [one for one in possible if one.when(block_of(one.model))]
 
 
 def questions_by_rule():
@@ -41,11 +57,14 @@ def called_by(questions):
 
 def needed_files(questions):
     """The files of each stored result that some questions about one model need."""
-    stored = choice_results() if questions[0].model == "choice" else spike_results()
+    if questions[0].model == "joint":
+        stored = joint_results()
+    else:
+        stored = choice_results() if questions[0].model == "choice" else spike_results()
     needs = [need for question in questions for need in question.needs if need != "n_jobs"]
     for need in set(needs) - set(stored):
         sys.exit(f"In analyses/questions.py: no result is called {need!r}. {suggest(need, stored)}")
-    return {need: stored[need] for need in needs}
+    return {need: stored[need] for need in needs if stored[need] is not None}
 
 
 def summaries():

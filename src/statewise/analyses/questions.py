@@ -11,9 +11,11 @@ class Question(NamedTuple):
     """A folder of analyses/, with `summarise` in its summary.py and `sheet` in its figure.py.
 
     Attributes:
-        folder: Such as "choice/checks". Its first part is the study's block for that model.
+        folder: Such as "choice/checks". Its first part is the study's block for that model, or
+            "joint" for a question about both, whose block is the whole study.
         needs: The stored results that `summarise` takes, as keywords: see the model's readers.py.
-            With "n_jobs" among them, its job has threads, and it is told how many.
+            With "n_jobs" among them, its job has threads, and it is told how many. One that
+            the study does not make, such as "contest" with no verdict, is not passed.
         when: From the study's block, whether to ask it.
         settings: From the same, more keywords for `summarise`, as plain values.
         rule: The name of the rule that summarises it, by default `summarise_<name>`. Questions
@@ -38,7 +40,9 @@ class Question(NamedTuple):
     @property
     def name(self) -> str:
         """The stem of its summary's, its figure's and its section's files."""
-        return self.folder.removeprefix("choice/").replace("spikes/", "spike_")
+        return (
+            self.folder.removeprefix("choice/").removeprefix("joint/").replace("spikes/", "spike_")
+        )
 
     @property
     def package(self) -> str:
@@ -96,6 +100,13 @@ QUESTIONS = [
         settings=lambda choice: {"inputs": choice.only_inputs().plain()},
         rule="compare_response_time",
     ),
+    Question(
+        "choice/signals",
+        needs=["trials", "design", "subjects", "contest"],
+        when=lambda choice: choice.signals,
+        settings=lambda choice: {"signals": [signal.plain() for signal in choice.signals]},
+        rule="compare_signals",
+    ),
     Question("choice/recovery", needs=["synthetic"], when=lambda choice: choice.recovery),
     Question("spikes/verdict", needs=["design", "glm", "folds"], rule="spike_verdict"),
     Question(
@@ -119,5 +130,12 @@ QUESTIONS = [
         needs=["design", "ablations"],
         when=lambda spikes: spikes.ablations,
         rule="spike_summaries",
+    ),
+    Question(
+        "joint/neurons",
+        needs=["trials", "design", "subjects", "contest", "spike_designs", "spike_models"],
+        when=lambda study: study.neurons,
+        settings=lambda study: {"neurons": study.neurons.plain(), "seed": study.seed},
+        rule="compare_neurons",
     ),
 ]

@@ -18,7 +18,7 @@ def ask(
 ) -> Iterator[tuple[str, xr.Dataset, dict[str, Any]]]:
     """Each question's name, summary and settings. After the last, the writers write to `folder`."""
     for name, (module, needs, settings) in questions.items():
-        given = {need: stored[need] for need in needs}
+        given = {need: stored[need] for need in needs if need in stored}
         yield name, import_module(module).summarise(**given, **settings), settings
     for writer, needs in writers.items():
         resolve_name(writer)(**{need: stored[need] for need in needs}, folder=folder)

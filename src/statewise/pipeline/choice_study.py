@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from statewise.analyses.choice.signals.settings import SignalColumns, fitted_columns, why_refused
 from statewise.choice.covariates.sets import MAX_SETS, CovariateSet, inputs_of_sets
 from statewise.choice.covariates.settings import Inputs, Span
 from statewise.choice.example_settings import CohortSettings
@@ -75,6 +76,9 @@ class ChoiceStudy(Inputs):
     """Compare with transition weights for each pair of states."""
     response_time: bool = False
     """Compare with a model that also explains the response time."""
+    signals: SignalColumns = Field(default_factory=list)
+    """Columns that are not fitted, such as `[pupil, response_time]`, to [compare with the
+    states](signals.md). An entry is a column's name, or has the keys below."""
 
     @model_validator(mode="before")
     @classmethod
@@ -90,6 +94,10 @@ class ChoiceStudy(Inputs):
             raise ValueError("`table` has no effect on simulated trials. Remove it.")
         if self.pairwise and not self.transition_inputs:
             raise ValueError("`pairwise` needs `transition_inputs`.")
+        outcome = self.table.outcome.column if self.table.outcome else None
+        fitted = [*fitted_columns(self), *filter(None, [self.table.choice, outcome])]
+        if reason := why_refused(self.signals, fitted):
+            raise ValueError(reason)
         inputs_of_sets(self, self.covariate_sets)
         return self
 

@@ -56,7 +56,9 @@ def _parser() -> argparse.ArgumentParser:
         help="an Excel sheet or NWB interval table that holds trials; may be repeated",
     )
     draft.add_argument(
-        "--model", choices=["choice", "spikes"], help="default: spikes, if the data have any"
+        "--model",
+        choices=["choice", "spikes", "both"],
+        help="default: spikes, if there are any, or both if a trial table is beside their folders",
     )
     draft.add_argument(
         "--no-stimulus", action="store_true", help="the task has none, as in a bandit or foraging"
@@ -109,20 +111,24 @@ def init(
     no_stimulus: bool = False,
 ) -> None:
     """Write a draft study to `output`, and print what it assumes and what it leaves open."""
+    from statewise.io.draft_joint import has_cohort_table, with_choices
     from statewise.io.recordings.draft import draft_spike_study, is_recording
     from statewise.io.recordings.draft_many import draft_many, has_many, trial_tables
     from statewise.io.trials.draft.study import draft_choice_study
 
     if output.exists():
         raise InputError(f"{output} exists, and is left as it is. Name a new file with --output.")
-    may_be_spikes = model == "spikes" or (model is None and sheet is None)
+    may_be_spikes = model in ("spikes", "both") or (model is None and sheet is None)
     if may_be_spikes and has_many(tables):
         text, assumptions = draft_many(tables)
+        model = model or ("both" if has_cohort_table(tables) else "spikes")
     elif may_be_spikes and (is_recording(paths := _expanded(tables)) or model):
         text, assumptions = draft_spike_study(paths)
     else:
         sources = [source for table in tables for source in trial_tables(table)]
         text, assumptions = draft_choice_study(sources, sheet or [], no_stimulus=no_stimulus)
+    if model == "both":
+        text, assumptions = with_choices((text, assumptions), tables, no_stimulus=no_stimulus)
     stem = Path(re.sub(r"[^/]*[*?\[].*", "", tables[0])).absolute().stem  # a glob's is its folder's
     name = re.sub(r"\W+", "_", stem).strip("_")[:60] or "study"
     heading = "# Drafted by `statewise init`. Paths start from the folder where you run it.\n"

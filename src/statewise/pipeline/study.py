@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from statewise.analyses.joint.neurons.settings import Neurons
 from statewise.io.recordings.list_settings import RecordingInclusion, Recordings
 from statewise.io.undecided import refuse_undecided
 from statewise.pipeline.choice_study import ChoiceStudy
@@ -41,6 +42,8 @@ class Study(Settings):
     """The choice model's settings."""
     spikes: SpikeStudy | None = None
     """The spike model's settings."""
+    neurons: Neurons | None = None
+    """With both models: [do the neurons tell the behavioural state](signals.md#neurons)?"""
     published: dict[str, float | str] = Field(default_factory=dict)
     """Values to show beside the findings of the same name. They reach no fit."""
 
@@ -57,6 +60,8 @@ class Study(Settings):
         for key, block in (("trials", "choice"), ("recording", "spikes"), ("recordings", "spikes")):
             if getattr(self, key) is not None and getattr(self, block) is None:
                 raise ValueError(f"`{key}` is set, but there is no `{block}` block to use it.")
+        if self.neurons and not (self.choice and self.spikes):
+            raise ValueError("`neurons` needs both a `choice` block and a `spikes` block.")
         if self.trials is not None and self.choice and self.choice.simulate:
             raise ValueError(
                 "`trials` is set, but this study simulates its trials. For your own, draft a "

@@ -47,7 +47,9 @@ def trial_tables(entry: str) -> list[str]:
     A table of trials beside the sessions' folders is taken to hold all of theirs.
     """
     folder = Path(entry).expanduser()
-    if not (folder.is_dir() and any(extension(f) in KINDS for f in folder.glob("**/[Ss]pikes.*"))):
+    # `**` does not enter a linked folder, and `*` does.
+    spikes = (file for below in ("*", "**") for file in folder.glob(f"{below}/[Ss]pikes.*"))
+    if not (folder.is_dir() and any(extension(file) in KINDS for file in spikes)):
         return [entry]
     places = [one.paths[0] for one in Search(entry).found if one.paths[0].is_dir()]
     if not places or any(format_of(place) != "tables" for place in places):

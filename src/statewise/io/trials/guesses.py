@@ -24,8 +24,14 @@ _USUAL_NAMES = {
     "group": "group genotype",
 }
 _STIMULUS = (
-    "(signed)?(stim(ulus)?|evidence|contrast|coh(erence)?|freq(uency)?|cue|ild|itd)"
+    "(signed)?(stim(ulus)?|evidence|contrast|coh(erence)?|freq(uency)?|cue|ild|itd|signal)"
     "(signed|value|strength|level|contrast|coh(erence)?|freq(uency)?)?"
+)
+
+# Anywhere in a name. A plain "speed" or "motion" may be the stimulus's.
+_SIGNAL = (
+    "pupil|arousal|^run(ning)?(speed|velocity)|^running$|locomot|treadmill|wheel(speed|velocity)"
+    "|whisk(ing|ermotion)|motionenergy|lickrate|heartrate|breath|respirat|dff|photometry"
 )
 
 
@@ -59,6 +65,18 @@ def guess_roles(table: pd.DataFrame) -> dict[str, list[str]]:
 def guess_response_time(table: pd.DataFrame) -> str | None:
     fits = _named(list(table.columns), _USUAL_NAMES["response_time"])
     return fits[0][0] if fits else None
+
+
+def guess_signals(table: pd.DataFrame) -> list[str]:
+    """Columns of numbers that were measured from the animal, such as its pupil's size."""
+    named = [name for name in table.columns if re.search(_SIGNAL, letters_of(name))]
+    found = {name: numbers_and_words(table[name]) for name in named}
+    return [
+        name
+        for name, (values, words) in found.items()
+        if values is not None and not words and values.nunique() > 2
+        if not values.dropna().is_monotonic_increasing  # the times or the frames of its samples
+    ]
 
 
 def _rivals(table: pd.DataFrame, names: list[str], alike_count_once: bool) -> list[str]:
@@ -117,6 +135,7 @@ def numbers_and_words(column: pd.Series) -> tuple[pd.Series | None, list[str]]:
 
 def guess_stimulus(table: pd.DataFrame, taken: Sequence[str]) -> tuple[str | None, list[str]]:
     """The column that is clearly the stimulus, if one is, and the columns that could be."""
+    taken = [*taken, *guess_signals(table)]
     free = [name for name in table.columns if name not in taken]
     named = [
         n for n in free if re.fullmatch(_STIMULUS, letters_of(n)) and _could_be_stimulus(table[n])

@@ -13,6 +13,7 @@ from statewise.io.trials.draft.detection import add_detection, detection_stimulu
 from statewise.io.trials.draft.roles import add_roles
 from statewise.io.trials.draft.rows import drop_other_rows
 from statewise.io.trials.draft.sessions import add_sessions
+from statewise.io.trials.draft.signals import add_signals
 from statewise.io.trials.guesses import is_trial_header
 from statewise.io.trials.rows import read_parts
 from statewise.io.undecided import DECIDE
@@ -52,6 +53,7 @@ def draft_choice_study(
                 detection_stimulus(draft, detection) if detection else _stimulus(draft)
             )
         _add_model(draft, stimulus, remark, has_outcome)
+        add_signals(draft)
     return "\n".join(draft.lines) + "\n", draft.assumptions
 
 

@@ -1,0 +1,1 @@
+"""Do pupil size, running and other signals follow the states?"""

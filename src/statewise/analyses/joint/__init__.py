@@ -1,0 +1,1 @@
+"""What is asked of choices and spikes together."""

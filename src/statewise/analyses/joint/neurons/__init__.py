@@ -1,0 +1,1 @@
+"""Do neurons tell the behavioural state?"""

@@ -108,7 +108,10 @@ def test_trials_are_matched_by_number_or_time_after_both_are_filtered(study):
     kept = np.arange(N_TRIALS) % 3 > 0
     expected = np.where(kept, np.cumsum(kept) - 1, -1)[10:]
     timed = table.drop(columns="trial").assign(cue=recorded.trials["cue"] + 4e-4)
-    for own in (table, timed):
+    named = table.assign(trial="t" + table["trial"].astype(str))
+    for own in (table, timed, named):
+        if own is named:
+            recorded.trials["trial"] = named["trial"].str.upper()
         trials, later = replace(study.trials, table=own[kept]), recorded.take(range(10, N_TRIALS))
         found = match_trials(trials, slice(None), later, Neurons.parse(NEURONS))
         np.testing.assert_array_equal(found, expected)

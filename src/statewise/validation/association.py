@@ -44,7 +44,7 @@ def residuals(values: Floats, basis: Floats) -> Floats:
 def unit_length(values: Floats) -> Floats:
     """Each column over its norm, or NaN where nothing is left of it."""
     squares = np.einsum("ij,ij->j", values, values)
-    return values * ratio(1.0, np.sqrt(squares * (squares > _NOTHING_LEFT * len(values))))  # type: ignore[arg-type]
+    return values / np.sqrt(np.where(squares > _NOTHING_LEFT * len(values), squares, np.nan))
 
 
 def surrogates(left: Floats, basis: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -92,7 +92,7 @@ class AdjustedTargets:
 
     @property
     def has_enough_trials(self) -> bool:
-        return len(self.basis) >= self.basis.shape[1] + SPARE_TRIALS
+        return bool(len(self.basis) >= self.basis.shape[1] + SPARE_TRIALS)
 
     def evidence(self, correlations: Floats, *, less_chance: bool = False) -> Evidence:
         """From (row, draw × target) correlations.

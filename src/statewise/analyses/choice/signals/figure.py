@@ -91,7 +91,11 @@ def _tests(summary: xr.Dataset, what: str) -> Table:
         ("Signal", tests["signal"], ""),
         ("State or weight", tests["tested"], ""),
         ("Shape", tests["shape"], ""),
-        ("Partial r", [with_interval(*one, "+.3f") for one in tests["correlation"].values.T], ""),
+        (
+            "Partial r",
+            [with_interval(a, b, c, "+.3f") for a, b, c in tests["correlation"].values.T],
+            "",
+        ),
         ("p", tests["p"], ".2g"),
         ("Corrected p", tests["p_corrected"], ".2g"),
     )
@@ -100,7 +104,7 @@ def _tests(summary: xr.Dataset, what: str) -> Table:
 def _means(summary: xr.Dataset, what: str) -> Table:
     own = summary["by_state"].sel(scale="own").transpose("state", "signal", "estimate").values
     columns = [
-        (state, [with_interval(*one, ".3g") for one in means], "")
+        (state, [with_interval(a, b, c, ".3g") for a, b, c in means], "")
         for state, means in zip(labels(summary["state"]), own, strict=True)
     ]
     title = f"{what} by state, in their own units"

@@ -46,7 +46,7 @@ def _units(axes: Axes, one: xr.Dataset) -> None:
 
 def _decoder_table(summary: xr.Dataset) -> Table:
     tests = summary[["correlation", "p", "p_corrected"]].stack(test=["tested", "source"])
-    cells = [with_interval(*one, "+.3f") for one in tests["correlation"].values.T]
+    cells = [with_interval(a, b, c, "+.3f") for a, b, c in tests["correlation"].values.T]
     return table(
         "Decoders, with Holm's correction for all of them",
         ("State or weight", tests["tested"], ""),

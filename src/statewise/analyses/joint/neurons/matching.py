@@ -96,8 +96,8 @@ def _sorted_keys(*columns: pd.Series) -> list[pd.DataFrame]:
     """Each column's `key` as a number, with its `row`. Empty cells are left out."""
     values = [numbers_and_words(column)[0] for column in columns]
     if any(one is None for one in values):
-        names = pd.concat([column.map(comparable) for column in columns]).replace("", None)
-        codes = pd.Series(pd.factorize(names)[0]).replace(-1, np.nan)
+        names = np.concatenate([column.map(comparable).to_numpy(str) for column in columns])
+        codes = pd.Series(np.where(names == "", np.nan, np.unique(names, return_inverse=True)[1]))
         values = [codes[: len(columns[0])], codes[len(columns[0]) :]]
     keys = [np.asarray(one, float) for one in values]
     frames = (pd.DataFrame({"key": key, "row": np.arange(len(key))}) for key in keys)

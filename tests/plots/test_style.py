@@ -3,7 +3,8 @@
 import pytest
 from matplotlib.figure import Figure
 
-from statewise.plots.style import log_scale, paper_style, state_colours
+from statewise.plots.colours import state_colours
+from statewise.plots.style import log_scale, paper_style
 
 BLUE, RED, GREEN, SKY, ORANGE = "#0072B2", "#D55E00", "#009E73", "#56B4E9", "#E69F00"
 

@@ -83,6 +83,25 @@ def test_the_figures_settings_rerun_no_fit(recorded, tmp_path):
     assert project.plan().keys() == due | {"write_findings", "write_report"}
 
 
+def test_names_colours_the_example_and_formats_rerun_only_what_shows_them(recorded, tmp_path):
+    project = recorded[0].copy(tmp_path / "project")
+    looks = {
+        "state_names": {"Engaged": "On task {1}"},
+        "state_colours": {"Engaged": "teal"},
+        "spike_state_names": {1: "Quiet"},
+        "spike_state_colours": {2: "#112233"},
+        "level_colours": {"wild": "grey"},
+        "labels": {"stimulus": "Tone", "cue": "Light"},
+        "example_subject": 2,
+        "formats": ["svg"],
+    }
+    project.configure(STUDY | {"figures": looks})
+    shown = recorded[1].writing("figures", "report.html", "tables", "trials.csv", "spike_bins.csv")
+    assert rules(shown) >= {"draw_choice_models", "spike_figures", "export_trials"}
+    added = {"check_data_names", "check_state_names", "summarise_example"}
+    assert project.plan().keys() == shown | added
+
+
 def test_the_recursion_reruns_every_fit_but_reads_no_data_again(recorded, tmp_path):
     plan = plan_after(recorded, tmp_path, "hmm/recursion.py")
     fits = recorded[1].writing("pooled", "subjects", "synthetic", "spikes")

@@ -158,6 +158,7 @@ def test_asking_for_one_file_sets_no_other_aside(project):
 def test_the_advice_for_a_cut_off_file_works(project):
     picture = project.results / "figures/pairwise.png"
     picture.write_bytes(picture.read_bytes()[:1000])
+    (project.results / "report.html").unlink()
     assert "pairwise.png is cut off" in project.run("--cores", "1", succeeds=False)
     picture.unlink()
     project.run("--cores", "1")

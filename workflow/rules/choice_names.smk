@@ -83,6 +83,21 @@ def behaviour_figures():
     return jobs
 
 
+def example_file(behaviour):
+    """What replaces part of a summary of behaviour, if the user names the example subject."""
+    return summary_file(f"{behaviour}_example")
+
+
+def looks_to_check():
+    """For each job that checks names in `figures`: its inputs. Most studies need none."""
+    checks = {}
+    if LOOKS.example_subject or LOOKS.level_colours or any("[" in key for key in LOOKS.labels):
+        checks["data_names"] = {"trials": f"{OUT}/trials.nc", "design": design_file(DRIVEN_GRID[0])}
+    if LOOKS.state_names or LOOKS.state_colours:
+        checks["state_names"] = {"pooled": pooled_file()}
+    return checks
+
+
 def preferred_copies():
     """For each job that makes files named `auto`: each file's candidates, as [K, τ, file].
 

@@ -62,6 +62,49 @@ rule summarise_choices:
         "../scripts/choice_summaries/behaviour.py"
 
 
+for what, files in looks_to_check().items():
+
+    # A misspelt name stops the run as soon as it can be known to be wrong. No fit waits for this.
+    rule:
+        name:
+            f"check_{what}"
+        input:
+            **files,
+        output:
+            touch(f"{OUT}/designs/{what}_checked"),
+        log:
+            f"{OUT}/logs/check_{what}.log",
+        priority: CHECKS_FIRST
+        conda:
+            ENVIRONMENT
+        params:
+            code=code("choice_summaries/check_looks.py"),
+            looks=verbatim(LOOKS.plain()),
+        script:
+            "../scripts/choice_summaries/check_looks.py"
+
+
+if LOOKS.example_subject:
+
+    rule summarise_example:
+        input:
+            trials=f"{OUT}/trials.nc",
+            design=design_file(),
+            fits=[file for own, fixed in behaviour_fits().values() for file in own + fixed],
+        output:
+            **{name: example_file(name) for name in behaviour_fits()},
+        log:
+            f"{OUT}/logs/summarise_example.log",
+        conda:
+            ENVIRONMENT
+        params:
+            code=code("choice_summaries/example.py"),
+            fits=behaviour_fits(),
+            subject=verbatim(LOOKS.example_subject),
+        script:
+            "../scripts/choice_summaries/example.py"
+
+
 for name, (figures, ending) in behaviour_figures().items():
     category = f"Choices, with {ALSO_SHOWN[ending]} states" if ending else "Choices"
     modules = {one: f"statewise.analyses.choice.behaviour.figures.{one}" for one in figures}
@@ -74,6 +117,7 @@ for name, (figures, ending) in behaviour_figures().items():
             scores=summary_file("scores"),
             behaviour=summary_file(f"behaviour{ending}"),
             reported=summary_file("behaviour"),
+            example=example_file(f"behaviour{ending}") if LOOKS.example_subject else [],
         output:
             **{one: figure_files(one + ending, category) for one in figures},
         log:
@@ -85,6 +129,7 @@ for name, (figures, ending) in behaviour_figures().items():
             code=code("choice_summaries/draw.py", *modules.values()),
             figures=modules,
             recovery=CHOICE.recovery,
+            looks=verbatim(LOOKS.plain()),
         script:
             "../scripts/choice_summaries/draw.py"
 

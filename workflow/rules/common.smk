@@ -1,6 +1,7 @@
 # The checked study, and what every stage shares.
 
 import hashlib
+import json
 import os
 import sys
 from pathlib import Path
@@ -41,6 +42,8 @@ workflow.modifier.path_modifier = PathModifier(None, None, workflow)
 
 ENVIRONMENT = str(ROOT / "envs/statewise.yaml")
 os.environ.update(STATEWISE_PINS=str(ROOT / "envs/requirements.txt"))  # which that file installs
+
+LOOKS = STUDY.figures
 
 CORES = workflow.resource_settings.cores or 1
 FIT_THREADS = max(1, CORES // 4)  # jobs scale better than threads
@@ -89,12 +92,25 @@ def section_file(name):
     return f"{OUT}/sections/{name}.json"
 
 
-def picture_file(name):
-    return f"{OUT}/figures/{name}.png"
+def picture_files(name):
+    return [f"{OUT}/figures/{name}.{suffix}" for suffix in LOOKS.suffixes]
+
+
+def is_blank(name):
+    """Whether a figure had nothing to draw, when that was last tried."""
+    try:
+        return json.loads(Path(section_file(name)).read_bytes())["figure"] is None
+    except (OSError, ValueError, KeyError):
+        return False
 
 
 def figure_files(name, category):
-    """The outputs of a rule that draws one figure and describes it for the report."""
-    caption = str(ROOT / "workflow/report/figure.rst")
-    png = report(picture_file(name), caption=caption, category=category)
-    return [png, f"{OUT}/figures/{name}.pdf", section_file(name)]
+    """The outputs of a rule that draws one figure and describes it for the report.
+
+    Only the job can tell that there is nothing to draw, and Snakemake wants every output. So it
+    touches the pictures, the run's end removes the blank ones, and no later run asks for those.
+    """
+    png, *others = map(touch, picture_files(name))
+    if not is_blank(name):
+        png = report(png, caption=str(ROOT / "workflow/report/figure.rst"), category=category)
+    return [png, *others, section_file(name)]

@@ -8,6 +8,7 @@ from importlib.resources import files as package_files
 from statewise.io.recordings.discovery import list_recordings
 from statewise.io.recordings.layout import megabytes_read
 from statewise.io.recordings.path_names import FOLDER_NAME
+from statewise.plots.settings import require_known
 
 try:
     RECORDINGS, PASSED_OVER = list_recordings(STUDY.recordings, SPIKES.source)
@@ -24,6 +25,16 @@ OF_EACH = [one for one in QUESTIONS if one.model == "spikes" and one.when(SPIKES
 OF_MODEL = [one for one in OF_EACH if set(one.needs) <= {"design", "model"}]
 DRAWN = {q.name: f"{q.package}.figure" for q in OF_EACH if q in OF_MODEL or q.name in WITH_FITS}
 EXAMPLES = {f"example_{name}": name for name in DRAWN}
+LOOKS_OF_EACH = LOOKS.model_dump(include={"spike_state_colours", "labels", "formats"})
+
+# The example may be named by its folder of results, or as the report names it.
+FOLDERS = {name: folder for folder, one in RECORDINGS.items() for name in (one.label, folder)}
+try:
+    require_known(
+        "example_recording", "recording", filter(None, [LOOKS.example_recording]), FOLDERS
+    )
+except InputError as error:
+    sys.exit(str(error))
 
 
 wildcard_constraints:
@@ -43,7 +54,7 @@ def with_companions(files):
     """With what is written beside an overview. They are no outputs, as one left out has none."""
     names = ["report.html", "findings.csv", *(file for q in OF_MODEL for file in q.files)]
     names += [f"summaries/{question.name}.nc" for question in OF_MODEL]
-    names += [f"figures/{name}.{kind}" for name in DRAWN for kind in ("png", "pdf")]
+    names += [f"figures/{name}.{kind}" for name in DRAWN for kind in LOOKS.suffixes]
     names += [f"sections/{name}.json" for name in DRAWN]
     folders = [Path(file).parent for file in {*files} & {*of_each_recording("overview.nc")}]
     return [*files, *(str(folder / name) for folder in folders for name in names)]
@@ -141,6 +152,7 @@ rule recording_figures:
             "seed": STUDY.seed,
             "recording": listed(wildcards).paths,
             "spikes": SPIKES.plain() | {"source": listed(wildcards).source},
+            "figures": LOOKS_OF_EACH,
             "published": {},
         },
     script:
@@ -163,6 +175,7 @@ rule summarise_recordings:
     params:
         code=code("many_recordings/summarise.py"),
         examples=EXAMPLES,
+        example=verbatim(FOLDERS.get(LOOKS.example_recording)),
         notes=verbatim(PASSED_OVER),
     script:
         "../scripts/many_recordings/summarise.py"

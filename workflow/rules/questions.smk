@@ -10,7 +10,6 @@ for name, questions in questions_by_rule().items():
         input:
             **needed_files(questions),
         output:
-            [f"{OUT}/{file}" for question in questions for file in question.files],
             **{question.name: summary_file(question.name) for question in questions},
         log:
             f"{OUT}/logs/{name}.log",
@@ -19,13 +18,40 @@ for name, questions in questions_by_rule().items():
             ENVIRONMENT
         threads: FIT_THREADS if any("n_jobs" in question.needs for question in questions) else 1
         params:
-            code=code("questions/summarise.py", readers, *called_by(questions)),
+            code=code(
+                "questions/summarise.py", readers, *(f"{q.package}.summary" for q in questions)
+            ),
             readers=readers,
             questions=verbatim(calls_of(questions, block)),
-            writers=writers_of(questions),
-            folder=verbatim(OUT),
         script:
             "../scripts/questions/summarise.py"
+
+
+# Tables have a job of their own, so that a new name for a state repeats no summary.
+for question in [one for one in asked() if one.writer]:
+    readers = f"statewise.analyses.{question.model}.readers"
+
+    rule:
+        name:
+            f"{question.name}_tables"
+        input:
+            **needed_files([question]),
+        output:
+            [f"{OUT}/{file}" for file in question.files],
+        log:
+            f"{OUT}/logs/{question.name}_tables.log",
+        conda:
+            ENVIRONMENT
+        params:
+            code=code("questions/write.py", readers, question.writer.partition(":")[0]),
+            readers=readers,
+            writer=question.writer,
+            folder=verbatim(OUT),
+            state_names=verbatim(
+                LOOKS.spike_state_names if question.model == "spikes" else LOOKS.state_names
+            ),
+        script:
+            "../scripts/questions/write.py"
 
 
 # One job draws all of a model's questions, since it takes longer to start than to draw one.
@@ -51,5 +77,6 @@ for model, name, category in [
             params:
                 code=code("questions/draw.py", *modules.values()),
                 questions=modules,
+                looks=verbatim(LOOKS.plain()),
             script:
                 "../scripts/questions/draw.py"

@@ -21,6 +21,7 @@ rule write_findings:
     params:
         code=code("report/findings.py"),
         published=verbatim(STUDY.published),
+        names=verbatim(LOOKS.model_dump(include={"state_names", "spike_state_names", "labels"})),
         of_each_recording=list(DRAWN) if STUDY.recordings else [],
     script:
         "../scripts/report/findings.py"
@@ -30,7 +31,6 @@ rule write_report:
     input:
         summaries=summaries(),
         sections=sections(),
-        pictures=[picture_file(name) for name in figure_names()],
     output:
         report(f"{OUT}/report.html", category="Findings"),
     log:

@@ -51,11 +51,20 @@ onstart:
     )
 
 
+def remove_blank_pictures():
+    for name in filter(is_blank, figure_names()):
+        for file in map(Path, picture_files(name)):
+            if file.exists() and not file.stat().st_size:
+                file.unlink()
+
+
 onsuccess:
     RESULTS.finish()
+    remove_blank_pictures()
 
 
 onerror:
+    remove_blank_pictures()
     # Snakemake's own account of the failure has pushed the cause off the screen.
     logs = (
         file for file in Path(OUT, "logs").glob("*.log") if file.stat().st_mtime > BEGAN - 1

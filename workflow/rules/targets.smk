@@ -41,7 +41,7 @@ def questions_by_rule():
 
 
 def calls_of(questions, block):
-    """With `writers_of`, what pipeline/asking.py takes."""
+    """What pipeline/asking.py takes."""
     return {q.name: [f"{q.package}.summary", q.needs, q.settings(block)] for q in questions}
 
 
@@ -50,7 +50,7 @@ def writers_of(questions):
 
 
 def called_by(questions):
-    """The modules that those two name."""
+    """The modules that `calls_of` and `writers_of` name."""
     writers = [writer.partition(":")[0] for writer in writers_of(questions)]
     return [f"{question.package}.summary" for question in questions] + writers
 
@@ -94,13 +94,15 @@ def sections():
 def targets():
     """What a run of the whole study makes."""
     files = ["findings.csv", "report.html", *TABLE_FILES]
-    files += [f"figures/{name}.{kind}" for name in figure_names() for kind in ("png", "pdf")]
     files += [file for question in asked() for file in question.files]
     if STUDY.choice:
         files += ["model.nc", "trials.csv", "trials.parquet"]
         files += ["designs/covariates_checked"] if CHECKS_COVARIATES else []
+        files += [f"designs/{what}_checked" for what in looks_to_check()]
     if STUDY.recordings:
         files += ["recordings.csv"]
     elif STUDY.spikes:
         files += ["spikes/figures_checked"]
-    return [f"{OUT}/{file}" for file in files]
+    drawn = [name for name in figure_names() if not is_blank(name)]
+    pictures = [file for name in drawn for file in picture_files(name)]
+    return [f"{OUT}/{file}" for file in files] + pictures

@@ -89,6 +89,7 @@ rule export_trials:
     params:
         code=code("trials/export.py"),
         table=verbatim(TABLE if SOURCE else None),
+        state_names=verbatim(LOOKS.state_names),
         source=verbatim(STUDY.trials),
         files=lambda wildcards: [(file, stamp(file)) for file in TABLES],
     script:

@@ -20,8 +20,8 @@ class Question(NamedTuple):
         settings: From the same, more keywords for `summarise`, as plain values.
         rule: The name of the rule that summarises it, by default `summarise_<name>`. Questions
             that give the same name share a job, which saves a second or two for each.
-        writer: A function, as "module:name", that the same job calls with `needs` and `folder`,
-            the study's results folder.
+        writer: A function, as "module:name", that a job of its own calls with `needs`, the
+            results `folder`, and the user's `state_names`.
         files: The names of the files that it writes there.
     """
 

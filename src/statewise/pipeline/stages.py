@@ -19,7 +19,7 @@ class Stage(NamedTuple):
 _STAGES = {
     ".*download": Stage("Downloading the data", 1, "download"),
     "compile_|.*_kernels": Stage("Compiling the numerical code", 5, "compilation"),
-    "read_|simulate_|.*_design|spike_check|check_(rec|cov)": Stage(READING, 1.2, "other"),
+    "read_|simulate_|.*_design|spike_check|check_(rec|cov|.*_names)": Stage(READING, 1.2, "other"),
     "fit_pooled": Stage("Fitting the choices of all subjects together", 2.5, "choice"),
     "fit_subjects|fit_preferred": Stage("Fitting each subject's choices", 5, "choice"),
     "run_contest": Stage("Testing whether the choices have states", 12, "choice"),
@@ -32,7 +32,7 @@ _STAGES = {
     "spike_ablations": Stage("Comparing ways to fit the spikes", 5, "spikes"),
     "recording_fits": Stage("Fitting each recording", 15, "spikes"),
     "draw_|.*_figures": Stage("Drawing the figures", 3.5, "other"),
-    "write_|export_": Stage("Writing the tables and the report", 1, "other"),
+    "write_|export_|.*_tables": Stage("Writing the tables and the report", 1, "other"),
     "summarise_|.*_summaries|.*_verdict|select_|score_|decode_|record_|copy_|spike_choose": Stage(
         "Summarising the fits", 1.4, "other"
     ),

@@ -9,6 +9,7 @@ from statewise.io.recordings.list_settings import RecordingInclusion, Recordings
 from statewise.io.undecided import refuse_undecided
 from statewise.pipeline.choice_study import ChoiceStudy
 from statewise.pipeline.spike_study import SpikeStudy
+from statewise.plots.settings import Looks, require_distinct, require_known
 from statewise.support.settings import Settings, written_as
 
 _FOLDER_NAME = written_as(
@@ -44,6 +45,9 @@ class Study(Settings):
     """The spike model's settings."""
     neurons: Neurons | None = None
     """With both models: [do the neurons tell the behavioural state](signals.md#neurons)?"""
+    figures: Looks = Field(default_factory=Looks)
+    """[Your names, colours and formats](figures.md#your-names-colours-and-formats). They reach no
+    fit."""
     published: dict[str, float | str] = Field(default_factory=dict)
     """Values to show beside the findings of the same name. They reach no fit."""
 
@@ -82,3 +86,41 @@ class Study(Settings):
         if self.spikes.ablations:
             raise ValueError("`spikes.ablations` is for one `recording`, not for `recordings`.")
         return self
+
+    @model_validator(mode="after")
+    def _has_what_figures_name(self) -> Self:
+        """All that can be checked without the data. The rule `check_looks` does the rest."""
+        looks, spikes = self.figures, self.spikes
+        needs = dict.fromkeys(("state_names", "state_colours", "example_subject"), "choice")
+        needs |= {"spike_state_names": "spikes", "spike_state_colours": "spikes"}
+        needs |= {"level_colours": "choice", "example_recording": "recordings"}
+        for key, block in needs.items():
+            if getattr(looks, key) and getattr(self, block) is None:
+                raise ValueError(f"`figures.{key}` is set, but the study has no `{block}`.")
+        if looks.spike_state_names and self.recordings:
+            raise ValueError(
+                "`figures.spike_state_names` is for one `recording`. Each of `recordings` is "
+                "fitted alone, so the same number need not mean the same state."
+            )
+        if spikes:
+            most = max(spikes.state_counts) if spikes.n_states == "auto" else spikes.n_states
+            looks.check_states([str(k) for k in range(1, most + 1)], "spike_")
+        known = self._labelled()
+        wholes = (name if name in known else name.partition("[")[0] for name in looks.labels)
+        require_known("labels", "covariate, signal or event", wholes, known)
+        require_distinct("labels", looks.labels, known)
+        return self
+
+    def _labelled(self) -> list[str]:
+        """The names that `figures.labels` may replace."""
+        names: list[str] = []
+        if choice := self.choice:
+            names += [*choice.choice_inputs, *choice.transition_inputs, "bias"]
+            names += [*choice.response_time_inputs, *choice.needed_for(names)]
+            names += [signal.column for signal in choice.signals]
+        if self.spikes:
+            design = self.spikes.design
+            names += [*design.scalars, *(signal.name for signal in design.signals)]
+            names += [name for e in design.events for name in (e.name, e.source, e.by) if name]
+            names += filter(None, [self.spikes.figures.align])
+        return list(dict.fromkeys(names))

@@ -15,7 +15,8 @@ from statewise.choice.model import ChoiceGLMHMM
 from statewise.errors import InputError, suggest
 from statewise.plots import choice_panels as panels
 from statewise.plots import marks
-from statewise.plots.style import STATE_COLOURS, paper_style
+from statewise.plots.colours import STATE_COLOURS
+from statewise.plots.style import paper_style
 
 
 @contextmanager

@@ -121,7 +121,7 @@ def posterior(
     for values, style in by_state(probabilities):
         axes.plot(trials, values, lw=0.8, **style)
     likeliest = probabilities.values.argmax(axis=1)
-    marks.spans(axes, likeliest, [colour for _, colour in marks.names_and_colours(session)], *strip)
+    marks.spans(axes, likeliest, marks.colours_of_states(session), *strip)
     made, outcome = session["example_choice"].values, session["example_outcome"].values
     for among, colour in ((outcome > 0, PALE), (outcome < 0, "k"), (np.isnan(outcome), GREY)):
         chosen = among & (made >= 0)

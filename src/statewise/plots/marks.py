@@ -1,6 +1,8 @@
 """Colours, labels and marks that several panels share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import pairwise
 from textwrap import wrap
 from typing import Any
@@ -14,12 +16,28 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from statewise.plots.style import state_colours
+from statewise.plots.colours import state_colours
 from statewise.support.arrays import Array
 
 # What is not a state is drawn in none of the states' colours.
 GREY, PALE, ACCENT = "#707070", "#C4C4C4", "#7B3294"
 _BLOCKS = ("#E1ECF7", "#FBE4E6", "#E4F2DE", "#FAF1D2", "#ECE3F4")
+_AS_WRITTEN: ContextVar[Collection[str]] = ContextVar("as_written", default=())
+
+
+@contextmanager
+def as_written(texts: Collection[str]) -> Iterator[None]:
+    """Within this block, `short` and `axis_label` leave these texts just as they are."""
+    token = _AS_WRITTEN.set(texts)
+    try:
+        yield
+    finally:
+        _AS_WRITTEN.reset(token)
+
+
+def _is_as_written(text: str) -> bool:
+    """A category, such as "Side[left]", counts as its covariate does."""
+    return text in _AS_WRITTEN.get() or text.rpartition("[")[0] in _AS_WRITTEN.get()
 
 
 def labels(values: Any) -> list[str]:
@@ -29,19 +47,30 @@ def labels(values: Any) -> list[str]:
 def short(text: str, most: int = 24) -> str:
     """A user's label on one line, of a length that leaves room for the axes."""
     text = " ".join(text.split())
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+    if len(text) <= most or _is_as_written(text):
+        return text
+    return f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def axis_label(name: str) -> str:
     """A covariate's name as an axis shows it."""
+    if _is_as_written(name):
+        return name
     words = name.replace("_", " ")
     return short(words.capitalize() if words.islower() else words)
 
 
 def names_and_colours(summary: xr.Dataset | xr.DataArray) -> list[tuple[str, str]]:
+    """States that only have numbers, as those of spikes do, are called "State 1" and so on."""
     names = labels(summary["state"])
+    if summary["state"].dtype.kind == "i":
+        names = [f"State {number}" for number in names]
     colours = labels(summary["colour"]) if "colour" in summary.coords else state_colours(names)
     return list(zip(names, colours, strict=True))
+
+
+def colours_of_states(summary: xr.Dataset | xr.DataArray) -> list[str]:
+    return [colour for _, colour in names_and_colours(summary)]
 
 
 def by_state(values: xr.DataArray) -> Iterator[tuple[Array, dict[str, Any]]]:

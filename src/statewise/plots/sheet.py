@@ -57,7 +57,7 @@ class Sheet:
 
     title: str
     summary: xr.Dataset
-    rows: Sequence[Row] = ()  # with none, the figure shows the notes, which say why
+    rows: Sequence[Row] = ()  # with none there is no figure, and the notes say why
     key: Sequence[Artist] = ()  # the legend, below the panels
     footnote: str = ""  # follows the panels' captions
     tables: Sequence[Table] = ()
@@ -73,15 +73,14 @@ def opening_sheet(summary: xr.Dataset, rows: Sequence[Row], key: Sequence[Artist
     return Sheet("", summary, rows, key, width=0.62 * PAGE_WIDTH)
 
 
-def write_sheet(
-    sheet: Sheet, png: PathLike, pdf: PathLike, section_file: PathLike, *, simulated: bool
-) -> None:
-    """Draw `sheet`, and save it as two pictures and a section of the report."""
+def write_sheet(sheet: Sheet, *files: PathLike, simulated: bool) -> None:
+    """Draw `sheet`. The last file gets its section, and the others its picture, if it has one."""
+    *pictures, section_file = files
     with paper_style():
         figure, section = draw_sheet(sheet)
-        save_figure(figure, [png, pdf], simulated=simulated)
-    if figure.axes:
-        section.figure = Path(png).stem
+        if figure.axes:
+            save_figure(figure, pictures, simulated=simulated)
+            section.figure = Path(pictures[0]).stem
     section.save(section_file)
 
 
@@ -97,10 +96,7 @@ def draw_sheet(sheet: Sheet) -> tuple[Figure, Section]:
         next_heading=sheet.next_heading,
     )
     if not rows:
-        figure = Figure((PAGE_WIDTH, 1))
-        figure.set_layout_engine("none")
-        figure.text(0.02, 0.4, "\n".join([sheet.title, *section.notes]), va="center", wrap=True)
-        return figure, section
+        return Figure(), section
     heights = [row.height * _n_lines(row) + (0.35 if row.shared else 0) for row in rows]
     key_lines = _n_key_lines(sheet.key, sheet.width)
     figure = Figure((sheet.width, sum(heights) + 0.2 * key_lines))

@@ -1,6 +1,6 @@
 """The look that all figures share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Literal
 
@@ -14,30 +14,8 @@ from statewise.store import PathLike, replacing
 
 PAGE_WIDTH = 7.2  # inches: two journal columns
 
-# Colour-blind-safe, from the sets of Okabe and Ito and of Paul Tol. The two that resemble the
-# first two come last.
-_COLOURS = "#0072B2 #D55E00 #009E73 #CC79A7 #555555 #999933 #332288 #882255 #56B4E9 #E69F00"
-STATE_COLOURS = tuple(_COLOURS.split(" "))
-_PALER = dict(zip(STATE_COLOURS[:2], STATE_COLOURS[-2:], strict=True))
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-def state_colour(state: int) -> str:
-    return STATE_COLOURS[state % len(STATE_COLOURS)]
-
-
-def state_colours(names: Sequence[str], reported: Sequence[str] = ()) -> list[str]:
-    """A colour for each state. Biased-L takes a paler shade of Engaged-L's, and so on.
-
-    States that are also among those `reported` keep the colours that they have there.
-    """
-    colours: dict[str, str] = {}
-    for name in dict.fromkeys([*reported, *names]):
-        partner = name.replace("Biased-", "Engaged-", 1)
-        paler = _PALER.get(colours.get(partner, ""))
-        free = (c for c in (paler, *STATE_COLOURS) if c and c not in colours.values())
-        colours[name] = next(free, state_colour(len(colours)))
-    return [colours[name] for name in names]
+_UNDATED = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 
 
 def paper_style() -> AbstractContextManager[None]:
@@ -59,6 +37,8 @@ def paper_style() -> AbstractContextManager[None]:
             "figure.constrained_layout.use": True,
             "savefig.dpi": 200,
             "pdf.fonttype": 42,  # text stays editable
+            "svg.fonttype": "none",  # the same
+            "svg.hashsalt": "statewise",  # or each run would give its shapes other ids
             "text.parse_math": False,  # users' labels stay text
         }
     )
@@ -102,5 +82,4 @@ def save_figure(figure: Figure, paths: Iterable[PathLike], *, simulated: bool) -
         figure.set_layout_engine(None)
         for path in paths:
             with replacing(path) as temporary:
-                undated = {"CreationDate": None} if temporary.suffix == ".pdf" else None
-                figure.savefig(temporary, metadata=undated)
+                figure.savefig(temporary, metadata=_UNDATED.get(temporary.suffix))

@@ -11,6 +11,7 @@ import jinja2
 import yaml
 
 from statewise.plots.section import Section
+from statewise.plots.settings import Looks
 from statewise.report.choice_methods import choice_methods
 from statewise.report.findings_table import findings_table, simulated_sources
 from statewise.report.opening import opening_answers, opening_picture
@@ -117,6 +118,7 @@ def write_report(
         answers=opening_answers(summaries),
         picture=opening_picture(summaries),
         tables=tables,
+        suffix=Looks.parse(looks).suffixes[-1],
         methods=paragraphs,
         papers=cited_in(" ".join(paragraphs)),
         headlines=first,

@@ -5,14 +5,17 @@ from pathlib import Path
 
 import xarray as xr
 
-from statewise.store import PathLike, load_dataset
+from statewise.plots.relabel import load_shown
+from statewise.plots.settings import Looks
+from statewise.store import PathLike
 from statewise.validation.verdict import Verdict
 
 Summaries = Mapping[str, xr.Dataset]  # by the stem of their files, in the order of their findings
 
 
-def load_summaries(files: Iterable[PathLike]) -> Summaries:
-    return {Path(file).stem: load_dataset(file) for file in files}
+def load_summaries(files: Iterable[PathLike], looks: Looks) -> Summaries:
+    """With the user's names and colours."""
+    return {Path(file).stem: load_shown(file, looks) for file in files}
 
 
 def choice_states_supported(summaries: Summaries) -> bool | None:

@@ -1,12 +1,16 @@
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from statewise.analyses.spikes.across.figure_settings import figures_for
 from statewise.analyses.spikes.across.overview import overview
 from statewise.io.recordings.reading import Reading
 from statewise.pipeline.asking import ask
 from statewise.pipeline.job import running
+from statewise.plots.marks import as_written
+from statewise.plots.relabel import as_shown
 from statewise.plots.section import Section
+from statewise.plots.settings import Looks
 from statewise.plots.sheet import write_sheet
 from statewise.report.findings_table import findings_table, write_findings
 from statewise.report.page import write_report
@@ -22,22 +26,26 @@ def summarise(job, design, folder):
         settings.update({"figures": figures} if "figures" in settings else {})
     stored = {"design": design, "model": SpikeGLMHMM.from_dataset(job.load("model"))}
     made = {}
-    for name, summary, settings in ask(job.params.questions, job.params.writers, stored, folder):
+    for name, summary, settings in ask(job.params.questions, stored):
         inputs = job.input.design, job.input.model
         save_dataset(summary, folder / f"summaries/{name}.nc", settings=settings, inputs=inputs)
         made[name] = summary
+    for writer, needs in job.params.writers.items():
+        resolve_name(writer)(**{need: stored[need] for need in needs}, folder=folder)
     return {
         name: made[name] if name in made else job.load(name) for name in job.params.drawn
     }, refusal
 
 
 def draw(job, summaries, folder):
-    sections = []
+    sections, looks = [], Looks.parse(job.params.study["figures"])
+    summaries = {name: as_shown(summary, looks, "spikes") for name, summary in summaries.items()}
     for name, summary in summaries.items():
-        files = [folder / f"figures/{name}.{kind}" for kind in ("png", "pdf")]
+        files = [folder / f"figures/{name}.{kind}" for kind in looks.suffixes]
         files.append(folder / f"sections/{name}.json")
-        sheet = import_module(job.params.drawn[name]).sheet(summary)
-        write_sheet(sheet, *files, simulated=bool(summary.attrs["simulated"]))
+        with as_written(looks.own_texts):
+            sheet = import_module(job.params.drawn[name]).sheet(summary)
+            write_sheet(sheet, *files, simulated=bool(summary.attrs["simulated"]))
         sections.append(Section.load(files[-1]))
     write_findings(findings_table(summaries.values(), {}), folder / "findings.csv")
     write_report(folder / "report.html", job.params.study, summaries, sections, folder / "figures")

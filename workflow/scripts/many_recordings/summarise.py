@@ -13,7 +13,7 @@ from statewise.store import load_dataset
 with running(snakemake) as job:
     folders = {Path(file).parent.name: Path(file).parent for file in job.input.overviews}
     overviews = {name: load_dataset(folder / "overview.nc") for name, folder in folders.items()}
-    summary = summarise(overviews, job.params.notes)
+    summary = summarise(overviews, job.params.notes, job.params.example)
     job.save(summary, "summary")
     write_recordings(summary, job.output.table)
     simulated = bool(summary.attrs["simulated"])
@@ -24,7 +24,7 @@ with running(snakemake) as job:
         *pictures, section_file = job.output[copy]
         try:
             section = Section.load(example / f"sections/{name}.json")
-            for picture in map(Path, pictures):
+            for picture in map(Path, pictures if section.figure else ()):
                 shutil.copyfile(example / f"figures/{name}{picture.suffix}", picture)
         except FileNotFoundError as error:
             advice = f"Delete {example / 'overview.nc'} and run the study again, to draw it anew."

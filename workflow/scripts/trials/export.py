@@ -5,6 +5,7 @@ from statewise.io.trials.rows import read_rows
 from statewise.io.trials.settings import TableSettings
 from statewise.io.trials.store import load_trials
 from statewise.pipeline.job import running
+from statewise.plots.settings import Looks
 
 with running(snakemake) as job:
     given, settings, rows = job.input, job.params.table, None
@@ -13,6 +14,10 @@ with running(snakemake) as job:
         found = as_found(tables, job.params.source, settings["format"])
         rows = read_rows(found, TableSettings.parse(settings)).table
     trials = load_trials(given.trials, table=rows is None)
-    table = results_table(trials, job.load("states"), rows)
+    states, names = job.load("states"), job.params.state_names
+    fitted = states["state"].values.tolist()
+    Looks(state_names=names).check_states(fitted)
+    states["state"] = [names.get(name, name) for name in fitted]
+    table = results_table(trials, states, rows)
     write_parquet(table, job.output.parquet)
     write_csv(table, job.output.csv)

@@ -1,5 +1,6 @@
 """What the figures of groups and of conditions share: a panel for each quantity, and a table."""
 
+import json
 import textwrap
 from typing import Any
 
@@ -8,7 +9,7 @@ import xarray as xr
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from statewise.plots.marks import categories
+from statewise.plots.marks import categories, labels
 from statewise.plots.section import Table, table, with_interval
 from statewise.support.arrays import Array
 from statewise.validation.findings import significance_tests_in
@@ -18,11 +19,12 @@ _MAX_PANELS = 18
 _MAX_ROWS = 12
 
 
-def set_colour(n: int, n_sets: int) -> Any:
-    """Of the n-th group or level."""
-    if n_sets <= len(_COLOURS):
-        return _COLOURS[n]
-    return colormaps["turbo"](0.1 + 0.8 * n / n_sets)
+def set_colours(summary: xr.Dataset, dim: str) -> list[Any]:
+    """Of each "group" or "level": the user's choice, if there is one."""
+    names, chosen = labels(summary[dim]), json.loads(summary.attrs.get("level_colours", "{}"))
+    many = colormaps["turbo"](0.1 + 0.8 * np.arange(len(names)) / len(names))
+    usual = _COLOURS if len(names) <= len(_COLOURS) else many
+    return [chosen.get(name, usual[n]) for n, name in enumerate(names)]
 
 
 def by_quantity(summary: xr.Dataset) -> tuple[list[xr.Dataset], list[str]]:

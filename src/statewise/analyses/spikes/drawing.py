@@ -4,21 +4,14 @@ from collections.abc import Sequence
 from textwrap import fill
 
 import numpy as np
-import xarray as xr
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colorbar import Colorbar
 from matplotlib.image import AxesImage
 
 from statewise.plots import marks
-from statewise.plots.style import state_colour
 from statewise.support.arrays import Array
 
 _MOST_NAMED = 16
-
-
-def state_key(summary: xr.Dataset) -> list[Artist]:
-    return [marks.key_line(f"State {k}", state_colour(k - 1)) for k in summary["state"].values]
 
 
 def time_label(event: str) -> str:

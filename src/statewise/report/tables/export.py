@@ -10,12 +10,13 @@ import xarray as xr
 
 from statewise.errors import InputError
 from statewise.io.trials.export import write_csv
-from statewise.report.summaries import Summaries
+from statewise.plots.settings import Looks
+from statewise.report.summaries import Summaries, load_summaries
 from statewise.report.tables.choice_scores import score_tables
 from statewise.report.tables.choice_states import state_tables
 from statewise.report.tables.names import FOLDER
 from statewise.report.tables.spikes import spike_tables
-from statewise.store import PathLike, load_dataset
+from statewise.store import PathLike
 from statewise.validation.findings import significance_tests_in
 
 _TEST_COLUMNS = ["question", "family", "measure", "estimate", "p", "corrected_p", "low", "high"]
@@ -48,7 +49,7 @@ def tables_of(summaries: Summaries) -> dict[str, pd.DataFrame]:
 
 
 def recordings_in(
-    folder: PathLike, across: xr.Dataset, names: Collection[str]
+    folder: PathLike, across: xr.Dataset, names: Collection[str], looks: Looks
 ) -> Iterator[tuple[dict[str, str], Summaries]]:
     """Each fitted recording of a study of many: the columns that name it, and its summaries."""
     for n in range(across.sizes["recording"]):
@@ -56,7 +57,7 @@ def recordings_in(
         if not one["left_out_because"].item():
             own = Path(folder, "recordings", one["folder"].item())
             try:
-                summaries = {name: load_dataset(own / f"summaries/{name}.nc") for name in names}
+                summaries = load_summaries((own / f"summaries/{n}.nc" for n in names), looks)
             except FileNotFoundError as error:
                 advice = f"Delete {own / 'overview.nc'} and run the study again, to make it anew."
                 raise InputError(f"{error.filename} is missing. {advice}") from None
@@ -67,7 +68,12 @@ def _labelled(table: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
     return table.assign(**labels)[[*labels, *table.columns]]
 
 
-def write_tables(summaries: Summaries, folder: PathLike, of_each: Collection[str] = ()) -> None:
+def write_tables(
+    summaries: Summaries,
+    folder: PathLike,
+    of_each: Collection[str] = (),
+    looks: Looks | None = None,
+) -> None:
     """Write the folder tables/ within a study's results `folder`.
 
     In a study of many recordings, `of_each` names the summaries that every recording has. Their
@@ -75,7 +81,7 @@ def write_tables(summaries: Summaries, folder: PathLike, of_each: Collection[str
     """
     parts = defaultdict(list)
     if across := summaries.get("spike_recordings"):
-        for labels, own in recordings_in(folder, across, of_each):
+        for labels, own in recordings_in(folder, across, of_each, looks or Looks()):
             for name, table in tables_of(own).items():
                 parts[name].append(_labelled(table, labels))
     for name, table in tables_of(summaries).items():

@@ -37,6 +37,7 @@ class CohortStates:
         posterior: (trial, state).
         block, response_time: As in `Trials`.
         fixed: The same cohort under fixed transitions, with its states in the same order.
+        named_example: The example subject, if the user has chosen one.
     """
 
     design: Design
@@ -48,6 +49,7 @@ class CohortStates:
     block: Floats | None = None
     response_time: Floats | None = None
     fixed: "CohortStates | None" = None
+    named_example: str | None = None
 
     @classmethod
     def from_fits(
@@ -137,6 +139,8 @@ class CohortStates:
     @cached_property
     def example(self) -> int:
         """Of the subjects with at least the median number of trials, the best matched."""
+        if self.named_example is not None:
+            return list(self.design.subjects).index(self.named_example)
         sizes = np.bincount(self.subject)
         return int(np.where(sizes >= np.median(sizes), self.resemblance, -np.inf).argmax())
 

@@ -10,7 +10,7 @@ from statewise.analyses.choice.difference_panels import (
     by_quantity,
     clearest,
     label_quantity,
-    set_colour,
+    set_colours,
 )
 from statewise.plots.marks import PALE, axis_label, key_line, short, with_bars
 from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
@@ -22,9 +22,9 @@ _MOST_LINES = 60  # samples; more would only hide each other
 
 
 def _curves(axes: Axes, one: xr.Dataset) -> None:
-    x, n_levels = one["stimulus"].values, one.sizes["level"]
-    for n in range(n_levels):
-        own, colour = one.isel(level=n), set_colour(n, n_levels)
+    x = one["stimulus"].values
+    for n, colour in enumerate(set_colours(one, "level")):
+        own = one.isel(level=n)
         axes.plot(x, own["sample_curve"][:_MOST_LINES].T, color=colour, lw=0.3, alpha=0.3)
         axes.plot(x, own["predicted_curve"], color=colour)
         with_bars(axes, x, own["observed_curve"], color=colour, ls="", zorder=3)
@@ -34,16 +34,17 @@ def _curves(axes: Axes, one: xr.Dataset) -> None:
 
 def _quantity(axes: Axes, one: xr.Dataset) -> None:
     n_levels, values = one.sizes["level"], one["value"].values[:_MOST_LINES]
+    colours = set_colours(one, "level")
     x = np.arange(one.sizes["measure"]) + np.linspace(-0.25, 0.25, n_levels)[:, None]
     # A gap after each sample's levels lets one line draw them all.
     joined = np.full((2, len(values), x.shape[1], n_levels + 1), np.nan)
     joined[0, ..., :-1], joined[1, ..., :-1] = x.T, values.swapaxes(1, 2)
     axes.plot(*joined.reshape(2, -1), color=PALE, lw=0.5, marker="o", ms=1.2, mew=0)
-    axes.plot(x[0], one["value"].isel(level=0).mean("sample"), "o", color=set_colour(0, n_levels))
+    axes.plot(x[0], one["value"].isel(level=0).mean("sample"), "o", color=colours[0])
     for n in range(1, n_levels):
         pair = one.isel(pair=n - 1)
         mean, margin = pair["reference_mean"] + pair["difference"], pair["difference_margin"]
-        style = {"color": set_colour(n, n_levels), "ls": "", "zorder": 3}
+        style = {"color": colours[n], "ls": "", "zorder": 3}
         with_bars(axes, x[n], [mean, mean - margin, mean + margin], **style)
     label_quantity(axes, one, x[1:][one["p_corrected"].values < LEVEL])
 
@@ -66,8 +67,8 @@ def _gathered(summary: xr.Dataset) -> xr.Dataset:
 def _level_key(summary: xr.Dataset) -> list[Artist]:
     column, levels = summary.attrs["condition"], summary["level"].values.tolist()
     return [
-        key_line(f" {short(column)} = {short(level)}", set_colour(n, len(levels)))
-        for n, level in enumerate(levels)
+        key_line(f" {short(column)} = {short(level)}", colour)
+        for level, colour in zip(levels, set_colours(summary, "level"), strict=True)
     ]
 
 

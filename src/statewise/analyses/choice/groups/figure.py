@@ -9,7 +9,7 @@ from statewise.analyses.choice.difference_panels import (
     by_quantity,
     clearest,
     label_quantity,
-    set_colour,
+    set_colours,
 )
 from statewise.plots.marks import key_line
 from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
@@ -21,8 +21,7 @@ _TITLE = "Groups of subjects"
 def _quantity(axes: Axes, one: xr.Dataset) -> None:
     states, groups = np.arange(one.sizes["measure"]), one["group"].values
     width = 0.8 / len(groups)
-    for n, group in enumerate(groups):
-        colour = set_colour(n, len(groups))
+    for n, (group, colour) in enumerate(zip(groups, set_colours(one, "group"), strict=True)):
         x, own = states + (n + 0.5) * width - 0.4, one.sel(group=group)
         values = one["value"].values[one["subject_group"] == group]
         left = np.tile(x - width / 4, len(values))
@@ -34,8 +33,8 @@ def _quantity(axes: Axes, one: xr.Dataset) -> None:
 def _group_key(summary: xr.Dataset) -> list[Artist]:
     sizes = summary["n_subjects"].to_series()
     return [
-        key_line(f" {group} (n = {size})", set_colour(n, len(sizes)))  # a leading _ hides it
-        for n, (group, size) in enumerate(sizes.items())
+        key_line(f" {group} (n = {size})", colour)  # a leading _ hides it
+        for (group, size), colour in zip(sizes.items(), set_colours(summary, "group"), strict=True)
     ]
 
 

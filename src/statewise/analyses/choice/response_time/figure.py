@@ -6,9 +6,10 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from statewise.plots.choice_panels import gains_by_subject
+from statewise.plots.colours import state_colour
 from statewise.plots.section import table
 from statewise.plots.sheet import Panel, Row, Sheet
-from statewise.plots.style import log_scale, state_colour
+from statewise.plots.style import log_scale
 
 _TITLE = "Response times as a second output"
 

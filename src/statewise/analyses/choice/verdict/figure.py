@@ -8,10 +8,10 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from statewise.plots import marks
+from statewise.plots.colours import STATE_COLOURS, state_colour
 from statewise.plots.marks import GREY, PALE
 from statewise.plots.section import table, with_interval
 from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
-from statewise.plots.style import STATE_COLOURS, state_colour
 from statewise.validation.verdict import Verdict
 
 _LOOKS = {

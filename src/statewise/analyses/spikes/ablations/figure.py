@@ -5,10 +5,11 @@ from typing import Any
 import xarray as xr
 from matplotlib.axes import Axes
 
+from statewise.plots.colours import STATE_COLOURS
 from statewise.plots.marks import event_line, iteration_axis, key_line
 from statewise.plots.section import table
 from statewise.plots.sheet import Panel, Row, Sheet
-from statewise.plots.style import STATE_COLOURS, log_scale
+from statewise.plots.style import log_scale
 
 _LABELS = {
     "reference": "Reference",

@@ -151,8 +151,8 @@ def sheet(summary: xr.Dataset) -> Sheet:
         "Each recording has its own report, figures, state tables and model in a folder of "
         f"recordings/, such as recordings/{summary.attrs['example']}/report.html. recordings.csv "
         "holds the table below, and each one's folder. The example in the sections that follow is "
-        f"{summary.attrs['example_label']}, whose gain is the median."
-    )
+        f"{summary.attrs['example_label']}"
+    ) + ("." if summary.attrs.get("example_is_named") else ", whose gain is the median.")
     rows = [
         Row([Panel(_gains, width=4.5), Panel(_together)], 2.2),
         Row([Panel(_scores), Panel(_cosmoothing), Panel(_state_counts, width=0.6), Panel(_dwell)]),

@@ -9,6 +9,7 @@ import xarray as xr
 from statewise.analyses.parts import as_summary
 from statewise.analyses.spikes.across import wording
 from statewise.analyses.spikes.verdict.summary import QUESTION
+from statewise.errors import InputError
 from statewise.io.recordings.reading import Reading
 from statewise.support.arrays import Floats
 from statewise.validation.findings import (
@@ -82,8 +83,10 @@ def fitted(summary: xr.Dataset) -> xr.Dataset:
     return summary.isel(recording=summary["left_out_because"].values == "")
 
 
-def summarise(overviews: Mapping[str, xr.Dataset], notes: Sequence[str] = ()) -> xr.Dataset:
-    """From each recording's `overview`, by the name of its folder."""
+def summarise(
+    overviews: Mapping[str, xr.Dataset], notes: Sequence[str] = (), named: str | None = None
+) -> xr.Dataset:
+    """From each recording's `overview`, by the name of its folder. The example may be `named`."""
     everything = _gathered(overviews)
     kept = fitted(everything)
     samples, values = Samples.from_subjects(kept["subject"].values), kept.sel(estimate="value")
@@ -124,12 +127,19 @@ def summarise(overviews: Mapping[str, xr.Dataset], notes: Sequence[str] = ()) ->
         for name, meaning in _MEANS.items()
     ]
     example = np.argsort(gains)[(len(gains) - 1) // 2]  # a typical one, and not the best
+    if named is not None:
+        if named not in kept["folder"]:
+            raise InputError(
+                f"In `figures.example_recording`: {named!r} has too little data to fit."
+            )
+        example = kept["folder"].values.tolist().index(named)
     summary = everything.assign(
         gain=("estimate", gain), sample_gain=("sample", _by_sample(gains, samples))
     ).assign_attrs(
         verdict=str(verdict),
         samples=unit,
         example=kept["folder"].values[example].item(),
+        example_is_named=int(named is not None),
         example_label=kept["recording"].values[example].item(),
     )
     answers = [

@@ -114,7 +114,8 @@ def _population(axes: Axes, summary: xr.Dataset, event: int, columns: int) -> No
 def _kernels(axes: Axes, summary: xr.Dataset, chosen: slice) -> None:
     """A tile for each kernel and state, whose rows are the neurons, from rises down to falls."""
     kernels, limit = summary["kernels"].isel(kernel=chosen), colour_limit(summary["kernels"].values)
-    states = ["All states"] if kernels.attrs["shared_by_states"] else summary["state"].values
+    states = [name for name, _ in marks.names_and_colours(summary)]
+    states = ["All states"] if kernels.attrs["shared_by_states"] else states
     names = []
     for place, name in enumerate(marks.labels(kernels["kernel"])):
         values = kernels.isel(kernel=place).dropna("lag", how="all").values[:, : len(states)]
@@ -132,7 +133,7 @@ def _kernels(axes: Axes, summary: xr.Dataset, chosen: slice) -> None:
     else:
         marks.categories(axes, names)
     axes.hlines(np.arange(1, len(states)) - 0.5, *axes.get_xlim(), color="w", lw=1.5)
-    axes.set_yticks(range(len(states)), [f"State {k}" if len(states) > 1 else k for k in states])
+    axes.set_yticks(range(len(states)), states)
     axes.spines[:].set_visible(False)
     colour_bar(axes, image, "Change in log rate", 0.015)
 

@@ -7,20 +7,17 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import PowerNorm, to_rgba_array
 from matplotlib.ticker import PercentFormatter
 
-from statewise.analyses.spikes.drawing import colour_bar, colour_limit, neuron_axis, state_key
+from statewise.analyses.spikes.drawing import colour_bar, colour_limit, neuron_axis
 from statewise.analyses.spikes.states.wording import percentage, probability
 from statewise.plots import marks
+from statewise.plots.marks import colours_of_states
 from statewise.plots.section import table
 from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
-from statewise.plots.style import log_scale, state_colour
+from statewise.plots.style import log_scale
 from statewise.support.arrays import Floats, Ints
 
 _TINT = 0.16  # of a state's colour, behind the spikes
 _FOLD_RANGE = 100  # a neuron that is silent in a state is drawn at its mean rate over this
-
-
-def _colours(summary: xr.Dataset) -> list[str]:
-    return [state_colour(state) for state in range(summary.sizes["state"])]
 
 
 def _log_ratios(summary: xr.Dataset) -> Floats:
@@ -40,7 +37,9 @@ def _raster(axes: Axes, summary: xr.Dataset) -> str:
     counts, posterior = summary["raster"].values[:, order].T, summary["raster_posterior"].values
     edges, n_neurons = width * np.arange(len(posterior) + 1), len(order)
     black = int(np.ceil(colour_limit(counts[counts > 0])))
-    tints = 1 - _TINT * (1 - to_rgba_array(_colours(summary))[posterior.argmax(axis=1), :3])
+    tints = 1 - _TINT * (
+        1 - to_rgba_array(colours_of_states(summary))[posterior.argmax(axis=1), :3]
+    )
     # By the square root, so that single spikes show beside bursts.
     picture = tints * (1 - np.sqrt(np.minimum(counts / black, 1)))[..., None]
     extent = 0, edges[-1], n_neurons + 0.5, 0.5
@@ -49,7 +48,7 @@ def _raster(axes: Axes, summary: xr.Dataset) -> str:
     # The posterior shares the axes, so that it lines up with the spikes. Heights fall upward.
     floor, height = 0.5 - 0.02 * n_neurons, 0.2 * n_neurons
     levels = floor - height * np.cumsum(np.c_[np.zeros(len(posterior)), posterior], axis=1).T
-    for colour, low, high in zip(_colours(summary), levels, levels[1:], strict=False):
+    for colour, low, high in zip(colours_of_states(summary), levels, levels[1:], strict=False):
         low, high = np.repeat(low, 2), np.repeat(high, 2)
         axes.fill_between(np.repeat(edges, 2)[1:-1], low, high, color=colour, lw=0)
     axes.set(xlim=extent[:2], ylim=(extent[2], floor - height))
@@ -81,7 +80,7 @@ def _rates(axes: Axes, summary: xr.Dataset) -> str:
     places = np.arange(rates.shape[1]) + 0.6 * marks.jitter(len(rates))[:, None]
     lines, few = np.stack([places, rates], axis=2), len(rates) <= 30
     axes.add_collection(LineCollection(list(lines), colors=marks.PALE, lw=0.6 if few else 0.2))
-    for x, y, colour in zip(places.T, rates.T, _colours(summary), strict=True):
+    for x, y, colour in zip(places.T, rates.T, colours_of_states(summary), strict=True):
         axes.plot(x, y, "o", color=colour, ms=3 if few else 1.5, mew=0)
     axes.plot(summary["rate"].values, "k_", ms=12, mew=1.2)
     log_scale(axes, "y")
@@ -122,7 +121,7 @@ def _transitions(axes: Axes, summary: xr.Dataset) -> str:
 
 def _bars(axes: Axes, summary: xr.Dataset, values: Floats, texts: list[str], label: str) -> None:
     """A bar for each state, level with its row of the transition matrix."""
-    bars = axes.barh(range(len(values)), values, 0.6, color=_colours(summary))
+    bars = axes.barh(range(len(values)), values, 0.6, color=colours_of_states(summary))
     if len(values) <= 12:
         axes.bar_label(bars, texts, padding=2, size=6.5)
     axes.set(xlabel=label, xlim=(0, 1.35 * values.max()), ylim=(len(values) - 0.5, -0.5))
@@ -151,7 +150,7 @@ def _occupancy(axes: Axes, summary: xr.Dataset) -> str:
 def opening(summary: xr.Dataset) -> Sheet:
     raster = Panel(_raster, "The states' probabilities, above each neuron's spikes.")
     rows = [Row([raster], 2.5, columns=1), Row([Panel(_dwell), Panel(_occupancy)], 1.3)]
-    return opening_sheet(summary, rows, state_key(summary))
+    return opening_sheet(summary, rows, marks.state_key(summary))
 
 
 def sheet(summary: xr.Dataset) -> Sheet:
@@ -165,10 +164,10 @@ def sheet(summary: xr.Dataset) -> Sheet:
         rows.append(Row([matrix, Panel(_dwell), Panel(_occupancy)], height))
     states = table(
         "States",
-        ("State", summary["state"], "d"),
+        ("State", summary["state"], ""),
         ("Share of time", [percentage(share) for share in summary["occupancy"].values], ""),
         ("Mean stay (s)", summary["dwell"], ".3g"),
         ("Mean rate (Hz)", summary["rate"], ".3g"),
         ("Against the overall mean", summary["relative_rate"] - 1, "+.0%"),
     )
-    return Sheet("Spikes: the states", summary, rows, state_key(summary), tables=[states])
+    return Sheet("Spikes: the states", summary, rows, marks.state_key(summary), tables=[states])

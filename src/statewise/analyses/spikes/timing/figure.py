@@ -8,17 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 
-from statewise.analyses.spikes.drawing import state_key, time_label
+from statewise.analyses.spikes.drawing import time_label
 from statewise.plots import marks
 from statewise.plots.sheet import Panel, Row, Sheet
-from statewise.plots.style import state_colour
 
 _LABEL_ROOM = 0.055  # the share of the time axis that one slanted label needs
 
 
 def _state_lines(axes: Axes, times: xr.DataArray, shares: xr.DataArray, ylabel: str) -> None:
-    for state, values in enumerate(shares.values.T):
-        axes.plot(times, values, color=state_colour(state), lw=0.8)
+    for values, style in marks.by_state(shares):
+        axes.plot(times, values, lw=0.8, **style)
     axes.set(ylabel=ylabel, ylim=(-0.02, 1.02))
 
 
@@ -52,7 +51,7 @@ def _kernel_colours(kernels: xr.DataArray) -> list[str]:
     """One for each state, or black alone where all states have the same kernel."""
     if kernels.attrs["shared_by_states"]:
         return ["k"]
-    return [state_colour(state) for state in range(kernels.sizes["state"])]
+    return marks.colours_of_states(kernels)
 
 
 def _kernels(axes: Axes, lags: xr.DataArray, means: xr.DataArray, sems: xr.DataArray) -> None:
@@ -82,7 +81,7 @@ def _state_map(axes: Axes, summary: xr.Dataset, group: int) -> None:
     n_states, times = summary.sizes["state"], summary["time"].values
     axes.imshow(
         rows,
-        cmap=ListedColormap([state_colour(state) for state in range(n_states)]),
+        cmap=ListedColormap(marks.colours_of_states(summary)),
         clim=(0.5, n_states + 0.5),
         aspect="auto",
         interpolation="nearest",
@@ -126,7 +125,8 @@ def _paths(axes: Axes, summary: xr.Dataset, group: int) -> None:
     trial, x, y, state = (summary[f"path_{n}"].values[mine] for n in ("trial", "x", "y", "state"))
     points, joined = np.column_stack([x, y]), np.diff(trial) == 0
     segments = np.stack([points[:-1], points[1:]], axis=1)[joined]
-    colours = [state_colour(int(s) - 1) if s > 0 else marks.PALE for s in state[:-1][joined]]
+    palette = marks.colours_of_states(summary)
+    colours = [palette[int(s) - 1] if s > 0 else marks.PALE for s in state[:-1][joined]]
     axes.add_collection(LineCollection(list(segments), colors=colours, capstyle="round", lw=1.2))
     axes.autoscale()
     axes.set_aspect("equal", "datalim")
@@ -158,6 +158,5 @@ def sheet(summary: xr.Dataset) -> Sheet:
         groups += [Panel(partial(draw, group=group), letter="") for draw in columns]
     rows = [Row(top, 2), Row(groups, 1.9, len(columns))]
     footnote = "Times and lags that hold no data, or hardly any, are left blank."
-    return Sheet(
-        "Spikes: when the states occur", summary, rows, state_key(summary), footnote, notes=notes
-    )
+    key = marks.state_key(summary)
+    return Sheet("Spikes: when the states occur", summary, rows, key, footnote, notes=notes)

@@ -49,12 +49,14 @@ def _subject_curve(axes: Axes, summary: xr.Dataset) -> str:
     with_bars(axes, levels, summary["observed_curve"], label="Choices", **style)
     axes.set_title(f"Subject {short(summary.attrs['example_subject'], 16)}")
     axes.legend(handlelength=1)
+    why = (
+        " Of the subjects with at least the median number of trials, this one's states are most "
+        "like the pooled ones."
+    )
     return (
         f"The choices of subject {summary.attrs['example_subject']}, with 95% intervals over its "
-        "sessions, and what its own model predicts for the same trials from the earlier ones. Of "
-        "the subjects with at least the median number of trials, this one's states are most like "
-        "the pooled ones."
-    )
+        "sessions, and what its own model predicts for the same trials from the earlier ones."
+    ) + ("" if "example_is_named" in summary.attrs else why)
 
 
 def _shares(axes: Axes, summary: xr.Dataset) -> str:

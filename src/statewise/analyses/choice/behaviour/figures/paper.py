@@ -7,8 +7,8 @@ import xarray as xr
 from matplotlib.artist import Artist
 
 from statewise.plots import marks
+from statewise.plots.colours import state_colours
 from statewise.plots.sheet import Row, Sheet
-from statewise.plots.style import state_colours
 from statewise.validation.findings import left_out
 
 OWN_FITS = "States come from each subject's own fit."
@@ -34,6 +34,12 @@ class PaperSummaries(NamedTuple):
         colours = state_colours(names, marks.labels(reported["state"]))
         behaviour = self.behaviour.assign_coords(colour=("state", colours))
         return self._replace(behaviour=behaviour, appendix=True)
+
+    def with_example(self, example: xr.Dataset) -> "PaperSummaries":
+        """With the sessions of the subject whom the user named, from `describe_example`."""
+        rest = self.behaviour.drop_dims(["example", "step", "long_session"], errors="ignore")
+        about = {"example_subject": example.attrs["example_subject"], "example_is_named": 1}
+        return self._replace(behaviour=rest.assign(example.data_vars).assign_attrs(about))
 
     @property
     def n_states(self) -> int:

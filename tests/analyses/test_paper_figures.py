@@ -1,6 +1,7 @@
 """Every figure makes sense, or says why it is missing, for studies unlike the paper's."""
 
 import io
+import re
 from importlib import import_module
 
 import pytest
@@ -50,6 +51,8 @@ def test_each_panel_has_the_papers_letter_and_its_summarys_numbers(tmp_path):
         ("figure_1", "a", [120, 121, 122] * 2),
         ("figure_2", "a", paper.scores["bits"].sel(estimate="value")),
         ("figure_2", "b", second["weights_interval"]),
+        ("figure_2", "c", second["state_observed"].sel(choice="yes")),
+        ("figure_4", max(axes["figure_4"]), second["sample_occupancy"]),
         ("figure_2", "d", behaviour["observed_curve"].sel(choice="yes")),
         ("figure_3", "b", second["transition_weights_interval"].sel(input="recent $wins$")),
         ("figure_3", "c", second["warm_up_effect_interval"]),
@@ -63,21 +66,21 @@ def test_each_panel_has_the_papers_letter_and_its_summarys_numbers(tmp_path):
         assert shows(axes[figure][letter], values), (figure, letter)
     matrix = behaviour["transition_matrix"].values.ravel()
     assert cells(axes["figure_3"]["e"]) == pytest.approx(matrix, abs=0.005)
-    bars = [bar.get_height() for bar in axes["figure_4"]["c"].containers[1]]
+    bars = [bar.get_height() for bar in axes["figure_4"][max(axes["figure_4"])].containers[1]]
     assert bars == pytest.approx(second["occupancy"].values)
-    assert list(axes["figure_7"]) == ["a", "b", "c", "e"]
+    assert list(axes["figure_7"]) == ["a", "b", "c", "d"]
     slowing = axes["figure_7"]["a"]
     assert not slowing.get_legend().get_window_extent().overlaps(slowing.get_window_extent())
 
     extra, section = drawn(FIGURES["figure_7"](paper.as_appendix_to(paper.behaviour)))
-    assert list(extra) == ["b", "c"]
+    assert list(extra) == ["a", "b"]
     assert (section.title, section.appendix) == ("Figure 7. Engagement, with 2 states", True)
 
 
 def test_three_choices_and_awkward_names(tmp_path):
     summaries, sections = rendered("three choices", tmp_path)
     assert [note for section in sections.values() for note in section.notes if "Left" in note] == [
-        "Left out, because no two states favour different choices: b (first switches)."
+        "Left out, because no two states favour different choices: first switches."
     ]
     behaviour = summaries.behaviour
     assert behaviour["subject"].values.tolist() == list(AWKWARD)
@@ -91,15 +94,18 @@ def test_three_choices_and_awkward_names(tmp_path):
 
 def test_a_bare_table_of_one_subject_says_what_it_lacks(tmp_path):
     summaries, sections = rendered("bare table", tmp_path)
-    for figure, letter, reason in [
-        ("figure_1", "b", "no biased blocks"),
-        ("figure_3", "a", "no transition inputs"),
-        ("figure_3", "f", "uses τ"),
-        ("figure_4", "b", "no biased blocks"),
-        ("figure_7", "a", "no response times"),
+    for figure, panel, reason in [
+        ("figure_1", "block structure", "no biased blocks"),
+        ("figure_3", "transition weights", "no transition inputs"),
+        ("figure_3", "scores for each τ", "uses τ"),
+        ("figure_4", "first switches", "no biased blocks"),
+        ("figure_7", "response times", "no response times"),
     ]:
-        assert any(reason in note and f" {letter} (" in note for note in sections[figure].notes)
-        assert f"({letter})" not in sections[figure].caption
+        assert any(
+            reason in note and panel in note.partition(": ")[2] for note in sections[figure].notes
+        )
+        letters = re.findall(r"\(([a-z])\) ", sections[figure].caption)
+        assert "abcdefg".startswith("".join(letters))
         assert sections[figure].caption
     value, low, high = summaries.behaviour["dwell_median"].values.T
     assert ((low < value) & (value < high)).all()

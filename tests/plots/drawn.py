@@ -32,4 +32,4 @@ def shows(axes, values):
 def cells(axes):
     """The numbers that are written in a matrix, row by row."""
     texts = (text.get_text() for text in axes.texts if text.get_fontweight() != "bold")
-    return [float(text.replace("−", "-").split()[0]) for text in texts]
+    return [float(text.replace("−", "-").split()[0].lstrip("<>")) for text in texts]

@@ -56,14 +56,15 @@ def state_matrix(axes: Axes, values: xr.DataArray, title: str, rows: str, column
     margins = np.full(cells.shape[-2:], np.nan)
     if "estimate" in values.dims:
         cells, margins = cells[0], cells[2] - cells[0]
-    low, high, digits = (cells.min(), cells.max(), 1) if "units" in values.attrs else (0, 1, 2)
+    are_logits = "units" in values.attrs
+    low, high = (cells.min(), cells.max()) if are_logits else (0, 1)
     edges = np.arange(len(names) + 1) - 0.5
     axes.pcolormesh(edges, edges, cells, cmap="Greys", vmin=low, vmax=high + 0.25 * (high - low))
     texts = np.full(cells.shape, "", object)
     for place, cell in np.ndenumerate(cells):
         if np.isfinite(cell):
             margin = f"\n±{margins[place]:.1f}" if np.isfinite(margins[place]) else ""
-            texts[place] = f"{cell:z.{digits}f}{margin}"
+            texts[place] = (f"{cell:z.1f}" if are_logits else marks.share_text(cell)) + margin
     marks.cell_labels(axes, texts, dark=cells - low > 0.65 * (high - low))
     axes.set_yticks(marks.categories(axes, names, room=38), names)
     axes.set(title=title, ylabel=rows, xlabel=columns, ylim=(len(names) - 0.5, -0.5))

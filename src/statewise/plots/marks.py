@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import pairwise
+from math import ceil
 from textwrap import wrap
 from typing import Any
 
@@ -14,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
 from statewise.plots.colours import state_colours
 from statewise.support.arrays import Array
@@ -22,6 +23,9 @@ from statewise.support.arrays import Array
 # What is not a state is drawn in none of the states' colours.
 GREY, PALE, ACCENT = "#707070", "#C4C4C4", "#7B3294"
 _BLOCKS = ("#E1ECF7", "#FBE4E6", "#E4F2DE", "#FAF1D2", "#ECE3F4")
+# In points: a letter's width, the least font size, and the room that a slanted name needs.
+_LETTER_WIDTH, _SMALLEST, _SLANT_PITCH = 3.6, 5, 14
+_LINE_HEIGHT = 1.15  # of the font size
 _AS_WRITTEN: ContextVar[Collection[str]] = ContextVar("as_written", default=())
 
 
@@ -131,16 +135,38 @@ def categories(axes: Axes, names: Iterable[str], room: int = 0) -> Array:
     """Name the places 0, 1, … along the x axis; some of them, if they are too many to read.
 
     The names stand level if they fit, on two lines, in an axis with `room` for so many letters.
+    Otherwise they slant, or stand upright if they are crowded.
     """
     names = list(names)
+    pitch = 72 * axes.bbox.width / axes.figure.dpi / len(names)  # points for each, before layout
+    room = min(room, int(pitch * len(names) / _LETTER_WIDTH))
     lines = [wrap(name, max(room // len(names), 1), break_long_words=False) for name in names]
     slanted = any(len(two) > 2 or len(line) * len(names) > room for two in lines for line in two)
     names = names if slanted else ["\n".join(two) for two in lines]
-    places, step = np.arange(len(names)), 1 + len(names) // 40
+    places, step = np.arange(len(names)), ceil(_LINE_HEIGHT * _SMALLEST / pitch) if slanted else 1
     slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    if pitch < _SLANT_PITCH:
+        slant = {"rotation": 90, "size": min(7, step * pitch / _LINE_HEIGHT)}
     axes.set_xticks(places[::step], names[::step], **(slant if slanted else {}))
     axes.set_xlim(-0.5, len(names) - 0.5)
     return places
+
+
+def names_depth(axes: Axes) -> float:
+    """About how many inches the names of `categories` reach below the axes."""
+    if not isinstance(axes.xaxis.get_major_locator(), FixedLocator):
+        return 0
+    names = axes.get_xticklabels()
+    depths = (len(name.get_text()) * np.sin(np.radians(name.get_rotation())) for name in names)
+    return float(max(depths, default=0) * _LETTER_WIDTH / 72)
+
+
+def share_text(share: float) -> str:
+    """With two decimals, or three if those would round it to 0 or to 1."""
+    distance = min(share, 1 - share)
+    if 1e-12 < distance < 0.001:
+        return "<0.001" if share < 0.5 else ">0.999"
+    return f"{share:z.{3 if 1e-12 < distance < 0.01 else 2}f}"
 
 
 def search_axis(axes: Axes, values: Array, label: str) -> None:

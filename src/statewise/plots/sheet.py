@@ -9,6 +9,7 @@ The least that a question needs::
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from math import ceil
 from pathlib import Path
 from string import ascii_lowercase
@@ -19,10 +20,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
+from statewise.plots.marks import names_depth
 from statewise.plots.section import Section, Table
 from statewise.plots.style import PAGE_WIDTH, paper_style, save_figure
 from statewise.store import PathLike
 from statewise.validation.findings import left_out, notes_in, warnings_in
+
+_NAMES_DEPTH = 0.45  # inches of a row's height that are meant for the names under its axes
 
 Draw = Callable[[Axes, xr.Dataset], str | None]
 
@@ -37,7 +41,7 @@ class Panel(NamedTuple):
     caption: str = ""  # by default what `draw` returns
     width: float = 1.0  # of each axes, relative to the others on a row of one line
     data: Sequence[xr.Dataset] = ()  # by default the sheet's summary
-    letter: str | None = None  # by default its place on the sheet, even if others are left out
+    letter: str | None = None  # by default the next in order; "" for none
     needs: str = ""  # the panel is left out if the summary lacks the part of this name,
     name: str = ""  # and a note then calls it by this name
 
@@ -100,8 +104,14 @@ def draw_sheet(sheet: Sheet) -> tuple[Figure, Section]:
     heights = [row.height * _n_lines(row) + (0.35 if row.shared else 0) for row in rows]
     key_lines = _n_key_lines(sheet.key, sheet.width)
     figure = Figure((sheet.width, sum(heights) + 0.2 * key_lines))
-    areas = figure.subfigures(len(rows), squeeze=False, height_ratios=heights)[:, 0]
+    grid = figure.add_gridspec(len(rows), height_ratios=heights)
+    areas = [figure.add_subfigure(grid[n]) for n in range(len(rows))]
     captions = [text for row, area in zip(rows, areas, strict=True) for text in _draw(row, area)]
+    for n, (row, area) in enumerate(zip(rows, areas, strict=True)):  # long names get more room
+        beyond = max(0, max(map(names_depth, area.axes)) - _NAMES_DEPTH)
+        heights[n] += beyond * (1 if row.shared else _n_lines(row))
+    grid.set_height_ratios(heights)
+    figure.set_figheight(sum(heights) + 0.2 * key_lines)
     if sheet.key:
         columns = ceil(len(sheet.key) / key_lines)
         figure.legend(handles=sheet.key, loc="outside lower center", ncols=columns)
@@ -111,19 +121,17 @@ def draw_sheet(sheet: Sheet) -> tuple[Figure, Section]:
 
 def _rows_to_draw(sheet: Sheet) -> tuple[list[Row], list[str]]:
     """The rows with their panels' defaults filled in, and notes on the panels that are left out."""
-    alone = sum(len(row.panels) for row in sheet.rows) == 1
-    letters = iter("" if alone else ascii_lowercase)
     missing, rows = {**left_out(sheet.summary), **sheet.missing}, []
+    alone = sum(panel.needs not in missing for row in sheet.rows for panel in row.panels) == 1
+    letters = iter(() if alone else (n * letter for n in count(1) for letter in ascii_lowercase))
     absent: dict[str, list[str]] = {}
     for row in sheet.rows:
         kept = []
         for panel in row.panels:
-            letter = next(letters, "")
-            if panel.letter is not None:
-                letter = panel.letter
             if reason := missing.get(panel.needs):
-                absent.setdefault(reason, []).append(f"{letter} ({panel.name})")
+                absent.setdefault(reason, []).append(panel.name)
             else:
+                letter = next(letters, "") if panel.letter is None else panel.letter
                 kept.append(panel._replace(letter=letter, data=panel.data or [sheet.summary]))
         if kept:
             rows.append(row._replace(panels=kept))

@@ -8,7 +8,7 @@ from statewise.analyses.choice.runs import favoured, runs
 from statewise.analyses.parts import Part, Unavailable
 from statewise.support.arrays import Bools, Ints
 from statewise.support.tally import tally
-from statewise.validation.intervals import quantile_interval, share_interval
+from statewise.validation.intervals import quantile_interval, ratio, share_interval
 
 
 def occupancy(cohort: CohortStates) -> Part:
@@ -22,7 +22,12 @@ def occupancy(cohort: CohortStates) -> Part:
     counts = counts[:, seen]
     shares = share_interval(counts, counts.sum(axis=2, keepdims=True))
     kinds = np.array(["All trials", *(f"Blocks for {choice}" for choice in choices)])[seen]
-    variables = {"occupancy": (("estimate", "trials", "state"), shares)}
+    own = ratio(counts, counts.sum(axis=2, keepdims=True))
+    about = {"of": "subjects" if cohort.samples.are_subjects else "sessions"}
+    variables = {
+        "occupancy": (("estimate", "trials", "state"), shares),
+        "sample_occupancy": (("sample", "trials", "state"), own, about),
+    }
     return xr.Dataset(variables, {"trials": kinds}), []
 
 

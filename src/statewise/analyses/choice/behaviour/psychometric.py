@@ -30,6 +30,17 @@ def _observed(chosen: Floats) -> Floats:
     return np.array([value, np.fmin(low, lower), np.fmax(high, higher)])
 
 
+def _by_state(cohort: CohortStates, level: Ints, n_levels: int) -> Floats:
+    """(level, state, choice): the real choices, weighted by each state's posterior.
+
+    Sorting trials by their likeliest state would exaggerate, since a choice helps to decide that.
+    """
+    made, shape = cohort.design.data.responded, (n_levels, len(cohort.pooled.choices_))
+    codes = level[made], cohort.design.data.y[made]
+    chosen = np.stack([tally(codes, shape, p[made]) for p in cohort.posterior.T], axis=1)
+    return ratio(chosen, chosen.sum(axis=2, keepdims=True))
+
+
 def psychometric(cohort: CohortStates) -> Part:
     """Each pooled state's curves; and the example subject's choices beside its own model's."""
     data, W = cohort.design.data, cohort.pooled.parameters_.weights
@@ -49,6 +60,7 @@ def psychometric(cohort: CohortStates) -> Part:
     variables = {
         "level_trials": (("level",), np.bincount(level)),
         "state_curve": (("level", "state", "choice"), sums / np.bincount(level)[:, None, None]),
+        "state_observed": (("level", "state", "choice"), _by_state(cohort, level, n)),
         "observed_curve": (("estimate", "level", "choice"), _observed(chosen)),
         "predicted_curve": (("level", "choice"), ratio(_sums(predicted, seen, n), counts)),
     }

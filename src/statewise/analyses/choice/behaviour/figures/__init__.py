@@ -1,1 +1,1 @@
-"""The choice paper's figures, with its letters: a panel that is left out leaves a gap."""
+"""The choice paper's figures, with its panels in its order."""

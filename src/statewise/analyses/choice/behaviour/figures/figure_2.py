@@ -6,7 +6,11 @@ from typing import Any
 import xarray as xr
 from matplotlib.axes import Axes
 
-from statewise.analyses.choice.behaviour.figures.paper import PaperSummaries, intervals
+from statewise.analyses.choice.behaviour.figures.paper import (
+    MOST_IN_HALF_A_ROW,
+    PaperSummaries,
+    intervals,
+)
 from statewise.plots import choice_panels as panels
 from statewise.plots import marks
 from statewise.plots.marks import ACCENT, axis_label, by_state, short, with_bars
@@ -33,11 +37,14 @@ def _state_curves(axes: Axes, summary: xr.Dataset) -> str:
     counts = summary["level_trials"].values
     common = counts >= counts.max() / 20  # a rare level has few subjects' histories, and zigzags
     for values, style in by_state(summary["state_curve"]):
-        axes.plot(levels[common], values[common], marker=".", **style)
+        axes.plot(levels[common], values[common], **style)
+    for shares, style in by_state(summary["state_observed"]):
+        axes.plot(levels[common], shares[common], "o", ms=2.5, mfc="w", mew=0.7, **style)
     return (
         "Each pooled state's choice probability, averaged over the real trials at each level of "
         f"{summary.attrs['stimulus']} (in bins of equal counts, if it has over 15 values). The "
-        "other inputs keep their real values, so any that go with it also shape the curves."
+        "other inputs keep their real values, so any that go with it also shape the curves. "
+        "Rings are the real choices, each weighted by the state's probability on its trial."
     )
 
 
@@ -98,4 +105,6 @@ def sheet(paper: PaperSummaries) -> Sheet:
     c = Panel(_state_curves, data=choices, needs="psychometric", name="psychometric curves")
     d = Panel(_subject_curve, data=choices, needs="psychometric", name="an example subject's curve")
     curves = [Row([c, d], 2.1)] if n_choices == 2 else [Row([c], 1.7), Row([d], 1.8)]
-    return paper.sheet("Figure 2. The states and their choices", [Row([a, b], 2.2), *curves])
+    is_crowded = paper.behaviour["weights"][0].size > MOST_IN_HALF_A_ROW
+    top = [Row([a], 1.8), Row([b], 2.2, columns=1)] if is_crowded else [Row([a, b], 2.2)]
+    return paper.sheet("Figure 2. The states and their choices", [*top, *curves])

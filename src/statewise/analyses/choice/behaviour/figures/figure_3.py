@@ -8,7 +8,11 @@ import xarray as xr
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from statewise.analyses.choice.behaviour.figures.paper import PaperSummaries, intervals
+from statewise.analyses.choice.behaviour.figures.paper import (
+    MOST_IN_HALF_A_ROW,
+    PaperSummaries,
+    intervals,
+)
 from statewise.plots import choice_panels as panels
 from statewise.plots import marks
 from statewise.plots.marks import ACCENT, axis_label, by_state, labels, short, with_bars
@@ -122,6 +126,8 @@ def sheet(paper: PaperSummaries) -> Sheet:
     e = Panel(_matrix, width=0.85, needs="transition_matrix", name="transition matrix")
     f = Panel(_scores_by_states, data=scores, needs="tau_scores", name="scores for each τ")
     g = Panel(_gains_by_tau, data=scores, needs="tau_scores", name="scores against τ")
-    rows = [Row([a], 1.05, columns=1), Row([b, c], 1.8), Row([d, e], 1.7), Row([f, g], 1.8)]
+    is_crowded = (~paper.behaviour["is_bump"]).sum() > MOST_IN_HALF_A_ROW
+    weights = Row([b, c], 1.8, columns=1 if is_crowded else 2)
+    rows = [Row([a], 1.05, columns=1), weights, Row([d, e], 1.7), Row([f, g], 1.8)]
     key = marks.block_key(start) if "example_inputs" in start else []
     return paper.sheet("Figure 3. The transitions", rows, key)

@@ -27,10 +27,16 @@ def _occupancy(axes: Axes, summary: xr.Dataset) -> str:
     places, K = marks.categories(axes, kinds, room=60), summary.sizes["state"]
     for k, ((value, low, high), style) in enumerate(by_state(summary["occupancy"])):
         x = places + 0.8 * (k + 0.5) / K - 0.4
-        axes.bar(x, value, 0.72 / K, **style)
-        axes.vlines(x, low, high, color="k", lw=0.7)
+        axes.bar(x, value, 0.72 / K, alpha=0.45, **style)
+        own = summary["sample_occupancy"].values[..., k]
+        spread, size = marks.jitter(len(own))[:, None] / K, 2.2 if len(own) <= 100 else 0.8
+        axes.plot((x + spread).ravel(), own.ravel(), "o", color=style["color"], ms=size, mew=0)
+        axes.vlines(x, low, high, color="k", lw=0.9, zorder=3)
     axes.set_ylabel("Share of trials")
-    return f"The share of trials on which each state is the likeliest, with {intervals(summary)}."
+    return (
+        f"The share of trials on which each state is the likeliest, with {intervals(summary)}. "
+        f"Dots are single {summary['sample_occupancy'].attrs['of']}."
+    )
 
 
 def sheet(paper: PaperSummaries) -> Sheet:

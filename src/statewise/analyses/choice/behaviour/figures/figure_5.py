@@ -24,9 +24,7 @@ def _drive(axes: Axes, session: xr.Dataset) -> str:
         axes.plot(trials, values, lw=0.7, **style)
     axes.set_ylabel("V · U (logits)")
     panels.session_title(axes, session)
-    return (
-        "The transition inputs times their weights, for each state, in the sessions of Figure 4a."
-    )
+    return "The transition inputs times their weights, for each state, in the sessions of Figure 4."
 
 
 def _state_changes(axes: Axes, summary: xr.Dataset) -> str:

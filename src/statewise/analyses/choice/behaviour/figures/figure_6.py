@@ -7,7 +7,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from statewise.analyses.choice.behaviour.figures.paper import PaperSummaries, intervals
+from statewise.analyses.choice.behaviour.figures.paper import (
+    MOST_IN_HALF_A_ROW,
+    PaperSummaries,
+    intervals,
+)
 from statewise.plots import choice_panels as panels
 from statewise.plots import marks
 from statewise.plots.marks import ACCENT, PALE, short, with_bars
@@ -24,11 +28,12 @@ def _subject_weights(axes: Axes, summary: xr.Dataset, name: str, state: int) -> 
     places, n = panels.weight_axis(axes, pooled), own.sizes["subject"]
     x = ((np.arange(n)[:, None] + 0.5) / n * 0.7 - 0.45 + places.ravel()).ravel()
     value, low, high = own.values.reshape(3, -1)
-    axes.plot(x, value, "o", color=colour, ms=2.2, mew=0)
+    axes.plot(x, value, "o", color=colour, ms=2.2 if n <= 100 else 0.8, mew=0, rasterized=n > 100)
     panels.weight_lines(axes, places + 0.35, pooled.values, color="k", ls="", ms=2.5)
     # A state that a subject hardly visits has a vast interval, which must not set the scale.
     bars = [[(at, a), (at, b)] for at, a, b in zip(x, low, high, strict=True)]
-    axes.add_collection(LineCollection(bars, lw=0.3, color=colour, alpha=0.6), autolim=False)
+    if n <= 100:  # more would hide the dots
+        axes.add_collection(LineCollection(bars, lw=0.3, color=colour, alpha=0.6), autolim=False)
     axes.set_title(short(title))
 
 
@@ -63,7 +68,8 @@ def sheet(paper: PaperSummaries) -> Sheet:
     a = Panel(
         [partial(_subject_weights, name="weights", state=k) for k in states],
         "Each subject's choice weights from its own data alone (colour), with 95% intervals over "
-        f"its sessions, and the pooled ones (black), with {intervals(paper.behaviour)}.",
+        f"its sessions (for up to 100), and the pooled ones (black), with "
+        f"{intervals(paper.behaviour)}.",
     )
     b = Panel(
         [partial(_subject_weights, name="transition_weights", state=k) for k in states],
@@ -74,8 +80,10 @@ def sheet(paper: PaperSummaries) -> Sheet:
     by_subject = partial(_subject_scores, shown=paper.n_states)
     c = Panel(by_subject, data=scores, needs="subject_scores", name="subjects' scores")
     d = Panel(_prior_scores, data=scores, needs="prior_scores", name="the search for σ")
-    columns = 5 if paper.behaviour["weights"][0].size <= 7 else 2
-    rows = [Row([a], 1.6, columns, shared=True), Row([b], 1.6, shared=True), Row([c, d], 2)]
+    n_weights = paper.behaviour["weights"][0].size, int((~paper.behaviour["is_bump"]).sum())
+    columns = [5 if n <= 7 else 2 if n <= MOST_IN_HALF_A_ROW else 1 for n in n_weights]
+    rows = [Row([one], 1.6, n, shared=True) for one, n in zip((a, b), columns, strict=True)]
+    rows.append(Row([c, d], 2))
     sheet = paper.sheet("Figure 6. Each subject", rows)
     sheet.key = []  # the axes' titles name the states
     return sheet

@@ -82,16 +82,10 @@ def _certainty(axes: Axes, summary: xr.Dataset) -> str:
 def sheet(paper: PaperSummaries) -> Sheet:
     title = "Figure 7. Engagement"
     a = Panel(_slowing, width=2, needs="response_times", name="response times")
-    b = Panel(_course, width=1.2, letter="b", needs="session_course", name="states over a session")
-    c = Panel(_reward, letter="c", needs="reward_dependence", name="reward and disengagement")
-    e = Panel(
-        _certainty, letter="e", needs="fixed_comparison", name="certainty with fixed transitions"
-    )
+    b = Panel(_course, width=1.2, needs="session_course", name="states over a session")
+    c = Panel(_reward, needs="reward_dependence", name="reward and disengagement")
+    d = Panel(_certainty, needs="fixed_comparison", name="certainty with fixed transitions")
     if paper.appendix:
         return paper.sheet(title, [Row([b, c], 2.1)], footnote=OWN_FITS)
-    sheet = paper.sheet(title, [Row([a], 2.3), Row([b, c, e], 2.1)], footnote=OWN_FITS)
-    if paper.recovery:
-        sheet.footnote += " Panel d, on synthetic data, is the recovery figure."
-    else:
-        sheet.notes = ["Panel d, on synthetic data, needs `recovery: true`."]
-    return sheet
+    footnote = OWN_FITS + " The recovery figure tests them on synthetic data." * paper.recovery
+    return paper.sheet(title, [Row([a], 2.3), Row([b, c, d], 2.1)], footnote=footnote)

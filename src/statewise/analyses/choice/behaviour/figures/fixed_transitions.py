@@ -3,7 +3,11 @@
 import xarray as xr
 from matplotlib.axes import Axes
 
-from statewise.analyses.choice.behaviour.figures.paper import PaperSummaries, intervals
+from statewise.analyses.choice.behaviour.figures.paper import (
+    MOST_IN_HALF_A_ROW,
+    PaperSummaries,
+    intervals,
+)
 from statewise.plots import choice_panels as panels
 from statewise.plots import marks
 from statewise.plots.sheet import Panel, Row, Sheet
@@ -45,9 +49,11 @@ def sheet(paper: PaperSummaries) -> Sheet:
     a = Panel([_posterior, _fixed_posterior], data=[first], needs=needs, name="posteriors")
     b = Panel(_weights, width=1.3, needs=needs, name="choice weights")
     c = Panel(_agreement, needs=needs, name="agreement")
+    is_crowded = paper.behaviour["weights"][0].size > MOST_IN_HALF_A_ROW
+    below = [Row([b], 2.3, columns=1), Row([c], 2.3)] if is_crowded else [Row([b, c], 2.3)]
     return paper.sheet(
         "With and without input-driven transitions",
-        [Row([a], 1.3, columns=1, shared=True), Row([b, c], 2.3)],
+        [Row([a], 1.3, columns=1, shared=True), *below],
         marks.block_key(first) + panels.outcome_key(first),
         "A fixed state has the name and colour of the state that chooses most like it.",
     )

@@ -11,6 +11,7 @@ from statewise.plots.colours import state_colours
 from statewise.plots.sheet import Row, Sheet
 from statewise.validation.findings import left_out
 
+MOST_IN_HALF_A_ROW = 12  # weights; a panel of more has a row to itself
 OWN_FITS = "States come from each subject's own fit."
 
 

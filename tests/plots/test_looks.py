@@ -65,11 +65,12 @@ def test_each_models_states_take_their_own_names_and_colours():
     own, other = (marks.names_and_colours(as_shown(SUMMARY, looks, w)) for w in ("choice", "other"))
     assert own == [("On", "#ff0000"), ("Engaged-L", usual[1]), ("Off", "#000001")]
     assert other == [*own[:2], ("State 3", usual[2])]  # another fit's third state is another state
-    spikes = xr.Dataset(coords={"state": [1, 2, 3]})
+    spikes = xr.Dataset(coords={"state": [1, 2, 3], "destination": [1, 2, 3]})
     spikes = as_summary(spikes, False, answers=[Answer("", "Here state 2 follows State 3.")])
     shown = as_shown(spikes, looks, "spikes")
     expected = [("State 1", "#0000ff"), ("Up", usual[1]), ("State 3", usual[2])]
     assert marks.names_and_colours(shown) == expected
+    assert marks.labels(shown["destination"]) == ["State 1", "Up", "State 3"]
     assert answers_in(shown)[0].text == "Here Up follows State 3."
 
 

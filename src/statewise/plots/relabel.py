@@ -19,7 +19,7 @@ from statewise.store import PathLike, load_dataset
 
 Whose = Literal["choice", "spikes", "other"]
 
-_STATES = {"state", "origin", "true_state"}
+_STATES = {"state", "origin", "destination", "true_state"}
 # Variables and attributes whose values are the names of covariates or events, or begin with them.
 _COVARIATES = {"covariate", "input", "time_covariate", "signal", "rate", "stimulus"}
 _COVARIATES |= {"stimulus_name", "event", "kernel", "mark_name", "align"}
@@ -82,7 +82,8 @@ def _with_states(summary: xr.Dataset, looks: Looks, whose: Whose) -> xr.Dataset:
     if whose == "spikes":
         names, chosen = looks.spike_state_names, looks.spike_state_colours
         if names:
-            summary = summary.assign_coords(state=[f"State {k}" for k in fitted])
+            texts = [f"State {k}" for k in fitted]
+            summary = summary.assign_coords({dim: texts for dim in _STATES if dim in summary.dims})
     if not (names or chosen) or not fitted:
         return summary
     usual = summary["colour"].values.tolist() if "colour" in summary else state_colours(fitted)
@@ -112,8 +113,8 @@ def as_shown(summary: xr.Dataset, looks: Looks, whose: Whose = "choice") -> xr.D
         return summary
 
     in_phrases = _phrase_changer(states, looks.labels)
-    changers = (
-        dict.fromkeys(_STATES, lambda name: states.get(name, name))
+    changers: dict[str, Callable[[str], str]] = (
+        dict.fromkeys(_STATES, lambda name: str(states.get(name, name)))
         | dict.fromkeys(_COVARIATES, _label_changer(looks.labels))
         | dict.fromkeys(_PHRASES, in_phrases)
         | dict.fromkeys(_LISTS, lambda text: json.dumps(_within(json.loads(text), in_phrases)))

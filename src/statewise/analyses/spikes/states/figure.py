@@ -72,6 +72,8 @@ def _state_axis(axes: Axes, summary: xr.Dataset, which: str, label: str) -> None
     axis, step = getattr(axes, f"{which}axis"), 1 + summary.sizes["state"] // 13
     axis.set_ticks(range(0, summary.sizes["state"], step), marks.labels(summary["state"][::step]))
     axis.set_label_text(label)
+    if which == "x" and summary["state"].dtype.kind != "i":  # the user's names need more room
+        marks.categories(axes, marks.labels(summary["state"]), room=40)
 
 
 def _rates(axes: Axes, summary: xr.Dataset) -> str:

@@ -1,6 +1,7 @@
 """Figure 3: the transitions' inputs, weights and matrices, and the search for τ."""
 
 from itertools import cycle
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def _stimuli_and_choices(axes: Axes, session: xr.Dataset) -> str:
     """The choices stand in rows above and below the stimuli, the first choice lowest."""
     trials, stimulus = marks.trial_axis(axes, session), session["example_stimulus"].values
     axes.plot(trials, stimulus, "o", color="k", ms=1.8, mew=0)
-    axes.set(xlabel="", ylabel=axis_label(session.attrs["stimulus"]))
+    axes.set(xlabel="", ylabel=fill(axis_label(session.attrs["stimulus"]), 15))
     axes.tick_params(labelbottom=False)
     low, span, choices = stimulus.min(), np.ptp(stimulus), session["choice"]
     heights = low + (span or 1) * np.append(-0.15, 1.15 + 0.15 * np.arange(len(choices) - 1))

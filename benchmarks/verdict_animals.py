@@ -187,6 +187,12 @@ def driven_states(task):
     return lambda: expit(np.where(state(), task.stimulus + 1.5, 9 * task.stimulus))
 
 
+def states_in_half(task):
+    """The subjects with even numbers have three states, and the others have none."""
+    switching = _three_states(task)
+    return lambda: np.where(task.subject % 2, expit(6 * task.stimulus), switching())
+
+
 WITHOUT_STATES = [
     power_law,
     long_perseveration,

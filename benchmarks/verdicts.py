@@ -2,9 +2,9 @@
 
     python -m benchmarks.verdicts RESULTS.jsonl [PART ...]
 
-The parts are `truth`, `own`, `sizes` and `real`; `truth` and `real` need STATEWISE_DATA. Each
-cohort's result is added to the file as it comes, and one that is there is not run again. Several
-processes can share a file, each with its own parts. The tables of all its results are printed last.
+The parts are `truth`, `own`, `sizes`, `mixed` and `real`. The first and last need STATEWISE_DATA.
+Each cohort's result is added to the file as it comes, and one that is there is not run again.
+Processes can share a file, each with its own parts. The tables of all its results come last.
 """
 
 import json
@@ -83,6 +83,11 @@ def sizes():
                 yield kind, seed, n_states, partial(own_cohort, animal, seed, *size)
 
 
+def mixed():
+    for seed in range(8):
+        yield "states_in_half", seed, 3, partial(own_cohort, verdict_animals.states_in_half, seed)
+
+
 def real():
     data = DATA / "data"
     yield "IBL mice", 0, 0, partial(as_a_study, data / "ibl", choice_settings("ibl").plain())
@@ -144,11 +149,13 @@ def tally(rows):
 
 
 def main(file="verdicts.jsonl", *names):
-    parts = {part.__name__: part for part in (truth, own, sizes, real)}
+    parts = {part.__name__: part for part in (truth, own, sizes, mixed, real)}
     for name in names:
         run(parts[name], Path(file))
     for name, rows in pd.DataFrame(read(Path(file))).groupby("part", sort=False):
         print(f"\n{name}\n{rows.groupby('kind', sort=False).apply(tally).to_string()}")
+        if name == "mixed":
+            print((pd.DataFrame(list(rows["subjects"])) == "supported").sum().to_dict())
 
 
 if __name__ == "__main__":

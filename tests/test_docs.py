@@ -49,6 +49,8 @@ def test_the_python_examples_run(cohort, tmp_path, monkeypatch):
     assert drift["model"].converged_
     exec(examples("docs/across-days.md", "python")[0], days := {"design": names["design"]})
     assert days["model"].converged_
+    exec(examples("docs/verdict.md", "python")[0], drift)
+    assert drift["contest"].sizes["subject"] == 2
     exec(examples("docs/questions.md", "python")[0], names)
     assert names["fits"].sizes["state"] == 3
 

@@ -129,6 +129,7 @@ def sheet(paper: PaperSummaries) -> Sheet:
     g = Panel(_gains_by_tau, data=scores, needs="tau_scores", name="scores against τ")
     is_crowded = (~paper.behaviour["is_bump"]).sum() > MOST_IN_HALF_A_ROW
     weights = Row([b, c], 1.8, columns=1 if is_crowded else 2)
-    rows = [Row([a], 1.05, columns=1), weights, Row([d, e], 1.7), Row([f, g], 1.8)]
+    matrices = Row([d, e], max(1.7, 0.9 + 0.25 * min(paper.n_states, 8)))
+    rows = [Row([a], 1.05, columns=1), weights, matrices, Row([f, g], 1.8)]
     key = marks.block_key(start) if "example_inputs" in start else []
     return paper.sheet("Figure 3. The transitions", rows, key)

@@ -90,6 +90,17 @@ def short_trials(rng):
     return mixed(rng, smooth(rng, 0.9, 2))
 
 
+def own_switching(rng):
+    """Each neuron switches between two rates, independently of the others."""
+    visits = np.cumsum(rng.random((BINS, NEURONS)) < 0.05, axis=0)
+    return np.take_along_axis(rng.choice([-1.0, 1.0], (BINS, NEURONS)), visits, axis=0)
+
+
+def duplicate_units(rng):
+    """Independent neurons; `recording` gives two pairs of them most of their spikes in common."""
+    return np.zeros((BINS, 1))
+
+
 def states_and_gain(rng):
     return states(rng, 3) + 0.2 * smooth(rng, 0.85)
 
@@ -113,7 +124,7 @@ def states_in_short_trials(rng):
 NO_STATES = [
     *(oscillation, rotation, skewed_gain, heavy_tailed_gain, five_latents, trial_gain),
     *(latents_and_bursts, tuned_latent, saturating_gain, refractory_neurons, undeclared_event),
-    short_trials,
+    *(short_trials, own_switching, duplicate_units),
 ]
 STATES = [states_and_gain, states_and_drift, four_states, rare_state, states_in_short_trials]
 
@@ -129,5 +140,9 @@ def recording(kind, seed):
         counts = np.diff(rng.poisson(2 * means).cumsum(axis=0) // 2, axis=0, prepend=0)
     else:
         counts = rng.poisson(means)
+    if kind is duplicate_units:
+        counts[:, 2:4] = rng.binomial(counts[:, :2], 0.7) + rng.binomial(counts[:, 2:4], 0.3)
     events = {"cue": np.bincount(cues, minlength=BINS)}
-    return from_counts(counts, events, [length] * (BINS // length), bin_width=BIN_WIDTH)
+    # With strong history and none before each trial, the trials' starts would be a shared signal.
+    lengths, continuous = [length] * (BINS // length), kind is own_switching
+    return from_counts(counts, events, lengths, bin_width=BIN_WIDTH, continuous=continuous)

@@ -5,15 +5,18 @@ import pytest
 from scipy.signal import lfilter
 
 from statewise import from_counts
+from statewise.analyses.spikes.across.overview import overview
 from statewise.analyses.spikes.verdict.figure import sheet
+from statewise.io.recordings.reading import Reading
 from statewise.pipeline.one_recording import analyse_recording
 from statewise.pipeline.spike_study import SpikeStudy
 from statewise.spikes.contest.contenders import Contender, latent_counts
 from statewise.spikes.contest.decision import lead
 from statewise.spikes.contest.scores import score_folds, trial_blocks
+from statewise.spikes.contest.twins import has_twin
 from statewise.spikes.fitted import PAPER_MODEL
 from statewise.spikes.fitting.settings import Fitting
-from statewise.validation.findings import answers_in, findings_in, notes_in
+from statewise.validation.findings import answers_in, findings_in, notes_in, warnings_in
 from statewise.validation.intervals import t_interval
 from tests.plots.drawn import drawn, shows
 
@@ -72,6 +75,32 @@ def test_independent_neurons_have_neither_states_nor_latents():
     summary = analyse_recording(population("nothing"), study, paths=True).verdict
     assert answers_in(summary)[0].text.startswith("There is no evidence")
     assert "path" not in summary
+
+
+def test_one_neuron_s_own_switching_is_no_shared_state():
+    rng, rates = np.random.default_rng(0), np.ones((BINS, NEURONS))
+    rates[:, 0] = rng.choice([0.1, 4], BINS)[np.cumsum(rng.random(BINS) < 0.1)]
+    design = from_counts(rng.poisson(rates), {}, [200] * 16, bin_width=0.05, continuous=True)
+    study = SpikeStudy.parse({"n_states": 2, "folds": 2, "fitting": QUICK})
+    results = analyse_recording(design, study)
+    assert found(results.verdict)["spike_gain_over_rival"].low > 0
+    assert found(results.verdict)["spike_states_supported"].value == 0
+    assert "no evidence of states that the neurons share" in answers_in(results.verdict)[0].text
+    summaries = {"spike_verdict": results.verdict, "spike_states": results.validation}
+    row = overview(Reading("day", "", "", "", []), results.scores, summaries, [])
+    assert row["gain_bounds"][0] == 0  # so it cannot add up to a verdict across recordings
+
+
+def test_a_cell_that_was_sorted_twice_is_named_and_shares_nothing():
+    counts = np.random.default_rng(0).poisson(0.3, (BINS, NEURONS))
+    counts[:, 5] = counts[:, 2]
+    design = from_counts(counts, {}, [50] * 64, bin_width=0.05)
+    study = SpikeStudy.parse({"n_states": 2, "folds": 2, "fitting": QUICK})
+    summary = analyse_recording(design, study).verdict
+    assert found(summary)["spike_states_supported"].value == 0
+    assert "no evidence of states that the neurons share" in answers_in(summary)[0].text
+    assert "sorted twice: 2, 5." in warnings_in(summary)[-1]
+    assert not has_twin(population("states"), np.arange(NEURONS)).any()
 
 
 def test_one_neuron_and_two_trials_give_no_verdict_for_states():

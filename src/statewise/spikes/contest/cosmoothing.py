@@ -1,12 +1,13 @@
 """Co-smoothing: in held-out trials, some neurons are predicted from what the others reveal.
 
-It shows how much the neurons share, but cannot tell states from a gain.
+It shows whether the neurons share anything, but cannot tell states from a gain.
 """
 
 import numpy as np
 from scipy.special import xlogy
 
 from statewise.spikes.contest.contenders import Model
+from statewise.spikes.contest.twins import has_twin
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.distributions.negative_binomial import NegativeBinomial
 from statewise.spikes.fitting.em import infer
@@ -43,13 +44,18 @@ def _from_latents(model: SpikeLatents, test: SpikeDesign, seen: Ints, hidden: In
 class Cosmoothing:
     """For the neurons of the one-state model `glm`. Each `turn` hides another quarter of them.
 
+    A unit with a twin in the `training` trials is never hidden, since its twin gives it away.
+
     Attributes:
         spikes: (bin,) of the hidden neurons, and 0 in unscored bins.
     """
 
-    def __init__(self, test: SpikeDesign, glm: SpikeGLMHMM, turn: int) -> None:
+    def __init__(
+        self, training: SpikeDesign, test: SpikeDesign, glm: SpikeGLMHMM, turn: int
+    ) -> None:
         n_neurons = len(glm.neurons_)
         hidden = (np.arange(n_neurons) - turn) % min(_EVERY, n_neurons) == 0
+        hidden &= ~has_twin(training, glm.positions_in(training))
         self._test, self._split = test, (np.flatnonzero(~hidden), np.flatnonzero(hidden))
         self._counts = test.counts[:, glm.positions_in(test)[hidden]].toarray()
         self._null = self._poisson(glm.mean_count_[hidden])
@@ -63,6 +69,8 @@ class Cosmoothing:
         """(bin,): the hidden neurons' Poisson log-likelihood, less that at constant rates."""
         if not len(self._split[0]):
             return np.full(self._test.n_bins, np.nan)
+        if not len(self._split[1]):
+            return np.zeros(self._test.n_bins)
         if isinstance(model, SpikeLatents):
             return self._poisson(_from_latents(model, self._test, *self._split)) - self._null
         return self._poisson(_from_states(model, self._test, *self._split)) - self._null

@@ -3,6 +3,9 @@
 Both are picked by their held-out scores, which would flatter the winner. So every pair of states
 and rival gets an interval, widened for the number of candidates, and the
 states lead only if some of them lead every rival. The one-state model is a rival too.
+
+States can also lead by following one neuron's own bursts, or a cell that was sorted twice. So they
+count only if they are shared: they must beat the one-state model in co-smoothing too.
 """
 
 from typing import NamedTuple
@@ -14,7 +17,7 @@ from scipy.special import stdtr, stdtrit
 from statewise.spikes.contest.contenders import LATENTS, ONE_STATE, STATES, Contender
 from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded
-from statewise.validation.intervals import effective_count
+from statewise.validation.intervals import effective_count, mean_interval
 from statewise.validation.verdict import Verdict
 
 _TAIL = 0.025  # on each side of an interval
@@ -41,10 +44,13 @@ class Decision(NamedTuple):
     over_rival: Lead
     states_over_one_state: Lead
     latents_over_one_state: Lead
+    states_are_shared: bool  # of the best of each
+    latents_are_shared: bool
 
     @property
     def verdict(self) -> Verdict:
-        return Verdict.from_interval(self.over_rival.low, self.over_rival.high)
+        low = self.over_rival.low if self.states_are_shared else -np.inf
+        return Verdict.from_interval(low, self.over_rival.high)
 
 
 def contenders_in(scores: xr.Dataset) -> list[Contender]:
@@ -60,10 +66,24 @@ def decide(scores: xr.Dataset) -> Decision:
     def of(*kinds: str) -> dict[Contender, Floats]:
         return {one: values for one, values in by_contender.items() if one.kind in kinds}
 
+    states = lead(of(*STATES), of(ONE_STATE), seconds)
+    latents = lead(of(LATENTS), of(ONE_STATE), seconds)
     return Decision(
         lead(of(*STATES), of(ONE_STATE, LATENTS), seconds),
-        lead(of(*STATES), of(ONE_STATE), seconds),
-        lead(of(LATENTS), of(ONE_STATE), seconds),
+        states,
+        latents,
+        _is_shared(scores, states),
+        _is_shared(scores, latents),
+    )
+
+
+def _is_shared(scores: xr.Dataset, over_one_state: Lead) -> bool:
+    """Whether the leader also leads in co-smoothing. A lone neuron has none, and passes."""
+    totals = scores[["cosmoothing_bits", "block_seconds"]].sum("fold", skipna=False)
+    pair = [contenders_in(scores).index(one) for one in over_one_state[:2]]
+    gains = totals["cosmoothing_bits"].transpose("block", "contender").values[:, pair] @ [1, -1]
+    return bool(
+        np.isnan(gains).any() or mean_interval(gains, totals["block_seconds"].values)[1] > 0
     )
 
 

@@ -99,7 +99,7 @@ def _score_fold(fold: Fold, blocks: Ints, counts: Sequence[int], fitting: Fittin
 
     glm, *_ = models = list(contenders.values())
     assert isinstance(glm, SpikeGLMHMM)
-    shared = Cosmoothing(test, glm, fold.number)
+    shared = Cosmoothing(fold.training, test, glm, fold.number)
     shared_bits = np.transpose([by_block(shared.gains(model)) for model in models]) / np.log(2)
     spikes = test.counts[:, glm.positions_in(test)].sum(axis=1) * test.scored
     by_contender = "block", "contender"

@@ -38,10 +38,12 @@ def overview(
     verdict, states = summaries["spike_verdict"], summaries["spike_states"]
     bits = scores["contender_bits"].sum("fold").transpose("block", "contender").values
     has_states = scores["kind"].isin(STATES).values
-    bounds = gain_bounds(bits, has_states, float(scores["block_seconds"].sum()))
+    least, most = gain_bounds(bits, has_states, float(scores["block_seconds"].sum()))
+    if not verdict.attrs["states_are_shared"]:  # their lead is then no evidence
+        least = min(least, 0)
     best, rival = verdict["contender"].values[verdict["finalists"].values]
     described = {"verdict": verdict.attrs["verdict"], "best": str(best), "rival": str(rival)}
-    variables = {"gain_bounds": ("end", list(bounds)), "n_units": states.sizes["neuron"]}
+    variables = {"gain_bounds": ("end", [least, most]), "n_units": states.sizes["neuron"]}
     summary = as_summary(
         xr.Dataset(variables, attrs=described),
         verdict.attrs["simulated"],

@@ -66,8 +66,8 @@ def _cosmoothing(axes: Axes, summary: xr.Dataset) -> str:
     _by_size(axes, summary, values, "Co-smoothing gain (bits/spike)")
     return (
         "Co-smoothing, over the one-state model's: a quarter of the neurons are predicted from the "
-        "states or latents that the others reveal. It shows how much is shared, and plays no part "
-        "in the verdict."
+        "states or latents that the others reveal. States count only if they gain here too, "
+        "and so are shared."
     )
 
 

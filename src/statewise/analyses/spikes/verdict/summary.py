@@ -16,6 +16,7 @@ from statewise.spikes.contest.contenders import (
     latent_counts,
 )
 from statewise.spikes.contest.decision import Decision, contenders_in, decide
+from statewise.spikes.contest.twins import has_twin
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.spikes.validation import fit_fold
@@ -60,12 +61,21 @@ def summarise(
             "size": ("contender", scores["size"].values),
             "estimate": ESTIMATES,
         },
-        {"verdict": str(decision.verdict), "folds": scores.sizes["fold"]},
+        {
+            "verdict": str(decision.verdict),
+            "folds": scores.sizes["fold"],
+            "states_are_shared": int(decision.states_are_shared),
+        },
     )
     warnings = []
     if failed := int((~scores["contender_converged"]).sum()):
         size = scores["contender_converged"].size
         warnings.append(f"{failed} of the {size} fits behind the spike verdict did not converge.")
+    if twins := np.array(glm.neurons_)[has_twin(design, glm.positions_in(design))].tolist():
+        warnings.append(
+            f"{len(twins)} units each fire in the same bins as one other unit, as when a cell is "
+            f"sorted twice: {', '.join(twins[:20])}. Co-smoothing does not predict them."
+        )
     latents_help = lead.other.kind == LATENTS and decision.latents_over_one_state.low > 0
     if paths and latents_help and decision.verdict is not Verdict.SUPPORTED:
         fitted, messages = _paths(design, glm, lead.other.size)
@@ -90,8 +100,8 @@ def _findings(decision: Decision, cosmoothing: list[list[float]]) -> list[Findin
     findings = [
         Finding(
             "spike_states_supported",
-            "1 if states predict held-out trials clearly better than both continuous latents and "
-            "one state, and otherwise 0",
+            "1 if states that the neurons share predict held-out trials clearly better than both "
+            "continuous latents and one state, and otherwise 0",
             float(decision.verdict is Verdict.SUPPORTED),
         ),
         Finding(

@@ -26,6 +26,13 @@ def verdict_text(decision: Decision) -> str:
             "trials clearly better than a one-state model, in which the neurons share nothing but "
             f"the regressors. The best states gain {amount(*lead.estimates)} over {rival}."
         )
+    if lead.low > 0 or not (decision.states_are_shared or decision.latents_are_shared):
+        return (
+            "There is no evidence of states that the neurons share. The best states gain "
+            f"{amount(*lead.estimates)} over {rival}, but they do not clearly help to predict a "
+            "neuron from the others. They may follow single neurons' own bursts, or a cell that "
+            "was sorted twice."
+        )
     if decision.verdict is Verdict.RIVAL_WINS and lead.other.kind == LATENTS:
         return (
             "No. What the neurons share is better described as gliding than as jumping between "

@@ -16,7 +16,7 @@ from statewise.pipeline.study import Study
 from statewise.spikes.example_recording import simulate_recording
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("config/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("config/*.md")]
 
 
 def examples(page, language):

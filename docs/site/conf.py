@@ -1,6 +1,5 @@
 """The manual as a site, for Sphinx: `make docs`. Its sources are the repository's Markdown."""
 
-import shutil
 import sys
 from pathlib import Path
 
@@ -9,12 +8,12 @@ from statewise import __version__
 sys.path.insert(0, str(Path(__file__).parent))
 
 from api import constructor_signature, keep_maths, write_api_pages
-from navigation import tables_of_contents
+from navigation import CONTENTS, tables_of_contents
 
 project, release = "statewise", __version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 
-root_doc = "README"
+root_doc = CONTENTS
 include_patterns = ["README.md", "CHANGELOG.md", "config/README.md", "docs/**.md", "docs/api/*.rst"]
 exclude_patterns = [".*", "benchmarks", "build", "results", "src", "tests"]  # not worth searching
 myst_heading_anchors = 4
@@ -35,12 +34,13 @@ html_copy_source = html_show_copyright = False
 
 
 def add_navigation(app, page, source):
-    source[0] += tables_of_contents(page, app.env.found_docs)
+    source[0] += tables_of_contents(page, source[0])
 
 
-def copy_front_page(app, error):
+def redirect_to_contents(app, error):
     if error is None:
-        shutil.copy(app.outdir / "README.html", app.outdir / "index.html")
+        redirect = f'<meta http-equiv="refresh" content="0; url={CONTENTS}.html">'
+        (app.outdir / "index.html").write_text(f"<!doctype html>\n{redirect}\n", "utf-8")
 
 
 def setup(app):
@@ -48,4 +48,4 @@ def setup(app):
     app.connect("autodoc-process-docstring", keep_maths, priority=100)  # before napoleon
     app.connect("autodoc-process-signature", constructor_signature)
     app.connect("source-read", add_navigation)
-    app.connect("build-finished", copy_front_page)
+    app.connect("build-finished", redirect_to_contents)

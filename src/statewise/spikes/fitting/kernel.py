@@ -56,16 +56,18 @@ def _standardise(
                 out[1 + i, j] = out[1 + j, i] = scale[i] * scale[j] * (out[1 + i, j] - cross)
 
 
-@inline
-def _index_spikes(slots: Array, first: int, end: int, shift: int, width: int, out: Array) -> None:
-    """For each tile, find the first spike in range(first, end) with slot + shift in or past it."""
-    for tile in range(len(out)):
-        out[tile] = 0
-    for spike in range(first, end):
-        out[np.uint32(slots[np.uint64(spike)] + shift) // np.uint32(width) + np.uint32(1)] += 1
-    for tile in range(len(out)):
-        first += out[tile]
-        out[tile] = first
+@kernel
+def index_spikes(bounds: Array, slots: Array, shift: int, width: int, out: Array) -> None:
+    """Fill `out` (neuron, tile + 1) with the first spike whose slot + shift is in or past a tile.
+
+    `bounds` (neuron, 2) are each neuron's range of the sorted `slots`. `out` starts as zeros.
+    """
+    for n in range(len(bounds)):
+        out[n, 0] = bounds[n, 0]
+        for spike in range(bounds[n, 0], bounds[n, 1]):
+            out[n, np.uint32(slots[spike] + shift) // np.uint32(width) + 1] += 1
+        for tile in range(1, out.shape[1]):
+            out[n, tile] += out[n, tile - 1]
 
 
 @inline
@@ -89,10 +91,11 @@ def visit_tiles(
     entry_values: Floats,
     filters: Floats,
     history_columns: Array,
-    # The spikes: each neuron's range of them, their sorted slots, and their counts.
-    spike_bounds: Array,
+    # The spikes: each neuron's sorted slots, end to end, and their counts.
     slots: Array,
     counts: Array,
+    inside: Array,  # (neuron, tile + 1): the first spike in or after each tile
+    reaching: Array,  # (neuron, tile + 1): the first whose history reaches it, or a later one
     # The problem: see also `Posterior`.
     orders: Ints,
     weights: Floats,
@@ -105,8 +108,6 @@ def visit_tiles(
     live: Array,
     bins: Floats,
     # Scratch.
-    inside: Array,  # (tile + 1,): the first spike in or after each tile
-    reaching: Array,  # (tile + 1,): the first spike whose history reaches it, or a later one
     responses: Floats,  # (state, lag): what a spike adds to η, laid out like `filters`
     x: Floats,  # (regressor, lane): the tile's regressors that are not zero
     columns: Array,  # (regressor,): which those are
@@ -149,10 +150,8 @@ def visit_tiles(
                 for j in range(n_bumps):
                     response += weights[n, k, history_columns[j]] * filters[1 + j, lag]
                 responses[k, lag] = response
-        first, end, dispersion = spike_bounds[n, 0], spike_bounds[n, 1], dispersions[n]
-        _index_spikes(slots, first, end, 0, width, inside)
-        _index_spikes(slots, first, end, span - 2 * width, width, reaching)
 
+        dispersion = dispersions[n]
         n_shared = 0  # the regressors in x that all neurons share; 0 if x is out of date
         known = 0  # bit k: `shared` holds state k's e^η as well as its η
         for tile in range(n_tiles):
@@ -172,8 +171,8 @@ def visit_tiles(
                 for j in range(n_bumps):
                     columns[np.uint64(n_shared + j)] = history_columns[j]
                 known = 0
-            origin, oldest, newest = (tile + 1) * width - 1, reaching[tile], inside[tile + 1]
-            y = _filtered(nothing, filters, origin, slots, counts, inside[tile], newest)
+            origin, oldest, newest = (tile + 1) * width - 1, reaching[n, tile], inside[n, tile + 1]
+            y = _filtered(nothing, filters, origin, slots, counts, inside[n, tile], newest)
             quiet = oldest == newest or not n_bumps
             m = n_shared + n_bumps * (by_bump and not quiet)
             for j in range(m - n_shared):

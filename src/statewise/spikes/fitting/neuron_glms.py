@@ -23,6 +23,7 @@ from statewise.spikes.fitting.kernel import (
     HESSIAN,
     LOG_LIKELIHOOD,
     MAX_LOG_RATE,
+    index_spikes,
     visit_tiles,
 )
 from statewise.support.arrays import Array, Bools, Floats, Ints, first_rows
@@ -90,18 +91,33 @@ def _live(by_state: Bools) -> Bools:
     return np.column_stack([by_state, by_state.any(axis=1)])
 
 
-def _tile(space: Space, design: SpikeDesign, form: Form, centres: Floats) -> tuple[Tiles, Ints]:
-    """The tiles, with `centres` taken off the scalars, and the slot of each row of spikes.
+class _Layout(NamedTuple):
+    """Where the bins and spikes lie. A slot is tile × width + lane. The last tile is spare."""
 
-    A slot is tile × width + lane. A trial begins a tile, and its lead-in has tiles of its own.
-    """
-    n_lags, history, width = len(design.basis), design.history_columns, space.width
+    n_tiles: int
+    bin_slots: Ints
+    spikes: Any  # (row, neuron)
+    row_slots: Ints
+
+
+def _lay_out(design: SpikeDesign, width: int) -> _Layout:
+    """With history, a trial begins a tile, and its lead-in has tiles of its own."""
+    if not design.history:  # no spike reaches another bin, so short trials can share a tile
+        slots = np.arange(design.n_bins)
+        return _Layout(-(-design.n_bins // width) + 1, slots, design.counts, slots)
+    n_lags = len(design.basis)
     lead_in = -(-n_lags // width)
     per_trial = lead_in + -(-design.lengths // width)
     row_slots = ranges(width * (first_rows(per_trial) + lead_in) - n_lags, design.lengths + n_lags)
     # The spare tiles at the end take in the last spikes' reach.
-    slots, n_tiles = row_slots[design.spike_rows], int(per_trial.sum()) + lead_in
+    n_tiles = int(per_trial.sum()) + lead_in
+    return _Layout(n_tiles, row_slots[design.spike_rows], design.spikes, row_slots)
 
+
+def _tile(space: Space, design: SpikeDesign, form: Form, centres: Floats, layout: _Layout) -> Tiles:
+    """The tiles, with `centres` taken off the scalars."""
+    history, width = design.history_columns, space.width
+    n_tiles, slots = layout.n_tiles, layout.bin_slots
     dense = np.r_[0, history.stop : len(design.regressors)]
     between = sparse.coo_array((design.n_bins, len(design.regressors) - history.start))
     # The splines are as sparse as the events, and follow the design's own regressors.
@@ -122,7 +138,7 @@ def _tile(space: Space, design: SpikeDesign, form: Form, centres: Floats) -> tup
     # Unsigned, so that the kernel need not allow for negative indices.
     bounds, columns = np.r_[0, entry[:, -1] + 1].astype("u4"), np.nonzero(present)[1].astype("u4")
     own = np.arange(history.start, history.stop, dtype="u4")
-    return Tiles(repeats, bounds, columns, values, filters, own), row_slots
+    return Tiles(repeats, bounds, columns, values, filters, own)
 
 
 class NeuronGLMs:
@@ -153,16 +169,18 @@ class NeuronGLMs:
         self._centres = np.zeros(self.n_regressors)
         scalars = slice(design.history_columns.stop, len(design.regressors))
         self._centres[scalars] = design.scalars[np.argmax(design.scored)]
-        self._tiles, row_slots = _tile(space, design, form, self._centres)
-        self._slots, self._n_tiles = row_slots[design.spike_rows], len(self._tiles.repeats)
+        layout = _lay_out(design, space.width)
+        self._n_tiles, self._slots, spikes, row_slots = layout
+        self._tiles = _tile(space, design, form, self._centres, layout)
         self._scored_tiles = np.zeros(self._n_tiles, bool)
         self._scored_tiles[self._slots[design.scored] // self.space.width] = True
-        spikes = design.spikes
         spikes.sum_duplicates()
         bounds = np.column_stack([spikes.indptr[neurons], spikes.indptr[neurons + 1]])
-        self._bounds = bounds.astype(np.int64)
         spike_slots = row_slots.astype(np.int32)[spikes.indices]
         self._spikes = spike_slots, np.asarray(spikes.data, np.float32)
+        self._first_spikes = np.zeros((2, len(neurons), self._n_tiles + 1), "u4")
+        for reach, firsts in zip((0, len(design.history_basis)), self._first_spikes, strict=True):
+            index_spikes(bounds.astype(np.int64), spike_slots, reach, space.width, firsts)
         self._places: dict[int, Ints] = {}
         self.totals = design.totals()[neurons]
         self._caps = np.full(len(neurons), MAX_LOG_RATE[space.dtype.name])
@@ -337,10 +355,9 @@ class NeuronGLMs:
         def run(part: tuple[slice, Posterior]) -> None:
             neurons, posterior = part
             arguments: tuple[Any, ...] = (
-                *(space, self._compiled, *self._tiles, self._bounds[neurons], *self._spikes),
-                *(array[neurons] for array in per_neuron),
+                *(space, self._compiled, *self._tiles, *self._spikes),
+                *(array[neurons] for array in (*self._first_spikes, *per_neuron)),
                 *(posterior.live, posterior.bins),
-                *np.empty((2, self._n_tiles + 1), "u4"),
                 np.empty((K, self._tiles.filters.shape[1]), space.dtype),
                 *(_lanes(space, D), np.empty(D, "u4"), _lanes(space, K, 2)),
                 aligned_empty((K * n_sums, FOLDED), DOUBLE.dtype),

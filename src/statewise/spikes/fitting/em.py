@@ -117,13 +117,20 @@ def run_em(
             weights = solver.minimise(1e-6, one_step=not fitting.full_m_step)
         return Parameters.from_rows(weights, chain_counts(point.expected, design.lengths))
 
-    def refit_shared(point: _Point) -> _Point:
-        posterior, weights = glms.weigh(point.expected.smoothed), point.parameters.weights
+    def refit_shared(point: _Point, rough: bool) -> _Point:
+        exact = solver.glms
+        given = exact.rough if rough else exact
+        posterior, weights = given.weigh(point.expected.smoothed), point.parameters.weights
         if shares_drift:
             hessians = None if newton else solver.hessians
-            weights = refit_drift(solver.glms, posterior, weights, prior.ridge, hessians)
-        solver.glms = refit_dispersions(solver.glms, posterior, weights, 1)
-        return e_step(point.parameters._replace(weights=weights))
+            weights = refit_drift(given, posterior, weights, prior.ridge, hessians)
+        dispersions = refit_dispersions(given, posterior, weights, 1).dispersions
+        solver.glms = exact.with_dispersions(dispersions)
+        refitted = e_step(point.parameters._replace(weights=weights))
+        if rough and not refitted.objective >= point.objective:
+            solver.glms = exact
+            return refit_shared(point, rough=False)
+        return refitted
 
     def has_settled(point: _Point) -> bool:
         """Whether EM would stop, were `point` its next."""
@@ -157,7 +164,7 @@ def run_em(
             continue
         due = len(trace) in _EARLY_REFITS or len(trace) % 10 == 0 or has_settled(new)
         if shares and due and new.objective > -1000 * n_spikes:
-            new = refit_shared(new)
+            new = refit_shared(new, rough and not newton)
             if shares_drift:  # so that momentum does not repeat the drift's step
                 update.weights[..., drift] = new.parameters.weights[..., drift]
         settled = has_settled(new)

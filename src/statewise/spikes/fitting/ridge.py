@@ -69,7 +69,8 @@ def with_pilot_dispersions(glms: NeuronGLMs) -> NeuronGLMs:
     glms, everywhere = with_first_dispersions(glms), np.ones((glms.design.n_bins, 1))
     solver = TrustRegion(glms, 1, np.full(len(glms.neurons), _PILOT_PENALTY))
     solver.begin(everywhere, constant_rates(glms), rough=True)
-    return refit_dispersions(glms, glms.weigh(everywhere), solver.minimise(1.0), 5)
+    pilot = refit_dispersions(glms.rough, glms.rough.weigh(everywhere), solver.minimise(1.0), 5)
+    return glms.with_dispersions(pilot.dispersions)
 
 
 def fit_glm(glms: NeuronGLMs, penalty: Floats) -> Floats:

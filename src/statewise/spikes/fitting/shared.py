@@ -7,8 +7,9 @@ from statewise.spikes.fitting.neuron_glms import NeuronGLMs, Posterior
 from statewise.support.arrays import Bools, Floats
 
 MAX_DISPERSION = 100.0
-_NUDGE = 0.01  # for finite differences, in the log of the shifted dispersion
-_LONGEST_STEP = 1.5  # likewise
+# For finite differences in each precision, in the log of the shifted dispersion.
+_NUDGE = {"float64": 0.01, "float32": 0.05}
+_LONGEST_STEP = 1.5  # in the same units
 _TOLERANCE = 1e-3  # nats
 _HALVINGS = 4
 
@@ -43,10 +44,10 @@ def refit_dispersions(
         return np.where(which, of_means - glms.table.by_neuron(trial.distribution), 0)
 
     best, todo = glms.dispersions.copy(), np.ones(len(weights), bool)
-    least = loss(best, todo)
+    least, nudge = loss(best, todo), _NUDGE[glms.space.dtype.name]
     for _ in range(n_steps):
-        near, far = (loss(moved(best, n * _NUDGE), todo) - least for n in (1, 2))
-        slope, bend = (4 * near - far) / (2 * _NUDGE), (far - 2 * near) / _NUDGE**2
+        near, far = (loss(moved(best, n * nudge), todo) - least for n in (1, 2))
+        slope, bend = (4 * near - far) / (2 * nudge), (far - 2 * near) / nudge**2
         step = -slope / np.maximum(bend, np.abs(slope) / _LONGEST_STEP + 1e-300)
         todo &= (-slope * step / 2 > _TOLERANCE) & ((best > 0) | (step > 0))
         trying = todo.copy()

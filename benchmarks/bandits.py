@@ -14,11 +14,12 @@ from benchmarks.foragers import foragers, table_settings
 from benchmarks.peers import python_of
 from benchmarks.timing import DATA, ROOT, duration, fastest, one_core, print_table
 from statewise.analyses.choice.rates.fixed_filters import Comparison
+from statewise.choice.cohort.rates_with_states import RateProfile
 from statewise.choice.covariates.rates import RatePosterior
 from statewise.pipeline.study import Study
 from statewise.plots.section import with_interval
 from statewise.validation.findings import finding_named, findings_in
-from statewise.validation.intervals import Samples, mean_interval
+from statewise.validation.intervals import mean_interval
 
 EXAMPLE = Study.parse(
     yaml.safe_load((ROOT / "config/examples/bandit.yaml").read_bytes()) | {"trials": "."}
@@ -67,15 +68,41 @@ def cohort_intervals():
 
     truth, held = np.array([*cohort(COHORTS, 800).recipe.rates.values()])[:2], []
     for seed in range(COHORTS):
-        posterior = RatePosterior(design := cohort(seed, 8))
-        samples = Samples.from_subjects(design.subject)
-        _, low, high = posterior.intervals(posterior.optimum().flat, samples)[:, :2]
+        posterior = RatePosterior(cohort(seed, 8))
+        _, low, high = posterior.intervals(posterior.optimum().flat)[:, :2]
         held.append((low < truth) & (truth < high))
     shares = [f"{share:.0%}" for share in np.mean(held, axis=0)]
     row = dict(zip(("Learning", "Forgetting"), shares, strict=True))
     print_table(
         f"Of {COHORTS} cohorts of 8, the intervals that hold the rates of 800 agents", [row]
     )
+
+
+def with_states(n_cohorts=20):
+    """Cohorts of 8 with rates of 0.4 and 0.2, which use their values always or only at times."""
+    rows, truth = [], np.array([0.4, 0.2])
+    for switching in (0, 0.03):
+        found = {K: [] for K in (1, 2, 3)}
+        for seed in range(n_cohorts):
+            rates = np.tile(truth, (8, 1)).T
+            design = _design(*rates, gain=6, habit=0.5, switching=switching, baited=True, seed=seed)
+            posterior = RatePosterior(design)
+            found[1].append(posterior.intervals(posterior.optimum().flat))
+            for K in (2, 3):
+                model = sw.ChoiceGLMHMM(K, n_starts=1, seed=seed).fit_quietly(design)
+                found[K].append(RateProfile(design, model).climb().intervals())
+        for K, estimates in found.items():
+            value, low, high = np.array(estimates)[..., :2].swapaxes(0, 1)
+            held = (low < truth) & (truth < high)
+            rows.append(
+                {
+                    "Chance of a switch": switching,
+                    "Fitted states": K,
+                    "Mean rates": ", ".join(f"{rate:.2f}" for rate in value.mean(axis=0)),
+                    "Intervals that hold the truth": f"{held.mean():.0%}",
+                }
+            )
+    print_table(f"Rates in {n_cohorts} cohorts, fitted with and without states", rows)
 
 
 def _compared(design):
@@ -168,6 +195,7 @@ def beside_aind():
 def main():
     recovery()
     cohort_intervals()
+    with_states()
     false_claims()
     if DATA:
         real_mice()

@@ -180,3 +180,17 @@ def test_the_answer_for_learners_for_filters_and_for_mere_habit():
     assert "better than the best fixed filters" not in answers_in(filters)[0].text
     habit = compared(trials_of([0.5] * 6, [0.1] * 6, gain=0, habit=1.5))
     assert "no clear sign of value learning" in answers_in(habit)[0].text
+
+
+@pytest.mark.parametrize("switching", [0, 0.03])
+def test_rates_are_right_although_the_values_are_used_only_at_times(switching):
+    design = sw.build_design(
+        trials_of([0.4] * 4, [0.1] * 4, sessions=12, gain=6, switching=switching), VALUE
+    )
+    fits = sw.fit_pooled(sw.ChoiceGLMHMM(2, n_starts=2), design, sw.Folds(design, 2))
+    summary = sw.compare_rates(design, fits)
+    _, low, high = summary["rates"].values
+    assert (low < [0.4, 0.1]).all() and (high > [0.4, 0.1]).all() and (high - low < 0.25).all()
+    assert_allclose(summary["subject_rates"][0], [[0.4, 0.1]] * 4, atol=0.12)
+    assert (summary["one_state_rates"][0] < 0.3) == bool(switching)
+    assert "allows for the 2 fitted states" in answers_in(summary)[0].text

@@ -21,8 +21,8 @@ from statewise.support.arrays import Floats
 from statewise.support.parallel import single_threaded_blas
 from statewise.validation.intervals import Samples, around, effective_count
 
-_WEIGHT_SD = 10.0  # wide, since a pull on a value's weight would pass for faster learning
-_RATE_MEAN, _RATE_SD = -1.0, 2.5  # in logits: 95% of the prior lies between 0.003 and 0.98
+WEIGHT_SD = 10.0  # wide, since a pull on a value's weight would pass for faster learning
+RATE_MEAN, RATE_SD = -1.0, 2.5  # in logits: 95% of the prior lies between 0.003 and 0.98
 _FAST, _SLOW = 1.0, -2.5  # in logits
 _SAMPLE = 10_000  # trials, on which the starts compete
 _TOLERANCE, _MAX_PASSES = 1e-4, 500
@@ -33,6 +33,10 @@ _STEP = 1e-4  # for the curvature, by differences of the exact gradient
 def from_shares(names: list[str], shares: Floats) -> Floats:
     """(…, rate): in the units in which they are declared."""
     return np.where([is_span(name) for name in names], 2 / shares - 1, shares)
+
+
+def to_shares(rates: dict[str, float]) -> Floats:
+    return np.array([2 / (value + 1) if is_span(name) else value for name, value in rates.items()])
 
 
 class RatePosterior:
@@ -54,8 +58,8 @@ class RatePosterior:
         self.shape = len(recipe.choices) - 1, len(recipe.names("X"))
         self.n_weights = math.prod(self.shape)
         is_rate = np.arange(self.n_weights + len(self.names)) >= self.n_weights
-        self.mean = np.where(is_rate, _RATE_MEAN, 0.0)
-        self.precision = np.where(is_rate, _RATE_SD, _WEIGHT_SD) ** -2.0
+        self.mean = np.where(is_rate, RATE_MEAN, 0.0)
+        self.precision = np.where(is_rate, RATE_SD, WEIGHT_SD) ** -2.0
         self.metric = np.ones(len(is_rate))  # covariates are scaled to about that
 
     def by_session(self, flat: Floats, information: bool = False) -> tuple[float, Floats, Floats]:
@@ -119,27 +123,37 @@ class RatePosterior:
         values = from_shares(self.names, expit(flat[self.n_weights :]))
         return dict(zip(self.names, values.tolist(), strict=True))
 
-    def intervals(self, flat: Floats, samples: Samples) -> Floats:
-        """(estimate, rate) at the optimum `flat`: a jackknife, by a Newton step for each sample.
-
-        Where the choices say little about a rate, no sample moves it. So its error is at least
-        that which the curvature gives, and a lone sample has that error alone.
-        """
+    def intervals(self, flat: Floats) -> Floats:
+        """(estimate, rate) at the optimum `flat`."""
         gradients, gradient = self.by_session(flat)[1], self(flat, information=False).gradient
         nearby = [
             self(flat + step, information=False).gradient for step in _STEP * np.eye(len(flat))
         ]
         covariance = np.linalg.inv((gradient - np.array(nearby)) / _STEP)[self.n_weights :]
-        counts = samples.sums(self.design.data.session_sums(self.design.data.responded))
-        shares = (counts / max(counts.sum(), 1))[:, None]
-        own = samples.sums(gradients) - shares * gradients.sum(axis=0)
-        shifts = own @ covariance.T / np.maximum(1 - shares, 1e-9)
-        jackknife = (shifts**2).sum(axis=0) * (1 - 1 / len(counts))
-        error = np.sqrt(np.maximum(jackknife, np.diag(covariance[:, self.n_weights :])))
-        n_samples = effective_count(counts) if np.count_nonzero(counts) > 1 else _MANY
-        logits = around(flat[self.n_weights :], error, n_samples)
-        value, *ends = from_shares(self.names, expit(np.clip(logits, logit(1e-9), None)))
-        return np.array([value, *np.sort(ends, axis=0)])
+        return rate_intervals(self.design, flat[self.n_weights :], covariance, gradients)
+
+
+def rate_intervals(design: Design, logits: Floats, covariance: Floats, gradients: Floats) -> Floats:
+    """(estimate, rate): a jackknife over the samples of `design`, by a Newton step for each.
+
+    Where the choices say little about a rate, no sample moves it. So its error is at least that
+    which the curvature gives, and a lone sample has that error alone.
+
+    Args:
+        covariance: (rate, parameter), where the rates' `logits` are the last parameters.
+        gradients: (session, parameter), of the log-likelihood.
+    """
+    samples = Samples.from_subjects(design.subject)
+    counts = samples.sums(design.data.session_sums(design.data.responded))
+    shares = (counts / max(counts.sum(), 1))[:, None]
+    own = samples.sums(gradients) - shares * gradients.sum(axis=0)
+    shifts = own @ covariance.T / np.maximum(1 - shares, 1e-9)
+    jackknife = (shifts**2).sum(axis=0) * (1 - 1 / len(counts))
+    error = np.sqrt(np.maximum(jackknife, np.diag(covariance[:, -len(logits) :])))
+    n_samples = effective_count(counts) if np.count_nonzero(counts) > 1 else _MANY
+    bounds = np.clip(around(logits, error, n_samples), logit(1e-9), None)
+    value, *ends = from_shares(list(design.recipe.rates), expit(bounds))
+    return np.array([value, *np.sort(ends, axis=0)])
 
 
 def fitted_rates(design: Design) -> dict[str, float]:

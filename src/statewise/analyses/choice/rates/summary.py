@@ -21,8 +21,9 @@ _RIVALS = {
 }
 _UNCLEAR = "neither clearly better nor worse"
 _NOTE = (
-    "Rates are fitted together with a one-state GLM on all the choice inputs, and every state and "
-    "subject of the study's models shares the cohort's. Each held-out score uses rates, and fixed "
+    "The rates above are fitted together with the reported model, and its states share them. The "
+    "regressors of the study's other fits use the cohort's rates under a one-state GLM on all the "
+    "choice inputs. Each held-out score uses such rates, and fixed "
     "spans, that were chosen on that fold's training sessions alone. The fixed spans are "
     f"{', '.join(map(str, SPANS))} trials, and a value's fixed filter is of the rewarded choices."
 )
@@ -40,8 +41,8 @@ def compare_rates(design: Design, fits: xr.Dataset) -> xr.Dataset:
         fits: `fit_pooled`'s result for it, with any number of states. Its folds are reused.
 
     Returns:
-        What `fit_rates` does, with the `gain` (estimate, rival) of a one-state GLM with fitted
-        rates over each rival, in bits a held-out trial.
+        What `fit_rates` does with the model of `fits`. The `gain` (estimate, rival) is that of a
+        one-state GLM with fitted rates over each rival, in bits a held-out trial.
 
     Example:
         >>> import statewise as sw
@@ -53,8 +54,10 @@ def compare_rates(design: Design, fits: xr.Dataset) -> xr.Dataset:
         >>> sw.compare_rates(design, fits)["rival"].values.tolist()
         ['fixed_filters', 'filter_bank', 'no_values']
     """
-    _, design, folds = pooled_model(fits, design)
-    summary, comparison = fit_rates(design), Comparison(design, folds)
+    model, design, folds = pooled_model(fits, design)
+    summary, comparison = fit_rates(design, model), Comparison(design, folds)
+    summary["one_state_rates"] = "rate", list(design.recipe.rates.values())
+    summary.attrs["n_states"] = model.n_states
     fitted = fits["heldout"].copy(data=comparison.fitted())
     gains = {
         "fixed_filters": fitted - comparison.best_filters(),
@@ -91,7 +94,7 @@ def compare_rates(design: Design, fits: xr.Dataset) -> xr.Dataset:
         design.simulated,
         [*rates.values(), *over.values()],
         [_NOTE],
-        answers=[Answer(question, _answer(rates, over, samples))],
+        answers=[Answer(question, _answer(rates, over, summary))],
         tests=[gain_test(f"Fitted rates against {_RIVALS[n]}", over[n], fits) for n in over],
     )
 
@@ -105,7 +108,7 @@ def _numbers(finding: Finding, spec: str, unit: str = "") -> str:
     return value + unit + (f" ({low} to {high})" if finding.low <= finding.high else "")
 
 
-def _answer(rates: Mapping[str, Finding], over: Mapping[str, Finding], samples: str) -> str:
+def _answer(rates: Mapping[str, Finding], over: Mapping[str, Finding], summary: xr.Dataset) -> str:
     if "no_values" in over and not over["no_values"].low > 0:
         return (
             "These choices show no clear sign of value learning, so its rates should not be "
@@ -127,7 +130,14 @@ def _answer(rates: Mapping[str, Finding], over: Mapping[str, Finding], samples: 
         f"“{owner}” has " + " and ".join(rate(n) for n in rates if covariate_of(n) == owner)
         for owner in dict.fromkeys(map(covariate_of, rates))
     )
+    text = f"The regressor {described}, with 95% intervals {summary.attrs['samples']}."
+    if (K := summary.attrs["n_states"]) > 1:
+        plain = ", ".join(
+            format(value, ".1f" if is_span(name) else ".2f")
+            for name, value in summary["one_state_rates"].to_series().items()
+        )
+        text += f" That allows for the {K} fitted states; with one state they are {plain}."
     return (
-        f"The regressor {described}, with 95% intervals {samples}. These rates predict held-out "
-        f"choices {against('fixed_filters')}. They do {against('filter_bank')}."
+        f"{text} In a one-state GLM, fitted rates predict held-out choices "
+        f"{against('fixed_filters')}. They do {against('filter_bank')}."
     )

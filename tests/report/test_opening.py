@@ -47,6 +47,15 @@ def test_states_are_a_description_unless_they_are_supported(study, verdict):
     assert "chooses yes" in biased
 
 
+@pytest.mark.parametrize("verdict", ["supported", "cannot tell", None])
+def test_an_answer_in_terms_of_states_carries_the_verdict(study, verdict):
+    told = [Answer("Drug?", "Worse."), Answer("Its states?", "Less engaged.", of_states=True)]
+    summaries = study[2][2] | {"conditions": as_summary(xr.Dataset(), False, answers=told)}
+    _, plain, of_states, *_ = opening_answers(judged(summaries, verdict) if verdict else summaries)
+    assert plain.text == "Worse."
+    assert ("only a description" in of_states.text) == (verdict != "supported")
+
+
 def test_only_a_weight_whose_interval_leaves_out_zero_is_named(study):
     behaviour = study[2][2]["behaviour"].copy(deep=True)
     weights = behaviour["transition_weights_interval"]

@@ -35,7 +35,7 @@ rule build_design:
 
 
 rule check_covariates:
-    """A mistake in the covariates that only later stages use stops the run now."""
+    """A mistake in covariates or signals that only later stages use stops the run now."""
     input:
         f"{OUT}/trials.nc",
     output:
@@ -49,6 +49,7 @@ rule check_covariates:
         code=code("choice_fits/check_covariates.py"),
         sets=verbatim(list(COVARIATE_SETS.values())),
         timed=verbatim(CHOICE.only_inputs().plain() if CHOICE.response_time else None),
+        signals=verbatim([signal.plain() for signal in CHOICE.signals]),
     script:
         "../scripts/choice_fits/check_covariates.py"
 

@@ -36,7 +36,8 @@ COVARIATE_SETS = {
     hashlib.sha256(inputs.model_dump_json().encode()).hexdigest()[:12]: inputs.plain()
     for inputs in inputs_of_sets(CHOICE, CHOICE.covariate_sets).values()
 }
-CHECKS_COVARIATES = bool(COVARIATE_SETS) or CHOICE.response_time  # that no design of the grid has
+# Whether the study has columns that no design of the grid reads.
+CHECKS_COVARIATES = bool(COVARIATE_SETS or CHOICE.response_time or CHOICE.signals)
 
 
 wildcard_constraints:

@@ -80,3 +80,24 @@ for model, name, category in [
                 looks=verbatim(LOOKS.plain()),
             script:
                 "../scripts/questions/draw.py"
+
+
+if STUDY.neurons:
+
+    rule check_neurons:
+        """A window or trials that do not suit a recording stop the run now, not after the fits."""
+        input:
+            trials=f"{OUT}/trials.nc",
+            designs=joint_results()["spike_designs"],
+        output:
+            touch(f"{SPIKE_FITS}/neurons_checked"),
+        log:
+            f"{OUT}/logs/check_neurons.log",
+        priority: CHECKS_FIRST
+        conda:
+            ENVIRONMENT
+        params:
+            code=code("questions/check_neurons.py"),
+            neurons=verbatim(STUDY.neurons.plain()),
+        script:
+            "../scripts/questions/check_neurons.py"

@@ -103,6 +103,7 @@ def targets():
         files += ["recordings.csv"]
     elif STUDY.spikes:
         files += ["spikes/figures_checked"]
+    files += ["spikes/neurons_checked"] if STUDY.neurons else []
     drawn = [name for name in figure_names() if not is_blank(name)]
     pictures = [file for name in drawn for file in picture_files(name)]
     return [f"{OUT}/{file}" for file in files] + pictures

@@ -19,7 +19,9 @@ class Stage(NamedTuple):
 _STAGES = {
     ".*download": Stage("Downloading the data", 1, "download"),
     "compile_|.*_kernels": Stage("Compiling the numerical code", 5, "compilation"),
-    "read_|simulate_|.*_design|spike_check|check_(rec|cov|.*_names)": Stage(READING, 1.2, "other"),
+    "read_|simulate_|.*_design|spike_check|check_(rec|cov|neu|.*_names)": Stage(
+        READING, 1.2, "other"
+    ),
     "fit_pooled": Stage("Fitting the choices of all subjects together", 2.5, "choice"),
     "fit_subjects|fit_preferred": Stage("Fitting each subject's choices", 5, "choice"),
     "run_contest": Stage("Testing whether the choices have states", 12, "choice"),

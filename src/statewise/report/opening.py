@@ -16,6 +16,7 @@ from statewise.validation.verdict import Verdict
 # What an experiment is run for. These come straight after the verdicts.
 _PURPOSES = ("conditions", "groups", "neurons", "signals")
 _DESCRIPTION = " What follows about states in the choices is therefore only a description."
+_DOUBTED = " These states are only a description, since {}."
 _UNTESTED = Answer(
     "Do the choices come from hidden states?",
     "This study did not test that, since it sets `verdict: false`. Beating a plain GLM is no "
@@ -48,7 +49,9 @@ def opening_answers(summaries: Summaries) -> list[Answer]:
     verdicts = [answer for answers in given.values() for answer in answers if answer.is_verdict]
     if "behaviour" in summaries and "verdict" not in summaries:
         verdicts.insert(0, _UNTESTED)
-    if choice_states_supported(summaries) is False and summaries["behaviour"].sizes["state"] > 1:
+    supported = choice_states_supported(summaries)
+    why = "this study did not test them" if supported is None else "they are not supported"
+    if supported is False and summaries["behaviour"].sizes["state"] > 1:
         first = given["verdict"][0]
         verdicts[verdicts.index(first)] = first._replace(text=first.text + _DESCRIPTION)
 
@@ -56,7 +59,8 @@ def opening_answers(summaries: Summaries) -> list[Answer]:
         for name in names:
             for answer in given.pop(name, []):
                 if not answer.is_verdict and answer.question != INPUTS_QUESTION:
-                    yield answer
+                    doubt = _DOUBTED.format(why) * (answer.of_states and not supported)
+                    yield answer._replace(text=answer.text + doubt)
 
     purposes, of_spikes = [*rest(*_PURPOSES)], [*rest("spike_recordings", "spike_states")]
     instead, others, of_choices = [*rest("verdict")], [*rest(*given)], []

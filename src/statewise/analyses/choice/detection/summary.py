@@ -94,7 +94,8 @@ def measure_detection(design: Design, fits: xr.Dataset) -> xr.Dataset:
             f"A {summary.attrs['sample']} counts only where it has {FEWEST_TRIALS} trials with a "
             f"signal and {FEWEST_TRIALS} without."
         )
-    answer = Answer("How well is the signal detected?", _answer(summary, tests))
+    differ = any(test.corrected_p_value < LEVEL for test in tests)
+    answer = Answer("How well is the signal detected?", _answer(summary, tests), of_states=differ)
     return as_summary(
         summary, design.simulated, _findings(summary), notes, answers=[answer], tests=tests
     )

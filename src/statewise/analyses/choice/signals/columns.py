@@ -27,10 +27,10 @@ def read_signals(trials: Trials, design: Design, signals: list[SignalColumn]) ->
         fitted += ["response_time", *trials.role_columns.get("response_time", [])]
     if reason := why_refused(signals, fitted):
         raise InputError(reason[0].upper() + reason[1:])
-    return {signal.column: _values(trials, signal) for signal in signals}
+    return {signal.column: signal_values(trials, signal) for signal in signals}
 
 
-def _values(trials: Trials, signal: SignalColumn) -> Floats:
+def signal_values(trials: Trials, signal: SignalColumn) -> Floats:
     timed = ["response_time", *trials.role_columns.get("response_time", [])[:1]]
     if trials.response_time is not None and fold(signal.column) in map(fold, timed):
         is_timed = ~np.isnan(trials.choice) & (trials.response_time > 0)  # a time-out is none

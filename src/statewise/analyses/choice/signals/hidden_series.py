@@ -67,6 +67,15 @@ class HiddenSeries:
             return []
         return ["The verdict does not support the states, so the drifting weights are tested too."]
 
+    @property
+    def kinds(self) -> str:
+        """What the series are, in a question."""
+        present = {"the states": self.n_states, "the drifting weights": self.names[self.n_states :]}
+        return " or ".join(words for words, series in present.items() if series)
+
+    def is_state(self, tested: int) -> bool:
+        return self.tested[tested] < self.n_states
+
     def describe(self, series: int) -> str:
         name = self.names[series]
         return f"the probability of {name}" if series < self.n_states else f"the {name.lower()}"

@@ -128,8 +128,7 @@ def _effect(one: xr.Dataset, hidden: HiddenSeries, shape: int, tested: int) -> s
 
 def _answer(one: xr.Dataset, hidden: HiddenSeries) -> Answer:
     name, p = one["signal"].item(), one["p_corrected"].values
-    what = "the states" if hidden.n_states else "the drifting weights"
-    question = f"Does {name} follow {what}?"
+    question = f"Does {name} follow {hidden.kinds}?"
     if np.isnan(p).all():
         reason = "it has too few values in a session, or nothing is left of it beyond"
         return Answer(question, f"It cannot be tested: {reason} {ACCOUNTED_FOR}.")
@@ -150,4 +149,5 @@ def _answer(one: xr.Dataset, hidden: HiddenSeries) -> Answer:
             f"With nothing accounted for, it is {means.max() - means.min():.2f} standard "
             f"deviations higher in {means.idxmax()} than in {means.idxmin()}."
         )
-    return Answer(question, " ".join([*sentences, one["samples"].item()]))
+    of_states = any(hidden.is_state(tested) for _, tested in passed[:_MOST_NAMED])
+    return Answer(question, " ".join([*sentences, one["samples"].item()]), of_states=of_states)

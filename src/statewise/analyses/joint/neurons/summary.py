@@ -1,6 +1,6 @@
 """Do neurons tell the behavioural state, or the drifting weights, on held-out trials?"""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,16 @@ from statewise.analyses.choice.signals.columns import require_same_trials
 from statewise.analyses.choice.signals.hidden_series import HiddenSeries, Models, subject_models
 from statewise.analyses.choice.signals.statistics import signal_summary
 from statewise.analyses.choice.signals.summary import ACCOUNTED_FOR, NOTHING_HIDDEN, shape_tests_of
-from statewise.analyses.joint.neurons.matching import find_session, match_trials, name_of
 from statewise.analyses.joint.neurons.settings import Neurons
 from statewise.analyses.joint.neurons.statistics import neuron_tests, region_rates
-from statewise.analyses.joint.neurons.windows import Activity, activity_of
+from statewise.analyses.joint.neurons.windows import Recordings, gather_activity
 from statewise.analyses.parts import as_summary
 from statewise.choice.covariates.design import Design
 from statewise.data.trials import Trials
-from statewise.errors import InputError
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.validation.findings import Answer, Finding, SignificanceTest
 from statewise.validation.significance import LEVEL
-
-Recordings = Iterable[SpikeDesign | tuple[SpikeDesign, SpikeGLMHMM | None]]
 
 _QUESTION = "Do the neurons tell the behavioural state?"
 _TOO_FEW = "No session has enough trials with both a choice and a firing rate."
@@ -80,7 +76,7 @@ def compare_neurons(
     hidden, settings = HiddenSeries.of(design, models, contest), Neurons.parse(neurons, "`neurons`")
     require_same_trials(trials, design)
     given = [recordings] if isinstance(recordings, SpikeDesign) else recordings
-    activities, notes, simulated = _activities(trials, hidden, given, settings)
+    activities, notes, simulated = gather_activity(trials, given, settings)
     summary = neuron_tests(hidden, activities, seed) if hidden.names else None
     if summary is None:
         reason = _TOO_FEW if hidden.names else NOTHING_HIDDEN
@@ -101,49 +97,6 @@ def compare_neurons(
         answers=[_answer(summary, hidden)],
         tests=[*tests, *_unit_tests(summary)],
     )
-
-
-def _activities(
-    trials: Trials, hidden: HiddenSeries, recordings: Recordings, settings: Neurons
-) -> tuple[list[Activity], list[str], bool]:
-    """The recordings of the trials' sessions, notes, and whether any data are simulated."""
-    found: dict[int, Activity] = {}
-    absent, n_recorded, n_matched, simulated = [], 0, 0, trials.simulated
-    for given in recordings:
-        recording, model = given if isinstance(given, tuple) else (given, None)
-        if not isinstance(recording, SpikeDesign):
-            raise InputError("`recordings` must hold what `bin_recording` returns.")
-        if (session := find_session(trials, recording)) is None:
-            absent.append(name_of(recording))
-            continue
-        if session in found:
-            raise InputError(
-                f"Two recordings are of the session {name_of(recording)}. If they are probes that "
-                "were recorded at once, read them as one recording."
-            )
-        position = match_trials(trials, hidden.rows[session], recording, settings)
-        n_trials = int(trials.lengths[session])
-        found[session] = activity_of(recording, model, settings, session, position, n_trials)
-        n_recorded, n_matched = n_recorded + len(position), n_matched + (position >= 0).sum()
-        simulated |= recording.simulated
-    if not found:
-        first = trials.sessions.iloc[0]
-        raise InputError(
-            f"No recording ({', '.join(absent[:5]) or 'none was given'}) is of a session of the "
-            f"trials, which are named like subject {first['subject']!r}, session "
-            f"{first['session']!r}. Name them alike, or set `spikes.source.subject` and "
-            "`spikes.source.session_name`."
-        )
-    n_measured = sum(np.isfinite(one.rates[:, 0]).sum() for one in found.values())
-    notes = [
-        f"Of {n_recorded:,} recorded trials, {n_matched:,} are among the choice model's, and "
-        f"{n_measured:,} of those have bins in all of the window."
-    ]
-    if absent:
-        notes.append(
-            f"These recordings have no session among the trials: {', '.join(absent[:20])}."
-        )
-    return [found[session] for session in sorted(found)], notes, simulated
 
 
 def _decoder_tests(summary: xr.Dataset) -> Iterator[SignificanceTest]:
@@ -188,7 +141,7 @@ def _findings(summary: xr.Dataset) -> list[Finding]:
 
 
 def _answer(summary: xr.Dataset, hidden: HiddenSeries) -> Answer:
-    question = _QUESTION if hidden.n_states else "Do the neurons tell the drifting weights?"
+    question = f"Do the neurons tell {hidden.kinds} in the choices?"
     p = summary["p"].values
     if np.isnan(p).all():
         return Answer(question, f"It cannot be tested: nothing varies beyond {ACCOUNTED_FOR}.")
@@ -204,4 +157,4 @@ def _answer(summary: xr.Dataset, hidden: HiddenSeries) -> Answer:
         f"{value:+.3f} above chance ({low:+.3f} to {high:+.3f}, corrected p = "
         f"{best['p_corrected'].item():.2g}). {best['samples'].item()}"
     )
-    return Answer(question, text)
+    return Answer(question, text, of_states=bool(n_passed) and hidden.is_state(int(tested)))

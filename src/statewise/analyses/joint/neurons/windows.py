@@ -1,18 +1,22 @@
 """A recording's activity in a window of each trial, in the order of the choice model's trials."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from statewise.analyses.joint.neurons.matching import name_of
+from statewise.analyses.joint.neurons.matching import find_session, match_trials, name_of
 from statewise.analyses.joint.neurons.settings import Neurons
 from statewise.data.cells import label
 from statewise.data.columns import numbers
+from statewise.data.trials import Trials
 from statewise.errors import InputError
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
 from statewise.support.arrays import Floats, Ints
+
+Recordings = Iterable[SpikeDesign | tuple[SpikeDesign, SpikeGLMHMM | None]]
 
 
 class Activity(NamedTuple):
@@ -74,3 +78,46 @@ def activity_of(
         states = in_order(means @ model.posterior(recording))
     regions = recording.units.get("region", [""] * len(recording.neurons))
     return Activity(session, rates, states, list(recording.neurons), list(map(label, regions)))
+
+
+def gather_activity(
+    trials: Trials, recordings: Recordings, settings: Neurons
+) -> tuple[list[Activity], list[str], bool]:
+    """The recordings of the trials' sessions, notes, and whether any data are simulated."""
+    found: dict[int, Activity] = {}
+    absent, n_recorded, n_matched, simulated = [], 0, 0, trials.simulated
+    for given in recordings:
+        recording, model = given if isinstance(given, tuple) else (given, None)
+        if not isinstance(recording, SpikeDesign):
+            raise InputError("`recordings` must hold what `bin_recording` returns.")
+        if (session := find_session(trials, recording)) is None:
+            absent.append(name_of(recording))
+            continue
+        if session in found:
+            raise InputError(
+                f"Two recordings are of the session {name_of(recording)}. If they are probes that "
+                "were recorded at once, read them as one recording."
+            )
+        first, n_trials = int(trials.lengths[:session].sum()), int(trials.lengths[session])
+        position = match_trials(trials, slice(first, first + n_trials), recording, settings)
+        found[session] = activity_of(recording, model, settings, session, position, n_trials)
+        n_recorded, n_matched = n_recorded + len(position), n_matched + (position >= 0).sum()
+        simulated |= recording.simulated
+    if not found:
+        named = trials.sessions.iloc[0]
+        raise InputError(
+            f"No recording ({', '.join(absent[:5]) or 'none was given'}) is of a session of the "
+            f"trials, which are named like subject {named['subject']!r}, session "
+            f"{named['session']!r}. Name them alike, or set `spikes.source.subject` and "
+            "`spikes.source.session_name`."
+        )
+    n_measured = sum(np.isfinite(one.rates[:, 0]).sum() for one in found.values())
+    notes = [
+        f"Of {n_recorded:,} recorded trials, {n_matched:,} are among the choice model's, and "
+        f"{n_measured:,} of those have bins in all of the window."
+    ]
+    if absent:
+        notes.append(
+            f"These recordings have no session among the trials: {', '.join(absent[:20])}."
+        )
+    return [found[session] for session in sorted(found)], notes, simulated

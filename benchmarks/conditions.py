@@ -40,6 +40,9 @@ class Case(NamedTuple):
     dwell: float = 2.0  # of the states, as a multiple of the IBL mice's
     levels: int = 2
     n_states: int = 3  # of the fitted model
+    in_group: int = 0  # if any, the first so many subjects are one group, and the rest another
+    unlike: bool = False  # that group is less sensitive and less engaged, at every level
+    group_only: bool = False  # only that group has the effects
 
 
 def _wander(rng, shape, span):
@@ -75,8 +78,11 @@ def study(case, seed):
     rng, shape = np.random.default_rng(seed), (case.subjects, case.sessions, N_TRIALS)
     level, each = _given(case, rng), (case.subjects, 1, 1)
     dose = level / (case.levels - 1) * rng.normal(1, 0.3, each)
+    in_group = np.arange(case.subjects) < case.in_group
+    dose[~in_group] *= not case.group_only
     learnt = 0.6 - np.exp(-np.linspace(0, 2, case.sessions))[:, None]
     skill = learnt - 0.5 * np.linspace(0, 1, N_TRIALS) ** 2
+    skill = skill - case.unlike * in_group.reshape(each)
     slow = 0.25 * (_wander(rng, (3, *shape[:2]), 3)[..., None] + _wander(rng, (3, *shape), 100))
     gain = np.exp(0.5 * skill + slow[0] / 2) * case.gain**dose
     bias, leaving = slow[1] + case.bias * dose, np.exp(slow[2] - skill) * case.leaving**dose
@@ -102,9 +108,10 @@ def study(case, seed):
 
     labels = pd.DataFrame(np.ndindex(shape[:2]), columns=["subject", "session"]).astype(str)
     names = tuple(map(str, range(case.levels)))
+    groups = np.where(in_group, "a", "b") if case.in_group else np.full(case.subjects, "")
     return Trials(
         pd.DataFrame({"stimulus": stimulus.ravel()}),
-        labels.assign(group="", n_trials=N_TRIALS),
+        labels.assign(group=groups.repeat(case.sessions), n_trials=N_TRIALS),
         ("left", "right"),
         choice.ravel(),
         answer=(side.ravel() > 0) * 1.0,
@@ -124,6 +131,7 @@ def compared(case, seed):
 KINDS = {
     "Anything": "",
     "Without states": ("Accuracy", "One-state"),
+    "Shares under the pooled weights": DECODED,
     "Occupancy or transitions": ("Occupancy", "Dwell", "Chance"),
     "States' weights": "Weight",
 }
@@ -133,33 +141,44 @@ def passed(summary):
     """For each of `KINDS`, whether any of its tests passes; and whether time was warned of."""
     names = summary["quantity"].values[(summary["p_corrected"] < LEVEL).any("pair")]
     found = {kind: any(name.startswith(start) for name in names) for kind, start in KINDS.items()}
-    # What a plain paired t test would say of the first state's posterior under the pooled fit.
-    decoded = summary.isel(pair=-1, measure=np.flatnonzero(summary["quantity"] == DECODED)[:1])
-    found["Plain test"] = bool((abs(decoded["difference"]) > decoded["difference_margin"]).any())
+    if "crossed_p" in summary:
+        found["Between groups"] = bool((summary["crossed_p_corrected"] < LEVEL).any())
     return found | {"Warned of time": any("with time" in text for text in warnings_in(summary))}
 
 
 # Each row's study, and how many are simulated.
 CASES = {
-    "No effect, by session": (Case("sessions"), 200),
-    "No effect, by trial": (Case("trials"), 200),
-    "No effect, by session, no states": (Case("sessions", has_states=False), 200),
+    "No effect, by session": (Case("sessions", in_group=5), 200),
+    "No effect, by trial": (Case("trials", in_group=5), 200),
+    "No effect, by session, no states": (Case("sessions", has_states=False, in_group=5), 200),
     "No effect, in blocks, no states": (Case("blocks", has_states=False), 200),
-    "No effect, in blocks, 5 subjects": (Case("blocks", subjects=5), 800),
+    "No effect, in blocks, 5 subjects": (Case("blocks", subjects=5), 400),
     "No effect, three doses, 5 subjects": (Case("sessions", subjects=5, levels=3), 200),
     "No effect, by session, 1 subject": (Case("sessions", subjects=1, sessions=40), 200),
     "No effect, in blocks, 1 subject": (Case("blocks", subjects=1), 200),
     "No effect, all treated sessions late": (Case("late"), 100),
-    "Leaves engagement 4 times as often, by session": (Case("sessions", leaving=4), 100),
+    "Leaves engagement 4 times as often, by session": (
+        Case("sessions", leaving=4, in_group=5),
+        100,
+    ),
     "The same, in blocks": (Case("blocks", leaving=4), 50),
     "The same, by session, states as long as sessions": (Case("sessions", leaving=4, dwell=15), 50),
     "Leaves engagement twice as often, by session": (Case("sessions", leaving=2), 50),
-    "Stimulus's weight halved, by session": (Case("sessions", gain=0.5), 100),
+    "Stimulus's weight halved, by session": (Case("sessions", gain=0.5, in_group=5), 100),
     "The same, by trial": (Case("trials", gain=0.5), 50),
     "The same, by session, no states": (Case("sessions", gain=0.5, has_states=False), 50),
     "Bias of 0.7 logits, by trial": (Case("trials", bias=0.7), 50),
     "The same, 5 subjects": (Case("trials", bias=0.7, subjects=5), 50),
     "The same, 1 subject": (Case("trials", bias=0.7, subjects=1), 50),
+    "No effect, unlike groups of 4 and 6": (Case("sessions", in_group=4, unlike=True), 200),
+    "Bias of 0.7 logits by trial, in 8 of 16": (
+        Case("trials", bias=0.7, subjects=16, in_group=8, group_only=True),
+        50,
+    ),
+    "Leaves engagement 4 times as often by session, in 8 of 16": (
+        Case("sessions", leaving=4, subjects=16, in_group=8, group_only=True),
+        50,
+    ),
 }
 
 
@@ -168,5 +187,5 @@ def main():
     for n, (name, (case, count)) in enumerate(CASES.items()):
         found = pd.DataFrame(passed(compared(case, 1000 * n + seed)) for seed in range(count))
         shares = {kind: f"{share:.1%}" for kind, share in found.mean().items()}
-        rows.append({"Study": name, "Studies": count} | shares)
+        rows.append({"Study": name, "Studies": count, "Between groups": ""} | shares)
     print_table("Simulated studies in which a test between conditions passes", rows)

@@ -20,7 +20,8 @@ QUESTION_METHODS = {
         "rates",
         "Learning rates and filter spans were fitted by maximising the likelihood of a one-state "
         "GLM, anew on the training sessions of each fold, and were compared with fixed filters on "
-        "held-out sessions.",
+        "held-out sessions. The rates that we report were then fitted jointly with the reported "
+        "model.",
     ),
     "detection": (
         "overall",
@@ -42,8 +43,9 @@ QUESTION_METHODS = {
         "value",
         "Each level of {condition} was compared with the first within {samples}, with a smooth "
         "trend over time regressed out, by paired t tests. They were corrected for their number "
-        "by a step-down procedure on the largest t, with half of the 5% error rate for the "
-        "measures that need no states if states were tested too.",
+        "by a step-down procedure on the largest t. If states were tested too, half of the 5% "
+        "error rate went to the measures that need no states, a quarter to the states' shares "
+        "under the pooled weights, and a quarter to fits in which every parameter could change.",
     ),
     "groups": (
         "mean",

@@ -10,6 +10,7 @@ from scipy import stats
 from benchmarks.conditions import FITTED, Case, compared, passed, study
 from statewise import ChoiceGLMHMM, InputError, build_design, compare_conditions, read_trials
 from statewise.analyses.choice.conditions.figure import sheet
+from statewise.analyses.choice.conditions.measures import DECODED
 from statewise.analyses.choice.conditions.schedule import find_schedule
 from statewise.analyses.choice.conditions.summary import conditions_under
 from statewise.data.trials import TrialCondition
@@ -88,7 +89,7 @@ def test_a_lasers_bias_is_measured_and_told():
     assert plain.startswith("From treatment = 0 to treatment = 1, accuracy")
     assert f"bias in Engaged rose from {bias['reference_mean']:.2f}".replace("-", "−") in in_states
     tests = significance_tests_in(summary)
-    assert len(tests) == summary["p"].count() == 4 + 3 + 4 + 6 + 9
+    assert len(tests) == summary["p"].count() == 4 + 3 + 3 + 4 + 6 + 9
     n_passed = sum(test.corrected_p_value < 0.05 for test in tests)
     assert findings(summary)["n_condition_differences"].value == n_passed > 0
 
@@ -165,6 +166,24 @@ def test_a_covariate_of_the_condition_takes_nothing_from_its_effect():
     plain, beside = under(trials), under(trials, inputs=inputs)
     np.testing.assert_allclose(beside["difference"], plain["difference"], atol=0.02)
     assert "leave them out: Treatment" in notes_in(beside)[-1]
+
+
+def test_a_shift_under_the_pooled_weights_is_tested_and_not_called_occupancy():
+    summary = compared(Case("trials", gain=0.1), 0)
+    assert measure(summary, DECODED, "Engaged")["p_corrected"] < 0.05
+    answer = answers_in(summary)[1]
+    assert "the share of trials that look like" in answer.text and answer.of_states
+    assert "Either the time in that state changed, or the weights" in answer.text
+
+
+def test_a_pooled_weight_on_the_condition_does_not_move_the_shares():
+    trials = study(Case("sessions"), 0)
+    trials.table["treatment"] = trials.condition.level
+    design = build_design(trials, FITTED | {"transition_inputs": ["treatment"]})
+    model = ChoiceGLMHMM(2, n_starts=1).fit_quietly(design)
+    model.parameters_.transition_weights[0, :, 0] = [-3, 3]
+    shares = measure(conditions_under(model, design, trials.condition), DECODED, "Engaged")
+    assert abs(shares["difference"]) < 0.1 and shares["p_corrected"] > 0.05
 
 
 def test_an_effect_in_one_group_only_is_found_stored_and_drawn(tmp_path):

@@ -113,7 +113,7 @@ def sheet(summary: xr.Dataset) -> Sheet:
         caption = (
             "The same for the states, from a lightly shrunk fit to each sample in which "
             f"{column} may change both the weights and the transitions. The share of trials "
-            "under the pooled weights is not tested, since a change of weights moves it too. "
+            "under the pooled weights needs no such fit, but a change of weights moves it too. "
             "Weights are in logits. On a log2 scale, a step of 1 is a doubling. If the study does "
             "not support its states, read these panels as a description only."
         )

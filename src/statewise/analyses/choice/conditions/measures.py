@@ -1,6 +1,7 @@
 """What is compared between levels: the quantities of each sample's fit around the pooled states."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from statewise.support.arrays import Bools, Floats
 
 OCCUPANCY, DWELL = "Occupancy", "Dwell time (log2 trials)"
 TRANSITION, ALL_STATES = "Chance of a transition (log2)", "All states"
-DECODED = "Share of trials under the pooled weights (not tested)"
+DECODED = "Share of trials under the pooled weights"
 OVERALL = "Overall"  # in place of a state, for what needs none
 
 Quantity = tuple[str, list[str], Floats]  # its name, the states that it is of, (level, state)
@@ -34,6 +35,19 @@ def reads_column(design: Design, part: str, column: str) -> Bools:
     """Which columns of "X" or "U" are computed from this one of the user's."""
     readings = design.recipe.reading(part).values()
     return np.array([fold(f"column {column}") in map(fold, reads) for reads in readings], bool)
+
+
+def blind_to(design: Design, column: str) -> ChoiceData:
+    """The data, with each covariate that reads `column` held at its mean.
+
+    A pooled weight on the condition would move every subject's states alike, so that one subject's
+    luck would count in them all.
+    """
+    X, U = (
+        np.where(reads_column(design, part, column), values.mean(axis=0), values)
+        for part, values in (("X", design.data.X), ("U", design.data.U))
+    )
+    return replace(design.data, X=X, U=U)
 
 
 class Cohort(NamedTuple):
@@ -47,7 +61,6 @@ class Cohort(NamedTuple):
     @classmethod
     def of(cls, model: ChoiceGLMHMM, design: Design, column: str) -> "Cohort":
         """Without what reads the condition's `column`, nor inputs that are signs of the state."""
-
         covariates, pooled = ~reads_column(design, "X", column), model.parameters_
         inputs = ~reads_column(design, "U", column) & (model.n_states > 1)
         inputs &= ~signs_of_state(pooled, model.prior_, design)

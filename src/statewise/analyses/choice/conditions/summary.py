@@ -6,7 +6,13 @@ import numpy as np
 import xarray as xr
 
 from statewise.analyses.choice.conditions import wording
-from statewise.analyses.choice.conditions.measures import DECODED, OVERALL, Cohort, reads_column
+from statewise.analyses.choice.conditions.measures import (
+    DECODED,
+    OVERALL,
+    Cohort,
+    blind_to,
+    reads_column,
+)
 from statewise.analyses.choice.conditions.observed import Observed
 from statewise.analyses.choice.conditions.schedule import FEWEST_TRIALS, Schedule, find_schedule
 from statewise.analyses.choice.stored_fits import pooled_model
@@ -34,11 +40,12 @@ def _mean(values: Floats) -> Floats:
 
 
 def _measured(
-    model: ChoiceGLMHMM, design: Design, cohort: Cohort, schedule: Schedule
+    model: ChoiceGLMHMM, design: Design, cohort: Cohort, schedule: Schedule, column: str
 ) -> tuple[xr.Dataset, Floats]:
     """`value` and the curves; and the mean weights (level, state, choice − 1, covariate)."""
     observed, values, counts, weights = Observed.of(design), [], [], []
     models = [cohort.without_states(model, design.data), cohort] if model.n_states > 1 else [cohort]
+    blind = blind_to(design, column)
     for sample in schedule.samples:
         data, contrasts = design.data.subset(sample.sessions), sample.contrasts()
         fits = [one.fit_levels(data, contrasts) for one in models]
@@ -46,7 +53,7 @@ def _measured(
         for one, own in zip(models, fits, strict=True):
             quantities += one.quantities(model, own)
         if model.n_states > 1:
-            decoded = inference(model.parameters_, data).states("smoothed")
+            decoded = inference(model.parameters_, blind.subset(sample.sessions)).states("smoothed")
             quantities.append((DECODED, model.state_names_, contrasts.means(decoded)))
         names, states, columns = zip(*quantities, strict=True)
         values.append(np.hstack(columns))
@@ -65,19 +72,20 @@ def _measured(
 def _paired(summary: xr.Dataset, levels: tuple[str, ...], rng: np.random.Generator) -> xr.Dataset:
     """(pair, measure): each level against the first.
 
-    What needs no states is corrected apart from what does, and each gets half of the chance of an
-    error. A finding on accuracy then does not weaken with each state that the model is given.
+    Three families are corrected apart, and share the chance of an error. What needs no states has
+    half, so a finding on accuracy does not weaken with each state that the model is given. The
+    states' few shares under the pooled weights have a quarter, and so have their many parameters.
     """
-    values, described = summary["value"].values, summary["quantity"].values == DECODED
+    values, decoded = summary["value"].values, summary["quantity"].values == DECODED
     changes, plain = values[:, 1:] - values[:, :1], summary["state_name"].values == OVERALL
     found: dict[Hashable, Array] = {}
-    for family in filter(np.any, (plain, ~plain & ~described, described)):
+    for family in filter(np.any, (plain, ~plain & ~decoded, decoded)):
         flat = paired_differences(changes[..., family].reshape(len(changes), -1), rng)
         for name, tests in flat.items():
             whole = found.setdefault(name, np.zeros(changes.shape[1:], tests.dtype))
             whole[:, family] = tests.values.reshape(len(whole), -1)
-    found["p_corrected"] = np.minimum(found["p_corrected"] * (1 if plain.all() else 2), 1)
-    found["p"][:, described] = found["p_corrected"][:, described] = np.nan
+    if not plain.all():
+        found["p_corrected"] = np.minimum(found["p_corrected"] / np.where(plain, 0.5, 0.25), 1)
     found["reference_mean"] = _mean(values[:, 1:] - changes)
     found["n_agreeing"] = (changes * found["difference"] > 0).sum(axis=0)
     pairs = {"first": ("pair", [levels[0]] * len(levels[1:])), "second": ("pair", [*levels[1:]])}
@@ -149,7 +157,7 @@ def conditions_under(model: ChoiceGLMHMM, design: Design, condition: TrialCondit
 
     with single_threaded_blas():
         cohort = Cohort.of(model, design, column)
-        summary, weights = _measured(model, design, cohort, schedule)
+        summary, weights = _measured(model, design, cohort, schedule, column)
     tests = _paired(summary, levels, seeded(model.seed, "rotations"))
     summary = xr.merge([summary, tests]).assign_coords(level=list(levels))
     rows, notes = wording.differences_in(summary), list(wording.notes(schedule, condition))

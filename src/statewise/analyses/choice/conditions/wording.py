@@ -57,7 +57,7 @@ class Difference(NamedTuple):
             REWARDED: "the share of choices that were rewarded",
             MISSED: "the share of trials with no response",
             OCCUPANCY: f"the share of trials in {state}",
-            DECODED: f"the share of trials in {state}",
+            DECODED: f"the share of trials that look like {state}",
             DWELL: "the dwell time "
             + ("over all states" if state == ALL_STATES else f"in {state}"),
             TRANSITION: f"the chance of the transition {state}",
@@ -175,37 +175,38 @@ class Teller(NamedTuple):
         if not tested:
             return
         model = f"{len({r.state_name for r in self.rows if r.quantity == DECODED})}-state model"
-        if passed := [row for row in tested if row.passes]:
+        shifts = [row for row in tested if row.passes and row.quantity == DECODED]
+        if passed := [row for row in tested if row.passes and row.quantity != DECODED]:
             text = f"{self.opening}, in the terms of the {model}, {self.listed(passed)}."
             if unchanged := _unchanged(passed):
                 text += f" No clear change was found in {unchanged}."
+            if shifts and OCCUPANCY not in {row.quantity for row in passed}:
+                text += f" Judged by the same weights at every level, {self._shift(shifts[0])}."
+        elif shifts:
+            text = (
+                f"{self.opening}, judged by the pooled weights of the {model}, "
+                f"{self._shift(shifts[0])}. These data do not tell the two accounts apart."
+            )
         elif any(row.passes for row in self.rows):
             text = (
                 f"The data do not tell how the change comes about: in the {model}, no occupancy, "
-                "dwell time, transition or weight passes the correction."
+                "dwell time, transition or weight passes the correction. The nearest to it: "
+                f"{self.listed(tested[:1])}."
             )
         else:
             text = (
                 f"No occupancy, dwell time, transition or weight of the {model} clearly changed. "
                 f"The nearest to it: {self.listed(tested[:1])}."
             )
-        yield Answer(f"Does {self.column} change the states?", text + self._decoded())
+        yield Answer(f"Does {self.column} change the states?", text, of_states=True)
 
-    def _decoded(self) -> str:
-        """Why the states of single trials show a change of occupancy that the tests do not."""
-        passed = {row.quantity for row in self.rows if row.passes}
-        decoded = (row for row in self.rows if row.quantity == DECODED)
-        shifts = [row for row in decoded if abs(row.difference) > row.difference_margin]
-        if not (passed and shifts) or OCCUPANCY in passed:
-            return ""
-        shift = max(shifts, key=lambda row: round(abs(row.difference), 6))
+    def _shift(self, shift: Difference) -> str:
+        """A change in a state's share under the pooled weights, with what else could explain it."""
         alike = OCCUPANCY, shift.state_name, shift.first, shift.second
         freed = next(row for row in self.rows if row[:4] == alike)
-        if abs(freed.difference) > freed.difference_margin:  # the two agree
-            return ""
         return (
-            f" With the same weights at every level, {self.listed([shift])}, but a change of "
-            f"weights can do that too: once they may change, {self.listed([freed])}."
+            f"{self.listed([shift])}. Either the time in that state changed, or the weights within "
+            f"the states did. Once the weights may change too, {self.listed([freed])}"
         )
 
 
@@ -239,7 +240,9 @@ def group_answer(rows: Sequence[Difference], column: str, least_p: float) -> Ans
         text = f"The groups are too small to tell: no test could reach p < {LEVEL}."
     else:
         text = f"Not clearly: none of {len(rows)} comparisons passes the correction."
-    return Answer(f"Does the effect of {column} differ between the groups?", text)
+    of_states = any(row.state_name != OVERALL for row in passed[:_MOST_TOLD])
+    question = f"Does the effect of {column} differ between the groups?"
+    return Answer(question, text, of_states=of_states)
 
 
 def time_warnings(schedule: Schedule, condition: TrialCondition) -> Iterator[str]:
@@ -249,7 +252,8 @@ def time_warnings(schedule: Schedule, condition: TrialCondition) -> Iterator[str
     means = ratio(np.nansum(lateness, axis=0), np.isfinite(lateness).sum(axis=0))
     for level, chance in zip(others, means, strict=True):
         if abs(chance - 0.5) > _LOPSIDED:
-            where = "in the session" if schedule.by_trial else "in the experiment"
+            where = "in the experiment" if schedule.are_subjects else "among neighbouring sessions"
+            where = "in the session" if schedule.by_trial else where
             yield (
                 f"{column} is {'partly ' * bool(abs(chance - 0.5) < 0.49)}confounded with time: "
                 f"{level} comes "

@@ -146,7 +146,9 @@ def _change(own: xr.Dataset, other: xr.Dataset) -> str:
         for verb, these, those in (("gain", after, before), ("lose", before, after)):
             if changed := [name for name in these if name not in those]:
                 clauses.append(f"{part} {verb} {', '.join(changed)}")
-    return " and ".join(clauses) or "the same regressors"
+    if clauses or own.sizes["state"] > 1:
+        return " and ".join(clauses) or "the same regressors"
+    return "the same regressors, since one state has no transitions"
 
 
 def _answer(summary: xr.Dataset) -> str:

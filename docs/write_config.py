@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 from statewise.pipeline.study import Study
 from statewise.support.settings import Settings
@@ -14,7 +14,8 @@ _OPENING = """\
 
 A study is one YAML file. It is checked before any job runs, and an unknown key is an error that
 offers the nearest valid one. `--config key=value` overrides a top-level key. The files in
-[`config/`](../config/README.md) are complete examples.
+[`config/`](../config/README.md) are complete examples, and the [glossary](glossary.md) explains the
+terms. Times are in seconds unless a key says otherwise.
 """
 
 
@@ -23,6 +24,11 @@ def _blocks_in(annotation: Any) -> Iterator[type[Settings]]:
         yield annotation
     for argument in get_args(annotation):
         yield from _blocks_in(argument)
+
+
+def _options_in(annotation: Any) -> Iterator[str]:
+    for argument in get_args(annotation):
+        yield from [argument] if get_origin(annotation) is Literal else _options_in(argument)
 
 
 def _default(field: Any) -> str:
@@ -42,6 +48,9 @@ def _tables(block: type[Settings], path: str, seen: dict[type, str]) -> Iterator
     seen[block], rows, inner = path, [], []
     for name, field in block.model_fields.items():
         meaning = " ".join((field.description or "").split()).replace("|", r"\|")
+        options = [f"`{option}`" for option in _options_in(field.annotation)]
+        if not all(option in meaning + _default(field) for option in options):
+            meaning += f" Options: {', '.join(options)}."
         for child in _blocks_in(field.annotation):
             each = ".<name>" * ("dict" in str(field.annotation)) + "[]" * (
                 "list" in str(field.annotation)
@@ -53,7 +62,8 @@ def _tables(block: type[Settings], path: str, seen: dict[type, str]) -> Iterator
                 inner += _tables(child, place, seen)
         rows.append(f"| `{name}` | {_default(field)} | {meaning} |\n")
     heading = f"`{path}`" if path else "Top level"
-    yield f"## {heading}\n\n| Key | Default | Meaning |\n|---|---|---|\n{''.join(rows)}"
+    about = " ".join((block.__doc__ or "").split())
+    yield f"## {heading}\n\n{about}\n\n| Key | Default | Meaning |\n|---|---|---|\n{''.join(rows)}"
     yield from inner
 
 

@@ -30,6 +30,7 @@ toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
 html_title = "statewise"
+html_static_path = html_css_files = ["tables.css"]
 html_copy_source = html_show_copyright = False
 
 

@@ -13,6 +13,6 @@ class CohortSettings(Settings):
     subjects: Annotated[int, Field(ge=1, le=1_000)] = 6
     """The number of mice."""
     sessions: Annotated[int, Field(ge=1, le=1_000)] = 10
-    """Sessions a mouse."""
+    """The number of sessions per mouse."""
     trials: Annotated[int, Field(ge=10, le=10_000)] = 600
-    """The mean number of trials a session."""
+    """The mean number of trials per session."""

@@ -30,42 +30,44 @@ class ChoiceStudy(Inputs):
     state_counts: Annotated[list[StateCount], Field(min_length=1)] = [1, 2, 3, 4]
     """The numbers of states, K, to compare. 1 and the reported K are always included."""
     taus: Annotated[list[Span], Field(min_length=1, max_length=100)] = [2, 4, 8, 16]
-    """The spans, τ, to compare for `filter: tau`. The reported τ is always included."""
+    """The spans τ, in trials, to compare for the moving averages that have `filter: tau`. The
+    reported τ is always included."""
     n_states: StateCount | Literal["auto"] = "auto"
-    """The K to report. `auto` takes the contest's where states are supported, and otherwise the
-    one that describes the choices best in cross-validation."""
+    """The number of states to report. If [the verdict](verdict.md) supports states, `auto` takes
+    its number, and otherwise the number that describes the choices best in cross-validation."""
     tau: Span | Literal["auto"] = "auto"
     """The τ to report. `auto` takes the one that cross-validation prefers."""
     also_show: list[StateCount] = []
-    """Other K to draw the figures for."""
+    """Other numbers of states to draw the figures for."""
     folds: Annotated[int, Field(ge=2, le=100)] = 5
-    """Folds of whole sessions, balanced within each subject. With fewer sessions than folds,
-    they are made of contiguous blocks of trials."""
+    """The number of cross-validation folds. They hold whole sessions, balanced within each subject,
+    or contiguous blocks of trials if there are fewer sessions than folds."""
 
     method: Literal["quasi-newton", "em"] = "quasi-newton"
-    """How each optimum is reached. `em` is the paper's algorithm, and is slower."""
+    """The optimiser. `em`, expectation-maximisation, is the paper's algorithm, and is slower."""
     pooled_starts: StartCount = 20
-    """Starts for each fit to the whole cohort."""
+    """The number of initialisations for each fit to the whole cohort (a pooled fit)."""
     subject_starts: StartCount = 50
-    """Starts around the pooled fit, for each fit to one subject."""
+    """The number of initialisations, around the pooled fit, for each fit to one subject."""
     prior_sd: Width = 4.0
-    """σ of the Gaussian prior on every parameter."""
+    """The standard deviation σ of the Gaussian prior on every parameter."""
     weight_prior_sd: Width | None = None
-    """σ for the choice weights alone."""
+    """A separate σ for the choice weights."""
     transition_prior_sd: Width | None = None
-    """σ for the transition weights alone."""
+    """A separate σ for the transition weights."""
     pooling: Literal["partial", "none"] = "partial"
     """`partial` centres each subject's prior on the population, with a spread learned from
     training data. `none` gives each subject the zero-centred prior, as in the paper."""
 
     prior_sds: Annotated[list[Width], Field(max_length=100)] = []
-    """Values of σ to cross-validate on unpooled fits to each subject."""
+    """Values of σ to compare by cross-validation, in unpooled fits to each subject."""
     recovery: bool = False
     """Simulate each subject from its fit, refit, and compare with the truth."""
     recovery_starts: StartCount = 5
-    """Starts for each fit to one simulated subject."""
+    """The number of initialisations for each fit to one simulated subject."""
     verdict: bool = True
-    """Set the states against the best model without them, and open the report with the result."""
+    """Compare the states with the best model that has none, and open the report with [the
+    result](verdict.md)."""
     checks: bool = True
     """Compare with the lapse model; draw posterior predictive checks and calibration."""
     covariate_sets: dict[Name, CovariateSet] = Field(default_factory=dict, max_length=MAX_SETS)
@@ -73,7 +75,7 @@ class ChoiceStudy(Inputs):
     across_days: bool = False
     """Let each state's weights change from session to session, and compare with static states."""
     pairwise: bool = False
-    """Compare with transition weights for each pair of states."""
+    """Compare with a model whose transition weights also depend on the state that is left."""
     response_time: bool = False
     """Compare with a model that also explains the response time."""
     signals: SignalColumns = Field(default_factory=list)

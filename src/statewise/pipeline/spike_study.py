@@ -33,16 +33,19 @@ class SpikeStudy(Settings):
     """The number of states that is reported and drawn. `auto` takes the fewest, from 2 up, that no
     other number in `compare_states` clearly beats on held-out trials."""
     compare_states: list[StateCount] = Field(default_factory=list)
-    """Other numbers to compare it with; for `auto`, 2, 3 and 4 by default. One state always is."""
+    """Other numbers of states to compare with. For `auto`, they are 2, 3 and 4 by default. The
+    one-state model is always included."""
     folds: FoldCount = 5
-    """Folds of whole trials for the verdict, the held-out scores and the number of states."""
+    """The number of cross-validation folds, of whole trials. They serve the verdict, the held-out
+    scores and the choice of the number of states."""
     fitting: Fitting = Field(default_factory=Fitting)
     """How each model is fitted."""
     held_out: HeldOut | None = None
     """Set this to take the held-out scores from the paper's test, which leaves out one trial at a
     time and adds a shuffle. By default they come from the `folds` of all the trials."""
     ablations: list[Ablation] = Field(default_factory=list)
-    """Variants of the fitting method to compare with it, each with one start and plain EM."""
+    """Variants of the fitting method, which each change one part of it. Each is run from one
+    initialisation, with plain EM."""
     ablation_iterations: Count = 100
     """The most EM iterations that an ablation runs."""
     figures: Figures = Field(default_factory=Figures)

@@ -29,7 +29,7 @@ class Study(Settings):
     description: str = ""
     """A sentence or two under the heading, such as credit for the data."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
-    """Fixes the folds, the starts, the simulations and the permutations."""
+    """The random seed of the folds, the initialisations, the simulations and the permutations."""
     trials: str | list[str] | None = None
     """Trial tables: files, folders or globs."""
     recording: str | list[str] | None = None
@@ -38,7 +38,7 @@ class Study(Settings):
     """[Many recordings](many-recordings.md), each fitted alone: a folder of sessions, a glob, or a
     list of paths and of entries with the keys below."""
     include_recordings: RecordingInclusion = Field(default_factory=RecordingInclusion)
-    """What each of `recordings` needs, or else it is left out."""
+    """The minimum size of each of `recordings`. A smaller one is left out."""
     choice: ChoiceStudy | None = None
     """The choice model's settings."""
     spikes: SpikeStudy | None = None
@@ -46,10 +46,10 @@ class Study(Settings):
     neurons: Neurons | None = None
     """With both models: [do the neurons tell the behavioural state](signals.md#neurons)?"""
     figures: Looks = Field(default_factory=Looks)
-    """[Your names, colours and formats](figures.md#your-names-colours-and-formats). They reach no
+    """[Your names, colours and formats](figures.md#your-names-colours-and-formats). They affect no
     fit."""
     published: dict[str, float | str] = Field(default_factory=dict)
-    """Values to show beside the findings of the same name. They reach no fit."""
+    """Published values, to show beside the findings of the same name. They affect no fit."""
 
     @model_validator(mode="before")
     @classmethod

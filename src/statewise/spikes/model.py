@@ -39,8 +39,9 @@ def _all_scored(design: SpikeDesign) -> SpikeDesign:
 
 @dataclass(repr=False, eq=False)
 class SpikeGLMHMM(FittedSpikeModel):
-    """In state k, neuron n's count in bin t has the log mean z_tn · weights_[n, k] + drift.
+    """Spikes of neurons that share one hidden state, with a GLM for each neuron in each state.
 
+    In state k, neuron n's count in bin t has the log mean z_tn · weights_[n, k] + drift.
     z is the neuron's regressors, standardised on the training bins. Each trial is a sequence.
     As in the paper, log-likelihoods leave out Σ log y!, which no parameter changes. The paper's
     model is `distribution="poisson", history="linear", drift=False, state_penalty=None`.

@@ -29,7 +29,8 @@ class Bump(Settings):
 
 
 class QLearning(Settings):
-    """Each choice has a value, which starts a session at 0 and stands still over a miss."""
+    """Each choice has a value, which is 0 at the start of a session and is not updated on a
+    miss."""
 
     learning_rate: Rate | Literal["fit"] = "fit"
     """The share of the way that the chosen value moves: to 1 after a reward, and otherwise to 0."""
@@ -38,7 +39,8 @@ class QLearning(Settings):
 
 
 class Covariate(Settings):
-    """One source, then in this order: `gain`, `transform`, `lag`, `filter` and `scale`."""
+    """Give exactly one of the keys marked "Source". Its values then pass through `gain`,
+    `transform`, `lag`, `filter` and `scale`, in that order."""
 
     column: Name | None = None
     """Source: a column of the trial table."""
@@ -49,7 +51,7 @@ class Covariate(Settings):
     of: Name | None = None
     """Source: another covariate, before its `scale`."""
     difference: Annotated[Names, Field(min_length=2, max_length=2)] | None = None
-    """Source: the first less the second of two covariates or columns."""
+    """Source: the first of two covariates or columns, minus the second."""
     product: Annotated[Names, Field(min_length=2)] | None = None
     """Source: the product of covariates or columns."""
     constant: float | None = None
@@ -68,28 +70,30 @@ class Covariate(Settings):
     missing: float | None = None
     """What an empty cell counts as in the columns named here. By default it is an error."""
     gain: float = 1.0
-    """A factor."""
+    """A factor by which the values are multiplied."""
     transform: Literal["tanh", "abs", "sign", "log1p", "square", "saturation"] | None = None
-    """A function. `log1p` keeps the sign: sign(x) ln(1 + abs(x)). `saturation` is the bend of a
-    tanh that is scaled to the values, in any units: listed beside its source, it lets that one's
-    effect level off. It adds no covariate where nothing can bend, as with two levels."""
+    """A function to apply. `log1p` keeps the sign: sign(x) ln(1 + abs(x)). List a `saturation`
+    beside its source, to [let that source's effect level off](choices.md#the-stimulus). It adds no
+    covariate if the source cannot level off, as with two levels."""
     lag: Annotated[int, Field(ge=0, le=MAX_LAG)] = 0
     """Take the value from this many responses earlier in the session, or 0 if there is none."""
     lag_counts: Literal["responses", "trials"] = "responses"
-    """With `trials`, a lag also counts those with no response, as that of `no_response` does."""
+    """With `trials`, a lag also counts the trials with no response, as a lag of `role: no_response`
+    always does."""
     filter: Span | Literal["tau", "fit"] | None = None
-    """The span of an exponential moving average within the session, as in pandas'
-    `ewm(span=...).mean()`. `fit` fits the span of a choice input, and `tau` takes the span that the
-    study searches over for transition inputs. A filter of choices, outcomes or lagged values stands
-    still over the trials that the lag skips."""
+    """The span, in trials, of an exponential moving average within the session, as in pandas'
+    `ewm(span=...).mean()`. For a choice input, `fit` fits the span. For a transition input, `tau`
+    takes it from `taus`. A filter of choices, outcomes or lagged values is not updated on the
+    trials that the lag skips."""
     scale: Literal["auto", "none", "sd", "standard"] = "auto"
-    """`sd` divides by the cohort's standard deviation; `standard` centres it as well. `auto` is
-    `sd` if the values reach under 0.5 or over 20, where the prior would not suit their units.
-    Beside a constant, `auto` and `sd` also centre values that lie over 5 deviations from 0.
-    A plain `product` with `auto` takes the scales of its factors, so that their weights compare."""
+    """`sd` divides by the cohort's standard deviation, and `standard` also subtracts the mean.
+    `auto` acts as `sd` if the values only reach under 0.5, or reach over 20, since the prior would
+    not suit such units. In a model with a constant, `auto` and `sd` also centre values that lie
+    over 5 standard deviations from 0. A plain `product` with `auto` takes the scales of its
+    factors, so that their weights can be compared."""
     known_before: bool = False
-    """The columns that it reads are known before the choice. Without this, one that all but gives
-    away its own trial's choice or outcome is refused."""
+    """Declares that its columns are known before the choice. Without this, a covariate that [gives
+    away its own trial's choice or outcome](choices.md#leaks) is refused."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -129,13 +133,17 @@ class Inputs(Settings):
     covariates: Annotated[dict[Name, Covariate], Field(max_length=4 * MAX_COVARIATES)] = Field(
         default_factory=dict
     )
-    """Declarations by name. A name that is used but not declared is a numeric column."""
+    """The regressors' definitions, by name. An input that is not defined here must be a numeric
+    column of the table."""
     choice_inputs: Annotated[Names, Field(min_length=1)]
-    """What the choice depends on. The first is taken as the stimulus, in names and figures."""
+    """The covariates that predict the choice. State names and figures take the first as the
+    stimulus."""
     transition_inputs: Names = Field(default_factory=list)
-    """What the transitions depend on, each centred over the cohort. Empty: fixed transitions."""
+    """The covariates that predict the switches between states, each centred over the cohort. With
+    none, the transition probabilities are fixed."""
     response_time_inputs: Names = Field(default_factory=list)
-    """What the log response time depends on, beside a constant, where it is modelled."""
+    """With `response_time: true`, the covariates that predict the log response time, besides a
+    constant."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -40,14 +40,15 @@ class RecordingSource(Settings):
     positions: str | None = None
     """A table of the animal's path, with a time column, `x` and `y`."""
     signals: str | list[str] | None = None
-    """A table of continuous signals, or several, with a column of times and one a signal."""
+    """One or more tables of continuous signals, with a column of times and a column for each
+    signal."""
     unit_table: str | None = None
     """A table with a row for each unit, and columns such as its region and its quality."""
     only_in_trials: bool | None = None
     """Whether spikes were kept only in and around the trials, so that the time between them is
-    unknown and not silent. By default, the spikes show it."""
+    unknown and not silent. By default, this is inferred from the spikes."""
     session: Condition = Field(default_factory=dict)
-    """Of tables that hold several sessions, the one to read, such as `{session: day1}`."""
+    """If the tables hold several sessions, the one to read, such as `{session: day1}`."""
     subject: Name | None = None
     """The animal's name in your trial tables. By default, what the recording's files say."""
     session_name: Name | None = None
@@ -63,7 +64,8 @@ class RecordingSource(Settings):
     event_column: Name = "event"
     """The event table's column of names."""
     spike_clock: Positive | None = None
-    """Spike times' ticks a second: 1000 for ms, or the sampling rate. By default 1, or Phy's."""
+    """The spike times' units per second: 1000 for milliseconds, or the sampling rate for samples.
+    By default 1, or the rate that Phy's files give."""
     task_clock: Positive = 1.0
     """The same for the times of trials, events, positions and signals."""
     intervals: list[Name] = Field(default_factory=lambda: ["trials"])

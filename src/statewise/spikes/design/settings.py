@@ -18,16 +18,17 @@ class Epoch(Settings):
     stop: Name = "stop"
     """The trial column that holds its end."""
     before: float = 0.0
-    """Begin this long before `start`."""
+    """Begin this many seconds before `start`."""
     after: float = 0.0
-    """End this long after `stop`."""
+    """End this many seconds after `stop`."""
 
 
 class Basis(Settings):
-    """Raised cosines on a log axis of lags. By default they last 2.6 s, whatever the bin width."""
+    """A kernel is a weighted sum of raised cosines, or bumps, on a logarithmic axis of lags. By
+    default they last 2.6 s, whatever the bin width."""
 
     duration: Positive | None = None
-    """Stretch the basis to last this long."""
+    """Stretch the basis to last this many seconds."""
     bumps: Annotated[int, Field(ge=2, le=100)] = 20
     """How many bumps would reach from lag 0 to `last_peak`; this sets their spacing."""
     offset: Positive | None = None
@@ -49,7 +50,7 @@ class Event(Settings):
     windows: list[Window] = Field(default_factory=lambda: ["after"], min_length=1)  # type: ignore[arg-type]
     """Fit a kernel `before` the event, `after` it, or both."""
     where: Condition = Field(default_factory=dict)
-    """Count it only in trials with these values, such as `{type: seek}`."""
+    """Use the event only in trials with these values, such as `{type: seek}`."""
     by: Name | None = None
     """A trial column that scales a second kernel in each window."""
     codes: dict[Name, float] | None = None
@@ -76,7 +77,7 @@ class Covariate(Settings):
     of: Name | Annotated[list[Name], Field(min_length=1, max_length=8)] | None = None
     """The recording's signal, or a position's coordinates, such as `[x, y]`. By default, `name`."""
     derive: Derivative | None = None
-    """Use its `velocity`, which is its change a second, or its `speed`, which has no sign."""
+    """Use its `velocity`, which is its change per second, or its `speed`, which has no sign."""
     windows: list[Window] = Field(default_factory=list)
     """Fit a kernel over lags, for spikes that come `after` the signal, `before` it, or both. By
     default, only its value in the same bin is used."""
@@ -95,7 +96,7 @@ class Regressors(Settings):
     """How spikes are binned, and what predicts them."""
 
     bin_width: Annotated[float, Field(ge=1e-4, le=5)] = 0.05
-    """The width of a bin."""
+    """The width of a time bin, in seconds."""
     epoch: Epoch = Field(default_factory=Epoch)
     """The stretch of each trial that is modelled."""
     segment: Positive | None = None
@@ -104,7 +105,7 @@ class Regressors(Settings):
     basis: Basis = Field(default_factory=Basis)
     """The basis of the event and history kernels."""
     events: list[Event] = Field(default_factory=list)
-    """The events."""
+    """The task events whose effects on firing are fitted."""
     scalars: list[Name] = Field(default_factory=list)
     """Trial columns that enter as one number for the whole trial."""
     signals: list[Covariate] = Field(default_factory=list)

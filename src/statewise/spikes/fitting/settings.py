@@ -29,18 +29,21 @@ class Fitting(Settings):
     min_rate: NonNegative = 0.2
     """Neurons that fire less than this in the training bins, in Hz, are left out."""
     penalty: Literal["cv"] | NonNegative = "cv"
-    """ρ in ρ‖w‖², added to the summed loss. `cv` chooses one for each neuron."""
+    """The ridge penalty: ρ in ρ‖w‖², which is added to the summed loss. `cv` chooses one for each
+    neuron by cross-validation."""
     state_penalty: Positive | None = 200.0
     """How strongly the states' weights are pulled toward one another, while `penalty` applies to
     what they share. With `null`, `penalty` pulls each state's weights toward 0, as in the paper."""
     penalty_folds: FoldCount = 5
-    """Folds of whole trials with which `cv` chooses."""
+    """The number of folds, of whole trials, with which `penalty: cv` chooses."""
     n_starts: Annotated[int, Field(ge=1, le=1000)] = 3
-    """Starts of a fit to all the data; the best is kept. Folds and ablations have one."""
+    """The number of initialisations of a fit to all the data, of which the best is kept. Folds and
+    ablations have one."""
     start_noise: Positive = 0.25
-    """The size of the noise that tells the states apart at the start, as a share of ‖w‖."""
+    """The size of the noise that makes the states differ at initialisation, as a share of ‖w‖."""
     tolerance: NonNegative = 1e-6
-    """Stop once an iteration adds less than this to the penalised likelihood, in nats a spike."""
+    """Stop once an iteration adds less than this to the penalised log-likelihood, in nats per
+    spike."""
     max_iterations: Count = 500
     """Stop after this many iterations, with a warning."""
     full_m_step: bool = False

@@ -33,8 +33,9 @@ _STATUS = ("stop_reason", "log_likelihood", "gradient_norm", "iterations")
 
 @dataclass(repr=False, eq=False)
 class SpikeLatents(Estimator):
-    """Neuron n's count is negative binomial, with the log mean z_tn · w_n + drift + f_n(c_n · x_t).
+    """Spikes with no states: the neurons share continuous latent variables instead.
 
+    Neuron n's count is negative binomial, with the log mean z_tn · w_n + drift + f_n(c_n · x_t).
     The first two terms are the one-state `SpikeGLMHMM`, fitted again. The latents have unit
     variance and follow x_t = A x_(t−1) + Gaussian noise within each trial, so they can decay or
     oscillate. f_n(u) = u + (a_n + b_n v) v² / (1 + v²/4), where v = u / √(|c_n|² + 0.01), bends a

@@ -26,7 +26,7 @@ def summarise(design: Design, pooled: xr.Dataset, n_jobs: int) -> xr.Dataset:
 
 
 def compare_across_days(design: Design, fits: xr.Dataset, *, n_jobs: int = 1) -> xr.Dataset:
-    """Let the states' weights walk over sessions, and compare with static ones on held-out ones.
+    """Test whether weights that change across sessions predict better than static ones.
 
     Both are a `DynamicGLMHMM`, so on both sides subjects have weights of their own, and how often
     each state is visited may change across sessions. If the plain `fits` predict better than that

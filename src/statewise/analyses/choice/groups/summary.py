@@ -93,7 +93,7 @@ def groups_under(model: ChoiceGLMHMM, design: Design) -> xr.Dataset:
 def compare_groups(
     design: Design, pooled_fits: xr.Dataset, subject_fits: xr.Dataset | None = None
 ) -> xr.Dataset:
-    """The `differences` between the groups, in what `measure_subjects` finds.
+    """Test whether groups of subjects differ in their states' occupancy, dwell or weights.
 
     Args:
         design: The design that was fitted, with each session's `group`.

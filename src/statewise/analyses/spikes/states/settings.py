@@ -13,7 +13,7 @@ class Figures(Settings):
     align: Name | None = None
     """The event times to align to. By default those of the first event, or the trial's start."""
     window: tuple[float, float] = (-1.0, 5.0)
-    """The time shown around them."""
+    """The time that is shown around them, in seconds."""
     group_by: Name | None = None
     """A trial column whose values (at most 8) each get a row of panels."""
     sort_by: Name | None = None

@@ -52,6 +52,13 @@ def test_the_rival_can_win():
     assert answer.text.startswith("No.")
 
 
+def test_a_lone_recording_whose_states_are_not_shared_does_not_support_them():
+    only = overviews([1.0], "A")["day_0"].assign_attrs(verdict=str(Verdict.CANNOT_TELL))
+    summary = summarise({"day_0": only})
+    assert finding_named(summary, "spike_states_supported").value == 0
+    assert "do not clearly share" in answers_in(summary)[0].text
+
+
 def test_the_p_value_agrees_with_the_interval():
     spread = np.array([-1.0, 0, 0.5, 0.5])
     edge = finding_named(summarise(overviews(spread, "ABCD")), GAIN).high

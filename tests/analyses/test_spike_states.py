@@ -128,6 +128,21 @@ def test_aligned_rates_are_means_over_the_trials_that_last_so_long(monkeypatch):
     assert shows(axes["c"], summary["rate"].sel(source="model").mean("neuron"))
 
 
+def test_a_signal_s_kernel_peaks_at_the_lag_at_which_it_acts():
+    rng = np.random.default_rng(0)
+    speed = 40 * rng.normal(size=6000)
+    counts = rng.poisson(np.exp(np.outer(np.roll(speed, -8), [0.01, -0.01])))  # 8 bins before
+    given = {"signals": {"speed": speed}, "windows": {"speed": ["before", "after"]}}
+    design = from_counts(counts, {}, [600] * 10, bin_width=0.05, continuous=True, **given)
+    summary = responses.summarise(design, SpikeGLMHMM(1, penalty=1.0).fit(design), {})
+    kernels = summary["signal_kernels"].isel(state=0)
+    before, after = (kernels.sel(signal_kernel=f"speed {w}").values for w in ("before", "after"))
+    lags = np.arange(1 - before.shape[1], 1)
+    assert lags[[before[0].argmax(), before[1].argmin()]] == pytest.approx([-8, -8], abs=3)
+    assert np.abs(after).max() < before.max() / 2
+    assert "continuous signals" in drawn(responses_figure.sheet(summary))[1].caption
+
+
 def test_a_study_with_no_events_and_one_state_is_drawn():
     design, _ = simulated(events=())
     weights = np.zeros((4, 1, len(design.regressors)))

@@ -66,6 +66,14 @@ def test_a_new_recording_and_new_figures_refit_no_other(ran, tmp_path):
     assert all(re.search(r"\bmem_mb=.*\bruntime=", job["resources"]) for _, job in jobs)
 
 
+def test_a_recording_s_deleted_table_is_made_again_with_no_fit(ran, tmp_path):
+    project = ran.copy(tmp_path / "project")
+    (table,) = project.results.glob("recordings/*/spike_bins.csv")
+    table.unlink()
+    jobs = [rule for rule, _ in project.dry_run() if rule.startswith("recording_")]
+    assert jobs == ["recording_figures"]
+
+
 def test_other_recordings_under_the_same_name_are_refused(ran, tmp_path):
     project = ran.copy(tmp_path / "project")
     shutil.rmtree(project.folder / "data")

@@ -56,8 +56,19 @@ def with_companions(files):
     names += [f"summaries/{question.name}.nc" for question in OF_MODEL]
     names += [f"figures/{name}.{kind}" for name in DRAWN for kind in LOOKS.suffixes]
     names += [f"sections/{name}.json" for name in DRAWN]
-    folders = [Path(file).parent for file in {*files} & {*of_each_recording("overview.nc")}]
+    folders = [Path(file).parent for file in files if Path(file).name == "overview.nc"]
     return [*files, *(str(folder / name) for folder in folders for name in names)]
+
+
+def lacks_a_companion(overview):
+    present = [Path(file).exists() for file in with_companions([overview])[1:]]
+    return any(present) and not all(present)
+
+
+# Snakemake does not watch the companions, so it is told which were deleted.
+if workflow.is_main_process and workflow.dag_settings:
+    incomplete = filter(lacks_a_companion, of_each_recording("overview.nc"))
+    workflow.dag_settings.forcerun = {*workflow.dag_settings.forcerun, *incomplete}
 
 
 rule recording_design:

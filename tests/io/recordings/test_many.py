@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from statewise import bin_recording, read_recording
 from statewise.errors import InputError
 from statewise.io.recordings.adapt import adapted_design
 from statewise.io.recordings.discovery import list_recordings
@@ -47,6 +48,22 @@ def designs(recordings, **spikes):
     study = study_of(recordings, **spikes)
     settings = study.spikes.design, study.include_recordings, 0.2
     return [adapted_design(one, *settings) for one in found(recordings, **spikes).values()]
+
+
+def test_a_recording_s_stored_settings_read_it_again_without_what_it_lacks():
+    session(
+        "data/a",
+        trials=TRIALS.drop(columns="cue"),
+        units=pd.DataFrame({"unit": range(6), "region": "CA1"}),
+    )
+    wanted = {
+        "source": {"units": {"region": ["CA1", "V1"]}},
+        "design": {"events": [{"name": "cue"}]},
+    }
+    ((design, reading),) = designs("data", **wanted)
+    recording = read_recording("data/a", reading.settings["source"])
+    assert bin_recording(recording, reading.settings["design"]).regressors == design.regressors
+    assert len(reading.lacking) == 2
 
 
 def test_a_folder_or_a_glob_gives_its_sessions_and_adding_one_renames_none():

@@ -16,6 +16,5 @@ with running(snakemake) as job:
     else:
         log.debug("\n".join([repr(design), *design.notes]))
     stored = reading.attached_to(design and design.to_dataset())
-    job.save(
-        stored, settings={"source": listed.source, "design": params.design}, inputs=listed.files
-    )
+    settings = reading.settings or {"source": listed.source, "design": params.design}
+    job.save(stored, settings=settings, inputs=listed.files)

@@ -4,7 +4,6 @@ from pathlib import Path
 from statewise.analyses.spikes.across.export import write_recordings
 from statewise.analyses.spikes.across.figure import sheet
 from statewise.analyses.spikes.across.summary import summarise
-from statewise.errors import InputError
 from statewise.pipeline.job import running
 from statewise.plots.section import Section
 from statewise.plots.sheet import write_sheet
@@ -22,13 +21,9 @@ with running(snakemake) as job:
     example = folders[summary.attrs["example"]]
     for copy, name in job.params.examples.items():
         *pictures, section_file = job.output[copy]
-        try:
-            section = Section.load(example / f"sections/{name}.json")
-            for picture in map(Path, pictures if section.figure else ()):
-                shutil.copyfile(example / f"figures/{name}{picture.suffix}", picture)
-        except FileNotFoundError as error:
-            advice = f"Delete {example / 'overview.nc'} and run the study again, to draw it anew."
-            raise InputError(f"{error.filename} is missing. {advice}") from None
+        section = Section.load(example / f"sections/{name}.json")
+        for picture in map(Path, pictures if section.figure else ()):
+            shutil.copyfile(example / f"figures/{name}{picture.suffix}", picture)
         section.title = f"{section.title} (example: {summary.attrs['example_label']})"
         section.figure = section.figure and copy
         section.save(section_file)

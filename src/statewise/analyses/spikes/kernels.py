@@ -46,6 +46,24 @@ def single_kernel(design: SpikeDesign, model: SpikeGLMHMM, position: int) -> Flo
     return np.where(well_covered((bins >= 0).sum(axis=0)), kernel, np.nan)[..., ::direction]
 
 
+def signal_kernels(design: SpikeDesign, model: SpikeGLMHMM) -> dict[str, Floats]:
+    """(neuron, state, lag) for each continuous signal's kernel, with its lags in order of time.
+
+    Each is the change in log rate if the signal is 1 SD higher in one bin. That is the SD of the
+    signal's mean under the first, narrowest bump.
+    """
+    kernels, n_bumps = {}, design.basis.shape[1]
+    for first, regressor in enumerate(design.regressors):
+        name = regressor.rpartition(" ")[0]
+        whole = tuple(f"{name} {j + 1}" for j in range(n_bumps))
+        is_kernel = name.endswith((" after", " before")) and first >= design.history_columns.stop
+        if is_kernel and design.regressors[first : first + n_bumps] == whole:
+            sd = model.sd_[0, first] / (design.basis[:, 0].sum() or 1)
+            kernel = sd * model.raw_weights_[..., first : first + n_bumps] @ design.basis.T
+            kernels[name] = kernel[..., :: 1 if name.endswith("after") else -1]
+    return kernels
+
+
 def history_kernel(design: SpikeDesign, model: SpikeGLMHMM) -> Floats:
     """(neuron, state, lag): the effect of one more of its own spikes, 1 + lag bins later."""
     spikes, rows = design.spikes.sum(axis=1), design.spike_rows[design.scored]

@@ -24,9 +24,8 @@ class _TooLittle(Exception):
     """The message says why the recording is left out."""
 
 
-def _read(listed: Listed, lacking: list[str]) -> Recording:
-    """With those of the wanted regions or labels that it has."""
-    source = listed.source | {"units": dict(listed.source["units"])}
+def _read(listed: Listed, source: dict[str, Any], lacking: list[str]) -> Recording:
+    """With those of the wanted regions or labels that it has. The others leave `source`."""
     while True:
         try:
             recording = read_recording(listed.paths, source)
@@ -85,8 +84,9 @@ def adapted_design(
     """The recording's design, unless it has too little to fit. A bad file is an error."""
     lacking: list[str] = []
     names = listed.source["subject"] or listed.subject, listed.session
+    source = listed.source | {"units": dict(listed.source["units"])}
     try:
-        recording = _read(listed, lacking)
+        recording = _read(listed, source, lacking)
         names = recording.subject, recording.session
         _require(len(recording.names) if len(recording.times) else 0, needs.min_units, "units")
         own = _available(settings, recording, lacking)
@@ -107,5 +107,6 @@ def adapted_design(
     lacking = list(dict.fromkeys(lacking))
     notes = [f"It is fitted without {', '.join(lacking)}, which it lacks."] if lacking else []
     digests = _digest(recording.times), _digest(design.starts)
-    reading = Reading(listed.label, *names, "", lacking, len(design.lengths), *digests)
+    used = {"source": source, "design": own.plain()}
+    reading = Reading(listed.label, *names, "", lacking, len(design.lengths), *digests, used)
     return replace(design, notes=(*design.notes, *notes)), reading

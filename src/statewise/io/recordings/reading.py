@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import xarray as xr
 
@@ -19,6 +19,7 @@ class Reading(NamedTuple):
         left_out: Why it is not fitted, or "". Its files then hold nothing else.
         lacking: What the study names but the recording lacks.
         spikes, trials: Digests of their times, to tell a copy by.
+        settings: The `source` and `design` by which it was read, without what it lacks.
     """
 
     label: str
@@ -29,6 +30,7 @@ class Reading(NamedTuple):
     n_trials: int = 0
     spikes: str = ""
     trials: str = ""
+    settings: dict[str, Any] | None = None
 
     @classmethod
     def stored_in(cls, dataset: xr.Dataset) -> Self:

@@ -92,9 +92,9 @@ def summarise(
     samples, values = Samples.from_subjects(kept["subject"].values), kept.sel(estimate="value")
     gains, over = values[GAIN].values, wording.interval_over(samples, kept["subject"].values)
     gain = gain_over(gains, kept["gain_bounds"].values, samples)
-    if len(gains) == 1:
-        gain = kept[GAIN].values[0]
     verdict = Verdict.from_interval(*gain[1:])
+    if len(gains) == 1:
+        gain, verdict = kept[GAIN].values[0], Verdict(kept["verdict"].item())
     unit = "animals" if samples.are_subjects else "sessions"
     mean = f"mean, with a 95% interval over {unit}"
     is_supported = kept["verdict"].values == Verdict.SUPPORTED

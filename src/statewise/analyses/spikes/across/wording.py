@@ -51,7 +51,8 @@ def verdict_text(verdict: Verdict, gain: Floats, over: str, kept: xr.Dataset) ->
     else:
         opening = (
             "The recordings together cannot tell. On held-out trials, the best states gain "
-            f"{amount(value, low, high)} over the best account without states."
+            f"{amount(value, low, high)} over the best account without states"
+            f"{', but the neurons do not clearly share them' if low > 0 else ''}."
         )
     own = Counter(kept["verdict"].values.tolist())
     if own.total() == 1:

@@ -16,6 +16,10 @@ from statewise.support.arrays import Floats
 
 _EXAMPLES = 4
 _EVENTS_IN_LINE, _KERNELS_IN_LINE = 5, 15
+_KERNEL_CAPTIONS = {
+    "kernel": "Every neuron's kernels.",
+    "signal_kernel": "The kernels of the continuous signals, for a rise of 1 SD in one bin.",
+}
 
 
 def _changes(summary: xr.Dataset) -> xr.DataArray:
@@ -111,14 +115,15 @@ def _population(axes: Axes, summary: xr.Dataset, event: int, columns: int) -> No
         axes.set_xlabel("Time from event (s)")
 
 
-def _kernels(axes: Axes, summary: xr.Dataset, chosen: slice) -> None:
+def _kernels(axes: Axes, summary: xr.Dataset, dim: str, chosen: slice) -> None:
     """A tile for each kernel and state, whose rows are the neurons, from rises down to falls."""
-    kernels, limit = summary["kernels"].isel(kernel=chosen), colour_limit(summary["kernels"].values)
+    kernels = summary[f"{dim}s"].rename({dim: "tile"})
+    kernels, limit = kernels.isel(tile=chosen), colour_limit(kernels.values)
     states = [name for name, _ in marks.names_and_colours(summary)]
     states = ["All states"] if kernels.attrs["shared_by_states"] else states
     names = []
-    for place, name in enumerate(marks.labels(kernels["kernel"])):
-        values = kernels.isel(kernel=place).dropna("lag", how="all").values[:, : len(states)]
+    for place, name in enumerate(marks.labels(kernels["tile"])):
+        values = kernels.isel(tile=place).dropna("lag", how="all").values[:, : len(states)]
         order = np.argsort(-values.mean(axis=2), axis=0)[..., None]
         rows = np.take_along_axis(values, order, axis=0).transpose(1, 0, 2)
         extent = place - 0.46, place + 0.46, len(states) - 0.5, -0.5
@@ -138,13 +143,15 @@ def _kernels(axes: Axes, summary: xr.Dataset, chosen: slice) -> None:
     colour_bar(axes, image, "Change in log rate", 0.015)
 
 
-def _kernel_row(summary: xr.Dataset) -> list[Row]:
+def _kernel_row(summary: xr.Dataset, dim: str) -> list[Row]:
     """A row for each line of kernels, under one letter."""
-    n_kernels, shared = summary.sizes["kernel"], summary["kernels"].attrs["shared_by_states"]
+    n_kernels, shared = summary.sizes[dim], summary[f"{dim}s"].attrs["shared_by_states"]
     size = ceil(n_kernels / ceil(n_kernels / _KERNELS_IN_LINE))
-    lines = [partial(_kernels, chosen=slice(n, n + size)) for n in range(0, n_kernels, size)]
+    lines = [
+        partial(_kernels, dim=dim, chosen=slice(n, n + size)) for n in range(0, n_kernels, size)
+    ]
     caption = (
-        "Every neuron's kernels. In each tile, time runs from left to right over the lags that "
+        f"{_KERNEL_CAPTIONS[dim]} In each tile, time runs from left to right over the lags that "
         "hold data, and the rows are the neurons, sorted from those that rise to those that fall."
     )
     height = max(1.1, 0.3 * (1 if shared else summary.sizes["state"])) + (1.1 if size > 5 else 0.5)
@@ -172,8 +179,9 @@ def sheet(summary: xr.Dataset) -> Sheet:
         Row([examples], 1.6),
         Row([events], 1.6 if n_events == columns else 1.15, columns),
     ]
-    if "kernels" in summary:
-        rows += _kernel_row(summary)
+    for dim in _KERNEL_CAPTIONS:
+        if dim in summary.dims:
+            rows += _kernel_row(summary, dim)
     key = [
         marks.key_line("Recorded", "k", lw=0, marker="o", ms=2.5),
         marks.key_line("Model", "k", lw=0.9),

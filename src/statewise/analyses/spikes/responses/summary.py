@@ -19,7 +19,7 @@ from statewise.analyses.spikes.alignment import (
     steps_with_data,
     well_covered,
 )
-from statewise.analyses.spikes.kernels import single_kernel, states_share
+from statewise.analyses.spikes.kernels import signal_kernels, single_kernel, states_share
 from statewise.analyses.spikes.states.settings import Figures
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
@@ -62,16 +62,13 @@ def _aligned_rates(
     return times, sums.reshape(2, *seconds.shape, -1) / seconds[..., None], seconds
 
 
-def _kernels(design: SpikeDesign, model: SpikeGLMHMM) -> dict[str, Any]:
-    kernels = np.stack([single_kernel(design, model, n) for n in range(len(design.kernels))], 2)
-    held = np.isfinite(kernels).any(axis=(0, 1, 3))
-    if not held.any():
+def _kernels(dim: str, named: Mapping[str, Floats]) -> dict[str, Any]:
+    """Those of the (neuron, state, lag) kernels that hold data, along `dim`."""
+    if not (held := {name: one for name, one in named.items() if np.isfinite(one).any()}):
         return {}
+    kernels = np.stack(list(held.values()), 2)
     attributes = {"units": "log rate", "shared_by_states": int(states_share(kernels))}
-    return {
-        "kernel": np.array([kernel.name for kernel in design.kernels])[held],
-        "kernels": (("neuron", "state", "kernel", "lag"), kernels[:, :, held], attributes),
-    }
+    return {dim: list(held), f"{dim}s": (("neuron", "state", dim, "lag"), kernels, attributes)}
 
 
 def summarise(
@@ -103,8 +100,9 @@ def summarise(
         "event_rate": (("source", "event", "time", "neuron"), rates[:, of_events], hertz),
         "time": ("time", times, {"units": "s"}),
     }
-    if design.kernels:
-        variables |= _kernels(design, model)
+    kernels = {one.name: single_kernel(design, model, n) for n, one in enumerate(design.kernels)}
+    variables |= _kernels("kernel", kernels)
+    variables |= _kernels("signal_kernel", signal_kernels(design, model))
     coords = {
         "source": ["recorded", "model"],
         "neuron": list(model.neurons_),

@@ -65,10 +65,12 @@ def lacks_a_companion(overview):
     return any(present) and not all(present)
 
 
-# Snakemake does not watch the companions, so it is told which were deleted.
-if workflow.is_main_process and workflow.dag_settings:
-    incomplete = filter(lacks_a_companion, of_each_recording("overview.nc"))
-    workflow.dag_settings.forcerun = {*workflow.dag_settings.forcerun, *incomplete}
+def overviews(_):
+    """Snakemake does not watch their companions, so it is told to redo those that lost one."""
+    files = of_each_recording("overview.nc")
+    if workflow.is_main_process:
+        workflow.dag.forcefiles.update(filter(lacks_a_companion, files))
+    return files
 
 
 rule recording_design:
@@ -173,7 +175,7 @@ rule recording_figures:
 rule summarise_recordings:
     """The summary across recordings with its figure, and copies of one recording's figures."""
     input:
-        overviews=of_each_recording("overview.nc"),
+        overviews=overviews,
         checked=rules.check_recordings.output,
     output:
         **{name: figure_files(name, "Spikes") for name in [ACROSS, *EXAMPLES]},

@@ -60,7 +60,8 @@ def _validation(spikes: Block, summaries: Summaries) -> Iterator[str]:
         "whole trials with a one-state model and with continuous autoregressive latents, all with "
         "negative binomial counts and drift. States counted as supported only if the 95% interval "
         "of their gain over every rival lay above 0. Its samples were blocks of neighbouring "
-        "trials, and it allowed for picking the best of each side."
+        "trials, and it allowed for picking the best of each side. The states also had to beat "
+        "one state in co-smoothing, which predicts some neurons from the others."
     )
     if across := summaries.get("spike_recordings"):
         if finding_named(across, "n_recordings").value > 1:

@@ -133,6 +133,9 @@ def real_mice():
     ]
     title = f"The mice: {summary['bits']:.4f} bits a trial; design and rates in {duration(seconds)}"
     print_table(title, rows)
+    model = sw.ChoiceGLMHMM(3, n_starts=1).fit_quietly(design)
+    rates = zip(design.recipe.rates, RateProfile(design, model).climb().intervals().T, strict=True)
+    print_table("Their rates with 3 states", [{name: with_interval(*one) for name, one in rates}])
 
 
 def each_mouse():

@@ -179,6 +179,7 @@ CASES = {
         Case("sessions", leaving=4, subjects=16, in_group=8, group_only=True),
         50,
     ),
+    "Leaves twice as often, with 0.7 of the weight": (Case("sessions", leaving=2, gain=0.7), 50),
 }
 
 

@@ -33,9 +33,7 @@ class Answer(NamedTuple):
     text: str
     is_verdict: bool = False  # on whether there are states, which comes before all other answers
     points: Sequence[str] = ()  # further sentences, shown as a list
-    of_states: bool = (
-        False  # it rests on the choices' states, which the verdict may doubt
-    )
+    of_states: bool = False  # it rests on the choices' states, which the verdict may doubt
 
 
 class SignificanceTest(NamedTuple):

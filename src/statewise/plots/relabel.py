@@ -105,6 +105,8 @@ def as_shown(summary: xr.Dataset, looks: Looks, whose: Whose = "choice") -> xr.D
     """
     if looks.level_colours:
         summary = summary.assign_attrs(level_colours=json.dumps(looks.level_colours))
+    if looks.example_subject is not None:
+        summary = summary.assign_attrs(named_example=looks.example_subject)
     has_states = "state" in summary.dims
     states = _names_for(whose, looks, summary["state"].values.tolist() if has_states else [])
     if has_states:

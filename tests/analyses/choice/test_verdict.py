@@ -5,10 +5,14 @@ from statewise import run_contest
 from statewise.analyses.choice.verdict.figure import sheet
 from statewise.analyses.choice.verdict.summary import summarise
 from statewise.choice.contest.decision import decide
+from statewise.choice.contest.suspects import STUDY
+from statewise.plots.relabel import as_shown
+from statewise.plots.settings import Looks
 from statewise.plots.sheet import draw_sheet
 from statewise.store import load_dataset, save_dataset
 from statewise.validation.findings import answers_in, findings_in, notes_in
 from tests.choice.contest.cohorts import TABLE, design_of, table_of
+from tests.plots.drawn import drawn, shows
 
 
 def stored_summary(contest, folder):
@@ -50,6 +54,18 @@ def test_it_names_the_covariates_that_the_study_lacks(contest, tmp_path):
     figure, section = draw_sheet(sheet(summary))
     assert len(figure.axes) == 5
     assert "description" in section.next_heading[0]
+
+
+def test_the_figure_shows_single_subjects_and_the_named_example(contest, tmp_path):
+    summary = stored_summary(contest, tmp_path)
+    for n, name in enumerate(contest["subject"].values[:2].tolist()):
+        own = (contest["session_subject"] == name).values
+        panels, _ = drawn(sheet(as_shown(summary, Looks(example_subject=name))))
+        bias = contest["bias"].sel(path="smoothed").values[own.repeat(contest["n_trials"])]
+        assert shows(panels["d"], bias)
+        gain = (contest["heldout_rival"] - contest["heldout_glm"].sel(added=STUDY))[own].sum()
+        dots = panels["c"].lines[0].get_xdata().reshape(6, -1)
+        assert dots[n, -1] == pytest.approx(gain.item() / 800 / np.log(2))
 
 
 def test_it_says_what_it_ran_without(tmp_path):

@@ -70,7 +70,10 @@ def _explained(axes: Axes, summary: xr.Dataset, room: int = 60) -> str:
     value, low, high = summary["explained"].values
     places = np.arange(len(value))
     axes.barh(places, value, color=PALE)
-    axes.hlines(places, low, high, color="black", lw=0.8)
+    own = summary["subject_explained"].values
+    rows = places + 1.2 * marks.jitter(len(own))[:, None]
+    axes.plot(own.ravel(), rows.ravel(), "o", color=GREY, ms=1.8, alpha=0.7, mew=0)
+    axes.hlines(places, low, high, color="black", lw=0.8, zorder=3)
     axes.axvline(0, color=GREY, lw=0.5)
     names = [fill(name[0].upper() + name[1:], room) for name in marks.labels(summary["source"])]
     axes.set_yticks(places, names)
@@ -78,12 +81,23 @@ def _explained(axes: Axes, summary: xr.Dataset, room: int = 60) -> str:
     axes.set(xlabel="Held-out gain (bits/trial)", ylim=(len(value) - 0.4, -0.6))
     return (
         "What a GLM with the study's covariates gains from each thing that it lacks, "
-        "with 95% intervals. They overlap, so their gains do not add up."
+        "with 95% intervals. Dots are single subjects. The things overlap, so their gains do not "
+        "add up."
     )
 
 
+def _example(summary: xr.Dataset) -> xr.Dataset:
+    """With the paths of the subject whom the user named, or else of that with the median gain."""
+    names = marks.labels(summary["subject"])
+    order = np.argsort(summary["subject_gain"].values[:, 0])
+    place, who = order[(len(order) - 1) // 2], "the subject in the middle of (b)"
+    if (named := summary.attrs.get("named_example")) in names:
+        place, who = names.index(named), "the example subject"
+    return summary.isel(subject=place, step=summary["step_subject"] == place).assign_attrs(who=who)
+
+
 def _path(axes: Axes, summary: xr.Dataset, name: str, label: str) -> str:
-    steps, day = summary["step"].values, summary["day"].values.round()
+    steps, day = summary["step"].values, summary["day"].values
     upright = axes.get_xaxis_transform()
     axes.fill_between(steps, 0, 1, where=day % 2 == 1, transform=upright, color="#F2F2F2", lw=0)
     marks.zero_line(axes)
@@ -93,17 +107,17 @@ def _path(axes: Axes, summary: xr.Dataset, name: str, label: str) -> str:
     if summary.sizes["choice"] > 1:
         marks.side_legend(axes)
     axes.set(xlabel="Trial", ylabel=f"{label}\n(logits)", xlim=(0, steps[-1] + 1))
-    axes.set_title(marks.short(summary["example"].item()), loc="right")
+    axes.set_title(f"Subject {marks.short(summary['subject'].item())}", loc="right")
     return (
         f"The drifting {label.lower()} of a GLM with the study's covariates, given all the trials, "
-        "for the subject in the middle of (b). Every other session is shaded."
+        f"for {summary.attrs['who']}. Every other session is shaded."
     )
 
 
 def opening(summary: xr.Dataset) -> Sheet:
     gains = "The gain of states over the best model without them, by subject and in all (band)."
     clearest = summary.isel(source=np.argsort(-summary["explained"].values[0])[:4])
-    added = "What a plain GLM gains most from. All intervals are 95% intervals."
+    added = "What a plain GLM gains most from; dots are subjects. All intervals are 95% intervals."
     rows = [
         Row([Panel(_by_subject, gains)], 1.9, columns=1),
         Row([Panel(partial(_explained, room=32), added, data=[clearest])], 1.6, columns=1),
@@ -115,12 +129,13 @@ def opening(summary: xr.Dataset) -> Sheet:
 def sheet(summary: xr.Dataset) -> Sheet:
     rows = [
         Row([Panel(_by_count), Panel(_by_subject, width=2)], 2.1),
-        Row([Panel(_explained)], 0.6 + 0.15 * summary.sizes["source"], columns=1),
+        Row([Panel(_explained)], 0.6 + 0.18 * summary.sizes["source"], columns=1),
     ]
     supported = summary["verdict"] == Verdict.SUPPORTED
     paths = {"bias": "Bias"} | ({"stimulus_gain": "Stimulus gain"} if summary.has_stimulus else {})
     for name, label in () if supported else paths.items():
-        rows.append(Row([Panel(partial(_path, name=name, label=label))], 1.4, columns=1))
+        panel = Panel(partial(_path, name=name, label=label), data=[_example(summary)])
+        rows.append(Row([panel], 1.4, columns=1))
     verdicts = table(
         "Each subject's verdict",
         ("Subject", summary["subject"], ""),

@@ -1,15 +1,16 @@
 """The verdict on the states, and what explains the choices besides them."""
 
 import numpy as np
+import pandas as pd
 import xarray as xr
-from scipy.special import stdtr, stdtrit
 
 from statewise.analyses.choice.verdict.wording import RIVAL, answers, limits
 from statewise.analyses.parts import as_summary
-from statewise.choice.cohort.scores import bits_interval, gain_finding
+from statewise.choice.cohort.scores import bits, bits_interval, gain_finding
 from statewise.choice.contest.suspects import STUDY
+from statewise.support.arrays import Array
 from statewise.validation.findings import Finding, SignificanceTest, share_finding
-from statewise.validation.intervals import Samples, critical_value, effective_count, ratio
+from statewise.validation.intervals import Samples, effective_count, p_value
 from statewise.validation.verdict import Verdict
 
 _MOST_POINTS = 3_000  # of a path that is drawn
@@ -26,12 +27,15 @@ _KEPT = [
 ]
 
 
-def _explained(contest: xr.Dataset) -> xr.DataArray:
-    """(estimate, source): what each addition, and the whole rival, gains over the study's GLM."""
+def _explained(contest: xr.Dataset) -> dict[str, xr.DataArray]:
+    """What each addition, and the whole rival, gains over the study's GLM, also by subject."""
     glms = contest["heldout_glm"]
     models = [glms.drop_sel(added=STUDY), contest["heldout_rival"].expand_dims(added=[RIVAL])]
     gains = xr.concat(models, "added") - glms.sel(added=STUDY, drop=True)
-    return bits_interval(gains, contest).rename(added="source")
+    gains = gains.rename(added="source")
+    own = bits(gains, contest, "session_subject").rename(session_subject="subject")
+    own = own.sel(subject=contest["subject"]).transpose("subject", "source")
+    return {"explained": bits_interval(gains, contest), "subject_explained": own}
 
 
 def _by_count(contest: xr.Dataset) -> xr.DataArray:
@@ -41,27 +45,39 @@ def _by_count(contest: xr.Dataset) -> xr.DataArray:
     return bits_interval(best.reset_coords(drop=True) - contest["heldout_rival"], contest)
 
 
-def _example_paths(contest: xr.Dataset) -> xr.Dataset:
-    """The smoothed paths of the subject whose gain is the median, averaged over short runs."""
-    order = np.argsort(contest["subject_gain"].values[:, 0])
-    name = contest["subject"].values[order[(len(order) - 1) // 2]]
-    own, lengths = contest["session_subject"].values == name, contest["n_trials"].values
+def _paths(contest: xr.Dataset) -> xr.Dataset:
+    """Every subject's smoothed paths along `step`, as means over short runs of trials.
+
+    All are kept, so that the figure can show any subject with no new summary.
+    """
+    lengths, names = contest["n_trials"].values, contest["session_name"].values
+    subject = contest.indexes["subject"].get_indexer(contest["session_subject"].values)
+    day = np.cumsum(np.append(False, names[1:] != names[:-1]))  # blocks share their session's name
+    trials = pd.DataFrame({"subject": subject.repeat(lengths), "day": day.repeat(lengths)})
+    own = trials.groupby("subject")["day"]
+    place, width = own.cumcount().to_numpy(), 1 + own.transform("size").to_numpy() // _MOST_POINTS
+    starts = np.flatnonzero(place % width == 0)
+
+    def means(values: Array) -> Array:
+        sums = np.add.reduceat(values, starts, dtype=float)
+        return np.asarray((sums.T / np.diff(starts, append=len(place))).T)
+
     paths = contest[["bias", "stimulus_gain"]].sel(path="smoothed", drop=True)
-    paths = paths.isel(trial=own.repeat(lengths)).rename(trial="step")
-    sessions = contest["session_name"].values[own].repeat(lengths[own])
-    paths["day"] = "step", np.cumsum(np.append(False, sessions[1:] != sessions[:-1]))
-    paths = paths.assign_coords(step=np.arange(1.0, len(sessions) + 1))
-    coarse = paths.coarsen(step=1 + len(sessions) // _MOST_POINTS, boundary="trim")
-    return coarse.reduce(np.mean).assign(example=name)
+    return xr.Dataset(
+        {name: (("step", "choice"), means(paths[name].values)) for name in paths}
+        | {
+            "step_subject": ("step", trials["subject"].to_numpy()[starts]),
+            "day": ("step", (trials["day"] - own.transform("first")).to_numpy()[starts]),
+        },
+        {"step": means(place + 1), "choice": contest["choice"].values},
+    )
 
 
 def _test(measure: str, estimate: xr.DataArray, contest: xr.Dataset) -> SignificanceTest:
     """The t test that agrees with the interval: it has the same error and allowance for skew."""
     samples = Samples.from_subjects(contest["session_subject"])
-    n, (value, low, high) = effective_count(samples.sums(contest["n_responses"])), estimate.values
-    reach, freedom = critical_value(n), max(n - 1, 1)
-    t = abs(value) * ratio(reach, high - value) - (reach - stdtrit(freedom, 0.975))
-    p = float(2 * stdtr(freedom, -np.maximum(t, 0)))
+    value, low, high = estimate.values
+    p = p_value(value, high, effective_count(samples.sums(contest["n_responses"])))
     return SignificanceTest(f"The contest: {measure}", measure, value, p, p, low, high)
 
 
@@ -123,8 +139,8 @@ def _findings(contest: xr.Dataset) -> list[Finding]:
 
 def summarise(contest: xr.Dataset) -> xr.Dataset:
     """`contest` is what `run_contest` returned."""
-    summary = contest[_KEPT].assign(explained=_explained(contest), count_gain=_by_count(contest))
-    summary = summary.assign(_example_paths(contest))
+    summary = contest[_KEPT].assign(_explained(contest)).assign(count_gain=_by_count(contest))
+    summary = summary.assign(_paths(contest))
     summary.attrs = {name: contest.attrs[name] for name in ("has_inputs", "has_stimulus")}
     tests = [_test("states against the best model without them", contest["gain"], contest)]
     if contest.attrs["has_inputs"]:

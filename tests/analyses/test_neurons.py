@@ -14,7 +14,7 @@ from statewise.analyses.joint.neurons.figure import sheet
 from statewise.analyses.joint.neurons.matching import find_session, match_trials
 from statewise.analyses.joint.neurons.settings import Neurons
 from statewise.analyses.joint.neurons.windows import activity_of
-from statewise.pipeline.cli import init
+from statewise.pipeline.init_command import init
 from statewise.pipeline.study import Study as StudyFile
 from statewise.store import load_dataset, save_dataset
 from statewise.validation.association import AdjustedTargets

@@ -11,6 +11,8 @@ import yaml
 import statewise as sw
 from statewise.io.trials.settings import TableSettings
 from statewise.pipeline.cli import main
+from statewise.pipeline.results_folder import ResultsFolder
+from statewise.pipeline.study import Study
 from statewise.spikes.example_recording import simulate_recording
 from statewise.store import save_dataset
 from tests.workflow.studies import TINY, simulated_table
@@ -60,6 +62,17 @@ def test_on_the_training_file_it_gives_the_librarys_posterior(choice_model):
     kept = written.drop(5)
     np.testing.assert_allclose(kept.filter(like="p_state"), choice_model.posterior(trials))
     np.testing.assert_allclose(kept.filter(like="p_choice"), choice_model.predict_proba(trials))
+
+
+def test_the_states_have_the_names_of_the_studys_last_run(choice_model, capsys):
+    first, second = choice_model.state_names_
+    study = Study.parse(TINY | {"figures": {"state_names": {first: second, second: "On"}}})
+    ResultsFolder(".", study, ["old.csv"], []).begin(["model.nc"], [], [], [])
+    assert main(["apply", "model.nc", "old.csv"]) == 0
+    assert "each subject's own fit" in capsys.readouterr().out
+    written, plain = pd.read_csv("old_states.csv"), sw.apply_model("model.nc", "old.csv")["trials"]
+    np.testing.assert_allclose(written[f"p_state_{second}"], plain[f"p_state_{first}"])
+    assert set(written["most_likely_state"].dropna()) == {second, "On"}
 
 
 def test_one_session_of_a_new_subject_is_kept_and_scaled_as_in_the_fit():

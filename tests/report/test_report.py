@@ -155,7 +155,9 @@ def test_unconverged_fits_optima_and_poor_matches_are_reported():
     pooled["start_log_likelihood"][0] = [-110, -100, -110, -110]
     pooled["start_stop"][0] = ["outpaced", "converged", "joined", "joined"]
     searched = with_stages(xr.Dataset(), [Stage.of("σ = 1", own)])
-    section = fits_record(summarise_fits([pooled], [own], [searched, xr.Dataset()]))
+    names = dict.fromkeys(own["state_name"].values.ravel().tolist(), "Mine")
+    section = fits_record(summarise_fits([pooled], [own], [searched, xr.Dataset()]), names)
+    assert section.tables[-1].rows[0][1:3] == ["b", "Mine"]
     assert section.tables[1].rows[-1][:4] == ["Each subject", "σ = 1", "6", "6"]
     assert section.tables[0].rows == [
         ["1", "1", "-100.0", "0.0", "converged"],

@@ -150,5 +150,6 @@ rule record_fits:
         ENVIRONMENT
     params:
         code=code("choice_summaries/record_fits.py"),
+        state_names=verbatim(LOOKS.state_names),
     script:
         "../scripts/choice_summaries/record_fits.py"

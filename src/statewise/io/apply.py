@@ -58,7 +58,7 @@ def apply_model(
         [0.5, 0.5, 0.5]
     """
     opened, stored = (model, {}) if isinstance(model, Estimator) else open_model(model)
-    tables = applied_tables(opened, stored, data, settings or {}, design, same_neurons)
+    tables = applied_tables(opened, stored, data, settings or {}, design, same_neurons, {})
     return {name: table.to_pandas() for name, table in tables.items()}
 
 
@@ -80,14 +80,15 @@ def applied_tables(
     settings: Keys,
     design: Keys | None,
     same_neurons: bool,
+    state_names: Mapping[str, str],
 ) -> dict[str, Any]:
-    """`apply_model`'s tables in Arrow's form, which the writers take."""
+    """`apply_model`'s tables in Arrow's form, with the user's `state_names` by the fit's."""
     type(model).require_fitted(model, "model")
     if isinstance(model, ChoiceGLMHMM):
         if not (table := {**stored.get("table", {}), **dict(settings)}):
             raise InputError(_UNKNOWN.format("the keys of `choice.table` as `settings`"))
         parsed = TableSettings.parse(table, "the table's settings")
-        return {"trials": apply_to_trials(model, data, parsed)}
+        return {"trials": apply_to_trials(model, data, parsed, state_names)}
     if not isinstance(model, SpikeGLMHMM):
         raise InputError(
             f"Only a ChoiceGLMHMM or a SpikeGLMHMM can be applied, not a {type(model).__name__}."
@@ -98,5 +99,5 @@ def applied_tables(
     inherited = [key for key in OF_ONE_SESSION if source.get(key) and key not in settings]
     recording = read_recording(data, {**source, **settings, "download": None, "simulate": None})
     binned = bin_recording(recording, {**stored.get("design", {}), **dict(design or {})})
-    bins, trials = apply_to_spikes(model, binned, inherited, same_neurons)
+    bins, trials = apply_to_spikes(model, binned, inherited, same_neurons, state_names)
     return {"trials": trials, "bins": bins}

@@ -182,3 +182,8 @@ def _sentences(skipped: dict[Path, str]) -> list[str]:
         more = f" and {len(names) - 10:,} more {suffix} files" if len(names) > 10 else ""
         sentences.append(f"Skipped {', '.join(names[:10])}{more}: {reason}")
     return sentences
+
+
+def stem_of(source: str) -> str:
+    """What to name an output after: the stem of a file or a folder, or of a glob's folder."""
+    return Path(re.sub(r"[^/]*[*?\[].*", "", source)).absolute().stem

@@ -1,21 +1,28 @@
 """`statewise apply`: a fitted model's states for new files, written beside the user's rows."""
 
 import logging
-import re
 import sys
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from statewise.choice.model import ChoiceGLMHMM
 from statewise.errors import InputError
 from statewise.io.apply import applied_tables, open_model
+from statewise.io.files import stem_of
 from statewise.io.trials.export import write_csv, write_parquet
+from statewise.pipeline.results_folder import state_names_of
 from statewise.pipeline.run_arguments import read_study
 from statewise.pipeline.study import Study
+from statewise.plots.settings import Looks
 from statewise.spikes.model import SpikeGLMHMM
 
 _WRITERS = {".csv": write_csv, ".parquet": write_parquet}
+_OF_THE_COHORT = (
+    "These come from the model of the whole cohort, which also suits new subjects. A study's\n"
+    "trials.csv uses each subject's own fit, so the two can differ on the same trials."
+)
 
 
 def apply(
@@ -35,14 +42,16 @@ def apply(
         raise InputError(f"{model} is not a model. Name one first, such as results/NAME/model.nc.")
     fitted, stored = open_model(model)
     is_spikes = isinstance(fitted, SpikeGLMHMM)
+    names = state_names_of(model)
+    if isinstance(fitted, ChoiceGLMHMM):
+        Looks(state_names=names).check_states(fitted.state_names_)
     if study:
         stored = _blocks(study, is_spikes)
     settings = dict(map(_change, changes))
     if study and is_spikes:  # naming the study vouches for its tables of trials and events
         settings = {**stored["source"], **settings}
 
-    stem = Path(re.sub(r"[^/]*[*?\[].*", "", files[0])).resolve().stem  # a glob's is its folder's
-    outputs = {"trials": output or Path(f"{stem}_states.csv")}
+    outputs = {"trials": output or Path(f"{stem_of(files[0])}_states.csv")}
     if (write := _WRITERS.get(outputs["trials"].suffix.lower())) is None:
         raise InputError(f"--output must end in .csv or .parquet, and {output} does not.")
     if is_spikes:
@@ -61,12 +70,14 @@ def apply(
     log.addHandler(handler)
     try:
         data = files[0] if len(files) == 1 else files
-        tables = applied_tables(fitted, stored, data, settings, None, same_neurons)
+        tables = applied_tables(fitted, stored, data, settings, None, same_neurons, names)
     finally:
         log.removeHandler(handler)
     for name, path in outputs.items():
         write(tables[name], path)
         print(f"Wrote {path}: {len(tables[name]):,} rows, with their states.")
+    if not is_spikes:
+        print(_OF_THE_COHORT)
 
 
 def _blocks(file: Path, is_spikes: bool) -> dict[str, Any]:

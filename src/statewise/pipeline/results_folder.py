@@ -1,7 +1,7 @@
 """Keeps a results folder true to one study, as that study now stands.
 
-A hidden record in the folder says which data the results came from, and which files the workflow
-made. Any other file is the user's, and is never touched.
+A hidden record in the folder says which data the results came from, what the user calls the states,
+and which files the workflow made. Any other file is the user's, and is never touched.
 """
 
 import hashlib
@@ -181,8 +181,18 @@ class ResultsFolder:
         data = {kind: sorted(fingerprints) for kind, fingerprints in self.data.items()}
         self.folder.mkdir(parents=True, exist_ok=True)
         partial = self.folder / f"{RECORD}.partial"
-        partial.write_text(json.dumps({"data": data, "files": sorted(ours | planned)}, indent=1))
+        record = {"data": data, "files": sorted(ours | planned), "state_names": self._state_names()}
+        partial.write_text(json.dumps(record, indent=1))
         partial.replace(self.folder / RECORD)
+
+    def _state_names(self) -> dict[str, dict[str, str]]:
+        """By the file of each reported model, which a new name must not make the run write anew."""
+        looks, spikes = self.study.figures, self.study.spikes
+        names = {"model.nc": looks.state_names}
+        if spikes:
+            stem = "chosen" if spikes.n_states == "auto" else f"{spikes.n_states}_states"
+            names[f"spikes/fits/{stem}.nc"] = looks.spike_state_names
+        return names
 
     def finish(self) -> None:
         """After a run that succeeded, drop the outdated files that have been made again."""
@@ -195,6 +205,16 @@ class ResultsFolder:
     def _inside(self, files: Iterable[str]) -> set[str]:
         inside = (path for path in map(Path, files) if path.is_relative_to(self.folder))
         return {path.relative_to(self.folder).as_posix() for path in inside}
+
+
+def state_names_of(model: Path) -> dict[str, str]:
+    """The user's names for the states of a model that lies in its study's results folder."""
+    model = model.resolve()
+    for folder in model.parents[:3]:
+        if (folder / RECORD).is_file():
+            names = _read_record(folder).get("state_names", {})
+            return dict(names.get(model.relative_to(folder).as_posix(), {}))
+    return {}
 
 
 def _remove_empty_folders(file: Path, levels: int) -> None:

@@ -5,5 +5,5 @@ from statewise.pipeline.job import running
 with running(snakemake) as job:
     record = summarise_fits(*map(job.load_all, ("pooled", "subjects", "others")))
     job.save(record, "record")
-    fits_record(record).save(job.output.fits)
+    fits_record(record, job.params.state_names).save(job.output.fits)
     exclusions(job.load("task")).save(job.output.exclusions)

@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,7 +27,11 @@ _FEW_SPIKES = 5  # added to both counts, so that a short recording's noise is no
 
 
 def apply_to_spikes(
-    model: SpikeGLMHMM, design: SpikeDesign, inherited: Sequence[str], same_neurons: bool
+    model: SpikeGLMHMM,
+    design: SpikeDesign,
+    inherited: Sequence[str],
+    same_neurons: bool,
+    state_names: Mapping[str, str],
 ) -> tuple[Any, Any]:
     """The tables of `state_tables`. `inherited` keys of the source are the fitted session's."""
     _require_the_models_columns(model, design)
@@ -35,7 +39,7 @@ def apply_to_spikes(
     expected = model.mean_count_ * design.scored.sum()
     log.info("\n".join([repr(design).strip("<>"), *design.notes]))
     if np.allclose(counts, expected, rtol=1e-6, atol=0):  # the very spikes that were fitted
-        return state_tables(design, model)
+        return state_tables(design, model, state_names)
     if inherited:
         raise InputError(
             f"`spikes.source.{inherited[0]}` is that of the session that the model was fitted to, "
@@ -48,7 +52,7 @@ def apply_to_spikes(
             "Neurons are matched by name. The states hold only if each name is the same cell as "
             "in the fit, as when the sessions were sorted together."
         )
-    return state_tables(design, model)
+    return state_tables(design, model, state_names)
 
 
 def _require_the_models_columns(model: SpikeGLMHMM, design: SpikeDesign) -> None:

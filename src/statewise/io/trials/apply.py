@@ -1,6 +1,7 @@
 """A fitted choice model's states and predictions for new sessions."""
 
 import logging
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -21,7 +22,10 @@ log = logging.getLogger("statewise")
 
 
 def apply_to_trials(
-    model: ChoiceGLMHMM, source: TablePaths | pd.DataFrame, settings: TableSettings
+    model: ChoiceGLMHMM,
+    source: TablePaths | pd.DataFrame,
+    settings: TableSettings,
+    state_names: Mapping[str, str],
 ) -> Any:
     """An Arrow table of the rows of `source`, with the columns that a study's trials.csv adds."""
     if model.recipe_ is None:
@@ -40,13 +44,14 @@ def apply_to_trials(
         if count:
             log.warning("%s rows have no states, because %s.", f"{count:,}", reason)
     design = follow_recipe(trials, model.recipe_)
+    names = [state_names.get(name, name) for name in model.state_names_]
     states = xr.Dataset(
         {
             "posterior": (("trial", "state"), model.posterior(design)),
             "viterbi": ("trial", model.viterbi(design)),
             "choice_probability": (("trial", "choice"), model.predict_proba(design)),
         },
-        {"state": model.state_names_, "choice": model.choices_},
+        {"state": names, "choice": model.choices_},
     )
     return results_table(trials, states, rows.table)
 

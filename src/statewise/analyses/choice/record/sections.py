@@ -1,5 +1,7 @@
 """The report's account of what a choice study excluded, and of how its fits went."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 import xarray as xr
 
@@ -131,10 +133,15 @@ def _optimum_columns(optima: pd.DataFrame) -> list[Column]:
     ]
 
 
-def fits_record(record: xr.Dataset) -> Section:
+def fits_record(record: xr.Dataset, state_names: Mapping[str, str] | None = None) -> Section:
+    """`state_names` are the user's, for the reported model."""
     stages, optima, warnings, poor = _frames(record)
     model = record.attrs["reported"]
     reported, others = optima[optima["model"] == model], optima[optima["model"] != model]
+    states = [
+        (state_names or {}).get(state, state) if own == model else state
+        for own, state in zip(poor["model"], poor["state"], strict=True)
+    ]
     caption = (
         f"{stages['fits'].sum() - stages['unconverged'].sum():,} of {stages['fits'].sum():,} "
         "cross-validated fits converged. Each keeps the start with the highest posterior on "
@@ -172,7 +179,7 @@ def fits_record(record: xr.Dataset) -> Section:
             "States that a subject's own data do not show",
             ("Model", poor["model"], ""),
             ("Subject", poor["subject"], ""),
-            ("State", poor["state"], ""),
+            ("State", states, ""),
             ("Resemblance of its own best state, from −1 to 1", poor["resemblance"], ".2f"),
             ("Nats gained with other states", poor["gain"], ".1f"),
             ("Share of its trials", poor["occupancy"], ".3f"),

@@ -89,6 +89,11 @@ def test_a_share_is_never_rounded_to_none_or_all():
     assert list(texts) == ["0.00", "<0.001", "0.003", "0.25", "0.997", ">0.999", "1.00"]
 
 
+def test_a_table_rounds_neither_to_none_nor_to_all():
+    made = table("", ("Rate", [0, 1e-12, 0.003, -0.0004, 0.25, 0.997], ".2f"))
+    assert [cell for (cell,) in made.rows] == ["0.00", "0.00", "0.003", "-0.0004", "0.25", "0.997"]
+
+
 def test_a_table_formats_each_column():
     made = table("Rats", ("Rat", ["{0}", "b"], ""), ("Rate", [1234.56, float("nan")], ",.1f"))
     assert (made.columns, made.rows) == (["Rat", "Rate"], [["{0}", "1,234.6"], ["b", "–"]])

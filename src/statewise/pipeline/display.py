@@ -8,6 +8,7 @@ from tqdm import tqdm
 from statewise.pipeline.stages import Forecast
 
 _QUIET_SECONDS = 300  # the longest that a log goes without a line
+_STALE_SECONDS = 60  # or without one, if its last line names a stage that has passed
 _MOST_REMARKS = 12
 
 
@@ -21,7 +22,7 @@ class Display:
     def __init__(self, screen: TextIO) -> None:
         self._screen, self._began = screen, time.monotonic()
         self._stage, self._last_line = "Planning the run", self._began
-        self._stages_named = {self._stage}
+        self._stages_named = [self._stage]
         self._remarks: set[str] = set()
         self._bar = tqdm(
             desc=self._stage,
@@ -42,11 +43,12 @@ class Display:
         if left is not None and not instead:
             hedge = "or more " if forecast.is_lower_bound() else ""
             text += f" (about {_rounded(left)} {hedge}left)"
+        quiet = _QUIET_SECONDS if self._stage == self._stages_named[-1] else _STALE_SECONDS
         if not self._bar.disable:
             self._bar.n = forecast.share_done()
             self._bar.set_description_str(text)
-        elif self._stage not in self._stages_named or now > self._last_line + _QUIET_SECONDS:
-            self._stages_named.add(self._stage)
+        elif self._stage not in self._stages_named or now > self._last_line + quiet:
+            self._stages_named.append(self._stage)
             self._last_line = now
             self._write(f"{tqdm.format_interval(elapsed)} {text}")
 

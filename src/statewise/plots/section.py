@@ -19,18 +19,31 @@ class Table(BaseModel):
     rows: list[list[str]]
 
 
+def _finer(spec: str) -> str:
+    """The format with one more digit."""
+    return re.sub(r"(?<=\.)\d+", lambda digits: str(int(digits[0]) + 1), spec)
+
+
 def short_of_one(value: float, spec: str) -> str:
     """`value` in the format `spec`, with more digits if it would round up to 1, or to 100%."""
     whole = format(1.0 if value > 0 else -1.0, spec)
     if 1e-9 < 1 - abs(value) < 0.1 and format(value, spec) == whole and "." in spec:
-        return short_of_one(value, re.sub(r"(?<=\.)\d+", lambda n: str(int(n[0]) + 1), spec))
+        return short_of_one(value, _finer(spec))
+    return format(value, spec)
+
+
+def _printed(value: float, spec: str) -> str:
+    """As `short_of_one`, and with up to two more digits if they keep it from rounding to 0."""
+    for digits in (spec, _finer(spec), _finer(_finer(spec))):
+        if re.search("[1-9]", text := short_of_one(value, digits)):
+            return text
     return format(value, spec)
 
 
 def _cell(value: object, spec: str) -> str:
     if not isinstance(value, float):
         return format(value, spec)
-    return "–" if isnan(value) else short_of_one(value, spec)
+    return "–" if isnan(value) else _printed(value, spec)
 
 
 def table(title: str, *columns: Column) -> Table:
@@ -41,8 +54,8 @@ def table(title: str, *columns: Column) -> Table:
 
 
 def with_interval(value: float, low: float, high: float, spec: str = "+.4f") -> str:
-    ends = f" ({short_of_one(low, spec)} to {short_of_one(high, spec)})" if isfinite(low) else ""
-    return short_of_one(value, spec) + ends
+    ends = f" ({_printed(low, spec)} to {_printed(high, spec)})" if isfinite(low) else ""
+    return _printed(value, spec) + ends
 
 
 class Section(BaseModel):

@@ -45,7 +45,7 @@ def _by_state(axes: Axes, one: xr.Dataset) -> None:
     places = categories(axes, (short(name) for name, _ in states), 30)
     for k, (_, colour) in zip(places, states, strict=True):
         own, means = one["sample_by_state"].values[:_MOST_POINTS, k], one["by_state"][..., [k]]
-        axes.plot(k - 0.2 + jitter(len(own)) / 3, own, ".", color=colour, alpha=0.4, mew=0)
+        axes.plot(k - 0.2 + jitter(len(own)) / 3, own, "o", ms=2, color=colour, alpha=0.5, mew=0)
         with_bars(axes, [k], means.sel(scale="standard"), color=colour)
         with_bars(axes, [k + 0.2], means.sel(scale="adjusted"), color=colour, mfc="white")
     axes.set(ylabel=_signal_label(one))

@@ -29,7 +29,9 @@ def _decoders(axes: Axes, one: xr.Dataset) -> None:
     zero_line(axes)
     places = categories(axes, map(short, labels(one["source"])), 24)
     own = one["session_correlation"].values
-    axes.plot(places - 0.2 + jitter(len(own))[:, None] / 2, own, ".", color=GREY, alpha=0.5, mew=0)
+    axes.plot(
+        places - 0.2 + jitter(len(own))[:, None] / 2, own, "o", ms=2, color=GREY, alpha=0.5, mew=0
+    )
     for passes, colour in ((False, "black"), (True, ACCENT)):
         chosen = (one["p_corrected"].values < LEVEL) == passes
         with_bars(axes, places[chosen] + 0.1, one["correlation"][:, chosen], color=colour, ls="")

@@ -54,7 +54,7 @@ def _dwell_times(axes: Axes, summary: xr.Dataset) -> str:
 def _run_lengths(axes: Axes, summary: xr.Dataset) -> str:
     lengths = summary["run_length"].values
     for values, style in by_state(summary["run_survival"]):
-        axes.plot(lengths, values, **style)
+        axes.step(lengths, values, where="pre", **style)
     log_scale(axes, "x")
     axes.set(xlabel="Run length (trials)", xlim=_decades(lengths))
     axes.set(ylabel="Share at least as long", ylim=(0, 1.02))

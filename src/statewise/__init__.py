@@ -1,9 +1,15 @@
 """Find an animal's hidden states, in its choices and in its spikes."""
 
+import gc
+import sys
 from importlib import import_module
 from typing import Any
 
 from statewise.version import __version__
+
+# A workflow job would spend a tenth of its short life searching new objects for garbage.
+if hasattr(sys.modules.get("__main__"), "snakemake"):
+    gc.set_threshold(200_000)
 
 # Imported on first use, so that a job pays only for the libraries that it needs.
 _HOMES = {

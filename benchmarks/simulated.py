@@ -74,9 +74,10 @@ def cohort(subjects, rng, n_sessions=5, n_trials=500) -> tuple[Design, np.ndarra
 def subjects_fits(design: Design, pooled: ChoiceGLMHMM, n_starts: int = 1):
     """Each subject's partially pooled fit, and what its own data say, as in a study."""
     models = fit_subjects(pooled, design, n_starts=1)
-    settings = pooled.unfitted_copy(n_starts=n_starts)
+    for model in models.values():
+        model.set_params(n_starts=n_starts)  # for the fresh search
     own = [
-        own_states(settings, pooled, model, design.subset(design.sessions_of(name)))
+        own_states(pooled, model, design.subset(design.sessions_of(name)))
         for name, model in models.items()
     ]
     return list(models.values()), own

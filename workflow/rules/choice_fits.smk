@@ -116,6 +116,7 @@ rule fit_subjects:
     params:
         code=code("choice_fits/fit_subjects.py"),
         settings=fit_settings(CHOICE.subject_starts) | {"pooling": CHOICE.pooling},
+        judge=is_judged,
     script:
         "../scripts/choice_fits/fit_subjects.py"
 
@@ -142,6 +143,28 @@ for name, aliases in preferred_copies().items():
             candidates=list(aliases.values()),
         script:
             "../scripts/choice_fits/copy_preferred.py"
+
+
+if K == "auto":
+
+    rule judge_preferred:
+        """The subjects' fits at the preferred K, with whether their states are the cohort's."""
+        input:
+            design=design_file(),
+            pooled=pooled_file(),
+            candidates=[subjects_file(k) for k in STATE_GRID],
+        output:
+            subjects_file(),
+        log:
+            f"{OUT}/logs/judge_preferred.log",
+        priority: 40
+        conda:
+            ENVIRONMENT
+        threads: FIT_THREADS
+        params:
+            code=code("choice_fits/judge_preferred.py"),
+        script:
+            "../scripts/choice_fits/judge_preferred.py"
 
 
 if K == "auto" and TRANSITIONS != "fixed":

@@ -58,6 +58,11 @@ def subjects_file(n_states=K, transitions=TRANSITIONS):
     return pooled_file(n_states, transitions).replace(f"{OUT}/pooled/", f"{OUT}/subjects/")
 
 
+def is_judged(wildcards):
+    """Asking whether a subject's states are the cohort's is slow, so only the reported fits do."""
+    return K != "auto" and subjects_file(**wildcards) == subjects_file()
+
+
 def fixed_fits():
     """The fits with fixed transitions that the reported ones are compared with."""
     return [pooled_file(K, "fixed"), subjects_file(K, "fixed")] if HAS_INPUTS else []
@@ -112,10 +117,9 @@ def preferred_copies():
             files[pooled_file(k)] = [[None, tau, pooled_file(k, label)] for tau, label in taus]
         copies["copy_preferred_tau"] = files
     if K == "auto":
-        kinds = (pooled_file, TRANSITIONS), (pooled_file, "fixed"), (subjects_file, TRANSITIONS)
         copies["copy_preferred_states"] = {
-            file("auto", label): [[k, None, file(k, label)] for k in STATE_GRID]
-            for file, label in kinds
+            pooled_file("auto", label): [[k, None, pooled_file(k, label)] for k in STATE_GRID]
+            for label in (TRANSITIONS, "fixed")
         }
     return copies
 

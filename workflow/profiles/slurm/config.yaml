@@ -30,6 +30,7 @@ set-resources:
   fit_subjects: *choice_grid
   fit_preferred_fixed: &choice_fit
     runtime: 3 ** (attempt - 1) * int(20 + input.size_mb / 2)
+  judge_preferred: *choice_fit
   search_priors: *choice_fit
   run_contest:  # each thread holds a fold, with some 70 regressors for each trial
     mem_mb: attempt * int(2000 + 100 * input.size_mb)
@@ -63,6 +64,7 @@ set-threads:
   fit_pooled: 4
   fit_subjects: 4
   fit_preferred_fixed: 4
+  judge_preferred: 4
   search_priors: 4
   run_contest: 4
   check_states: 4

@@ -7,6 +7,7 @@ with running(snakemake) as job:
         *prepare_fit(job),
         job.load("pooled"),
         partial_pooling=job.settings["pooling"] == "partial",
+        judge=job.params.judge,
         progress=job.output[0],
     )
     save_fits(job, fits)

@@ -21,6 +21,7 @@ from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.matching import GOOD_RESEMBLANCE, resemblance
 from statewise.choice.storage import parameter_variables
 from statewise.support.arrays import Floats
+from statewise.support.parallel import thread_map
 
 _FRESH_STARTS = 10
 _RARE = 0.1  # of the median subject's share of trials in a state
@@ -42,16 +43,21 @@ class OwnStates(NamedTuple):
     gain: float
 
 
-def own_states(
-    settings: ChoiceGLMHMM, pooled: ChoiceGLMHMM, fitted: ChoiceGLMHMM, design: Design
-) -> OwnStates:
-    """`fitted` is the study's fit to the one subject of `design`, partially pooled or not."""
+def nearby_fit(pooled: ChoiceGLMHMM, fitted: ChoiceGLMHMM, design: Design) -> ChoiceGLMHMM:
+    """The optimum that `fitted` leads to under the zero-centred prior, with the cohort's states.
+
+    `fitted` is the study's fit to the one subject of `design`, partially pooled or not.
+    """
+    unfitted = fitted.unfitted_copy(n_starts=1, n_jobs=1)
+    return unfitted.fit_quietly(design, around=fitted.parameters_).align(pooled, design.data.X)
+
+
+def own_states(pooled: ChoiceGLMHMM, fitted: ChoiceGLMHMM, design: Design) -> OwnStates:
+    """With the arguments of `nearby_fit`."""
     X, keys = design.data.X, (design.subjects[0], "own")
-    nearby = settings.unfitted_copy(n_starts=1, n_jobs=1).fit_quietly(
-        design, around=fitted.parameters_
-    )
-    fresh = settings.unfitted_copy(n_starts=min(settings.n_starts, _FRESH_STARTS), n_jobs=1)
-    fits = [pooled, fitted, nearby.align(pooled, X)]
+    nearby = nearby_fit(pooled, fitted, design)
+    fresh = fitted.unfitted_copy(n_starts=min(fitted.n_starts, _FRESH_STARTS), n_jobs=1)
+    fits = [pooled, fitted, nearby]
     if pooled.n_states > 1:
         fits.append(fresh.fit_quietly(design, keys=keys).align(pooled, X))
     values = np.array([fit.log_likelihood(design) for fit in fits])
@@ -87,3 +93,19 @@ def judge_states(subjects: Sequence[OwnStates]) -> xr.Dataset:
         own_gain=("subject", gain, {"units": "nats"}),
         well_matched=(dims, ~differs & ~unused),
     )
+
+
+def with_judgement(
+    subject_fits: xr.Dataset, pooled_fits: xr.Dataset, design: Design, n_jobs: int = 1
+) -> xr.Dataset:
+    """The cross-validated `subject_fits` to `design`, with the result of `judge_states`."""
+    pooled = ChoiceGLMHMM.from_dataset(pooled_fits)
+    design = design.as_made_by(pooled.recipe_ or design.recipe)
+    fitted = {
+        name: ChoiceGLMHMM.from_dataset(subject_fits, subject=name) for name in design.subjects
+    }
+
+    def judge_one(name: str) -> OwnStates:
+        return own_states(pooled, fitted[name], design.subset(design.sessions_of(name)))
+
+    return subject_fits.assign(judge_states(thread_map(judge_one, fitted, n_jobs)))

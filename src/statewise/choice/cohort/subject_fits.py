@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from statewise.choice.cohort.folds import Folds, count_predicted, with_scores
-from statewise.choice.cohort.own_states import OwnStates, judge_states, own_states
+from statewise.choice.cohort.own_states import with_judgement
 from statewise.choice.cohort.partial_pooling import learn_subject_priors
 from statewise.choice.covariates.design import Design, require_design
 from statewise.choice.inference.parameters import Prior
@@ -140,12 +140,7 @@ def cross_validate_subjects(
     results = zip(keys, thread_map(fit_one, keys, model.n_jobs, progress), strict=True)
     models = {key: fitted for key, fitted in results if fitted is not None}
     fits = models_dataset(models, {"subject": names, "fold": folds.labels})
-
-    def judge_one(name: str) -> OwnStates:
-        own = design.subset(design.sessions_of(name))
-        return own_states(model, pooled[ALL], models[name, ALL], own)
-
     if judge:
-        fits.update(judge_states(thread_map(judge_one, names, model.n_jobs)))
+        fits = with_judgement(fits, pooled_fits, design, model.n_jobs)
     fits.attrs["pooling"] = "none" if priors[ALL] is None else "partial"
     return with_scores(fits.assign(n_predicted=("session", predicted)), heldout, design, folds)

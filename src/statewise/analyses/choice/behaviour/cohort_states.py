@@ -8,6 +8,7 @@ import xarray as xr
 
 from statewise.analyses.choice.stimulus import stimulus_column
 from statewise.analyses.parts import Unavailable
+from statewise.choice.cohort.own_states import nearby_fit
 from statewise.choice.cohort.trial_states import trial_states
 from statewise.choice.covariates.design import Design
 from statewise.choice.fitting.uncertainty import Uncertainty
@@ -15,6 +16,7 @@ from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import Parameters
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.dwell import expected_moves, log_dwell_function
+from statewise.choice.states.matching import resemblance
 from statewise.choice.states.naming import Traits
 from statewise.choice.states.signs import signs_of_state, without_inputs
 from statewise.choice.storage import parameters_from
@@ -62,14 +64,18 @@ class CohortStates:
         """`states` is what `trial_states` makes of these fits, if it is at hand."""
         model, own = ChoiceGLMHMM.from_dataset(pooled), subjects.sel(fold="all")
         design = design.as_made_by(model.recipe_ or design.recipe)
-        return cls(
-            design,
-            model,
-            [ChoiceGLMHMM.from_dataset(own, subject=name) for name in design.subjects],
-            [parameters_from(own.sel(subject=name), "own_") for name in design.subjects],
-            own["resemblance"].sel(subject=design.subjects).min("state").values,
-            (trial_states(design, own) if states is None else states)["posterior"].values,
-        )
+        models = [ChoiceGLMHMM.from_dataset(own, subject=name) for name in design.subjects]
+        if "resemblance" in own:
+            unshrunk = [parameters_from(own.sel(subject=name), "own_") for name in design.subjects]
+            likeness = own["resemblance"].sel(subject=design.subjects).values
+        else:  # only the reported model's subjects are judged
+            unshrunk, likeness = [], np.empty((len(models), model.n_states))
+            for n, name in enumerate(design.subjects):
+                alone = design.subset(design.sessions_of(name))
+                unshrunk.append(at := nearby_fit(model, models[n], alone).parameters_)
+                likeness[n] = resemblance(at.weights, model.parameters_.weights, alone.data.X)
+        posterior = (trial_states(design, own) if states is None else states)["posterior"].values
+        return cls(design, model, models, unshrunk, likeness.min(axis=1), posterior)
 
     @property
     def names(self) -> list[str]:

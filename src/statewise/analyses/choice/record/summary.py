@@ -49,12 +49,12 @@ def summarise_fits(
 ) -> xr.Dataset:
     """Tables along `stage`, `optimum`, `warning` and `mismatch`, of every cross-validated fit.
 
-    The first of `subjects` is the reported model. `others` are summaries that made fits of their
-    own, and add their stages.
+    The first of `subjects` is the reported model, whose states are judged. `others` are summaries
+    that made fits of their own, and add their stages.
     """
     stages, warnings = [], []
     optima: list[tuple[Any, ...]] = []
-    mismatches: list[tuple[Any, ...]] = []
+    mismatches = list(_mismatches(_model(subjects[0]), subjects[0].sel(fold=ALL)))
     for datasets in (pooled, subjects):
         for model, fits in {_model(fits): fits for fits in datasets}.items():
             stage = Stage.of(model, fits)
@@ -63,8 +63,6 @@ def summarise_fits(
                 warnings.append((stage.scope, model, ", ".join(place), text))
             if datasets is pooled:
                 optima += _optima(model, fits.sel(fold=ALL))
-            else:
-                mismatches += _mismatches(model, fits.sel(fold=ALL))
     record = xr.Dataset(
         table_variables("optimum", _OPTIMUM, optima)
         | table_variables("warning", _WARNING, warnings)

@@ -1,6 +1,7 @@
 """Quick versions of `benchmarks/calibration.py`, on simulated subjects that differ."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ from statewise import (
     fit_pooled,
     read_trials,
 )
+from statewise.choice.cohort.own_states import with_judgement
+from statewise.choice.cohort.subject_fits import join_subjects
 from statewise.choice.cohort.trial_states import heldout_predictions
 from statewise.choice.states.dwell import dwell_times, expected_moves, transition_shares
 
@@ -61,6 +64,16 @@ def test_ordinary_subjects_are_well_matched():
 
 def test_subjects_are_not_herded_to_one_sign_of_an_effect_that_is_not_there():
     assert all(0 < calibration.reward_gap_share(seed) < 1 for seed in range(4))
+
+
+@pytest.mark.parametrize("n_shares", [2, 9])
+def test_sharing_the_subjects_among_jobs_changes_no_result(design, n_shares):
+    few, model = design.subset(np.arange(11)), ChoiceGLMHMM(2, n_starts=2)
+    folds = Folds(few, 2)
+    pooled = fit_pooled(model, few, folds)
+    fit = partial(cross_validate_subjects, model, few, folds, pooled, partial_pooling=True)
+    shares = [fit(judge=False, share=slice(n, None, n_shares)) for n in range(n_shares)]
+    assert with_judgement(join_subjects(shares, few), pooled, few).identical(fit())
 
 
 def test_exported_predictions_are_held_out(design):

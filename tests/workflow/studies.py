@@ -73,7 +73,8 @@ def with_every_stage(**choice):
     )
     table = TINY["choice"]["table"] | {"group": "strain", "response_time": "rt"}
     analyses["covariate_sets"] = {"no stimulus": {"without": "stimulus"}}
-    return tiny(table=table, prior_sds=[1, 4], **analyses, **choice) | {"spikes": SPIKES}
+    spikes = SPIKES | {"held_out": {"first": 3}}
+    return tiny(table=table, prior_sds=[1, 4], **analyses, **choice) | {"spikes": spikes}
 
 
 def simulated_table(ports=("left", "right")):

@@ -9,7 +9,7 @@ import yaml
 
 from tests.workflow.studies import ROOT, Project, snakemake_command, with_every_stage
 
-STUDY = with_every_stage(n_states="auto", tau="auto", taus=[4, 8])
+STUDY = with_every_stage(n_states="auto", tau="auto", taus=[4, 8], jobs=2)
 SLURM = yaml.safe_load((ROOT / "workflow/profiles/slurm/config.yaml").read_text())
 
 

@@ -70,10 +70,11 @@ def test_a_killed_run_on_one_core_ends_in_the_same_numbers(finished, tmp_path):
 
 
 def test_the_defaults_report_the_model_that_cross_validation_prefers(project):
-    project.configure(tiny(n_states=None, tau=None, taus=[4, 8], also_show=[1]))
+    project.configure(tiny(n_states=None, tau=None, taus=[4, 8], also_show=[1], jobs=2))
     project.run("--cores", "2")
     findings = pd.read_csv(project.results / "findings.csv", index_col="finding")["value"]
     assert load(project.results / "model.nc").n_states == 2
     best = project.results / f"pooled/K2_tau-{findings['best_tau']:g}.nc"
     assert (project.results / "pooled/Kauto_tau-auto.nc").read_bytes() == best.read_bytes()
+    assert findings["share_subjects_well_matched"] == 1
     assert "with 1 state" in (project.results / "report.html").read_text()

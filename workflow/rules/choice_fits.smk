@@ -1,5 +1,7 @@
 # From trials to designs, to cross-validated fits of the cohort and of each subject.
 
+SUBJECT_SETTINGS = fit_settings(CHOICE.subject_starts) | {"pooling": CHOICE.pooling}
+
 
 rule compile_choice_kernels:
     output:
@@ -98,10 +100,34 @@ rule run_contest:
         "../scripts/choice_fits/run_contest.py"
 
 
+rule fit_some_subjects:
+    """With `choice.jobs` above 1: a share of the work of fit_subjects, which then only joins them."""
+    input:
+        design=lambda wildcards: design_file(wildcards.transitions),
+        pooled=pooled_file("{n_states}", "{transitions}"),
+    output:
+        SUBJECTS_PART,
+    log:
+        f"{OUT}/logs/subjects_K{{n_states}}_{{transitions}}_{{part}}_of_{{parts}}.log",
+    wildcard_constraints:
+        transitions=r"fixed|driven|tau-[\d.e+]+|tau-auto",
+    priority: lambda wildcards: fit_priority(wildcards, 30)
+    conda:
+        ENVIRONMENT
+    threads: FIT_THREADS
+    params:
+        code=code("choice_fits/fit_subjects.py"),
+        settings=SUBJECT_SETTINGS,
+        judge=False,
+    script:
+        "../scripts/choice_fits/fit_subjects.py"
+
+
 rule fit_subjects:
     input:
         design=lambda wildcards: design_file(wildcards.transitions),
         pooled=pooled_file("{n_states}", "{transitions}"),
+        parts=subjects_parts,
     output:
         subjects_file("{n_states}", "{transitions}"),
     log:
@@ -115,7 +141,7 @@ rule fit_subjects:
     threads: lambda wildcards: max(1, CORES // 2) if wildcards.n_states == str(max(STATE_GRID)) else FIT_THREADS
     params:
         code=code("choice_fits/fit_subjects.py"),
-        settings=fit_settings(CHOICE.subject_starts) | {"pooling": CHOICE.pooling},
+        settings=SUBJECT_SETTINGS,
         judge=is_judged,
     script:
         "../scripts/choice_fits/fit_subjects.py"

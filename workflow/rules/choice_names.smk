@@ -22,6 +22,7 @@ else:
 SELECTION = summary_file("selection")
 CONTEST = f"{OUT}/contest.nc"
 COMPILED = f"{OUT}/designs/kernels_compiled"
+SUBJECTS_PART = f"{OUT}/subjects/parts/K{{n_states}}_{{transitions}}/{{part}}_of_{{parts}}.nc"
 PRIOR_SEARCH = [summary_file("prior_search")] if CHOICE.prior_sds else []
 SCORES = [SELECTION, summary_file("subject_scores"), *PRIOR_SEARCH]
 
@@ -56,6 +57,13 @@ def pooled_file(n_states=K, transitions=TRANSITIONS):
 
 def subjects_file(n_states=K, transitions=TRANSITIONS):
     return pooled_file(n_states, transitions).replace(f"{OUT}/pooled/", f"{OUT}/subjects/")
+
+
+def subjects_parts(wildcards):
+    """The files of the jobs that share the subjects' fits. One state is too quick to share."""
+    if CHOICE.jobs == 1 or wildcards.n_states == "1":
+        return []
+    return expand(SUBJECTS_PART, part=range(1, CHOICE.jobs + 1), parts=CHOICE.jobs, **wildcards)
 
 
 def is_judged(wildcards):

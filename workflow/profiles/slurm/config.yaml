@@ -28,6 +28,7 @@ set-resources:
   fit_pooled: &choice_grid
     runtime: 3 ** (attempt - 1) * int(15 + input.size_mb * int(wildcards.n_states) ** 2 / 100)
   fit_subjects: *choice_grid
+  fit_some_subjects: *choice_grid
   fit_preferred_fixed: &choice_fit
     runtime: 3 ** (attempt - 1) * int(20 + input.size_mb / 2)
   judge_preferred: *choice_fit
@@ -63,6 +64,7 @@ set-resources:
 set-threads:
   fit_pooled: 4
   fit_subjects: 4
+  fit_some_subjects: 4
   fit_preferred_fixed: 4
   judge_preferred: 4
   search_priors: 4

@@ -101,9 +101,8 @@ def with_judgement(
     """The cross-validated `subject_fits` to `design`, with the result of `judge_states`."""
     pooled = ChoiceGLMHMM.from_dataset(pooled_fits)
     design = design.as_made_by(pooled.recipe_ or design.recipe)
-    fitted = {
-        name: ChoiceGLMHMM.from_dataset(subject_fits, subject=name) for name in design.subjects
-    }
+    names = subject_fits["subject"].values.tolist()
+    fitted = {name: ChoiceGLMHMM.from_dataset(subject_fits, subject=name) for name in names}
 
     def judge_one(name: str) -> OwnStates:
         return own_states(pooled, fitted[name], design.subset(design.sessions_of(name)))

@@ -1,6 +1,7 @@
 """Fits to each subject, around the cohort's fit to the same fold."""
 
 import warnings
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -81,6 +82,7 @@ def cross_validate_subjects(
     *,
     partial_pooling: bool,
     judge: bool = True,
+    share: slice = slice(None),
     progress: str | None = None,
 ) -> xr.Dataset:
     """Fit `model`'s settings to each subject and fold, and score the sessions left out.
@@ -93,6 +95,7 @@ def cross_validate_subjects(
         pooled_fits: What `fit_pooled` returned.
         partial_pooling: Centre each subject's prior on its group's mean, and not on 0.
         judge: Also say whether a subject's states are `well_matched` to the cohort's.
+        share: Fit only these of `design.subjects`, each exactly as if all were fitted.
         progress: The name of a progress bar, if one is wanted.
 
     Returns:
@@ -108,7 +111,9 @@ def cross_validate_subjects(
         >>> fits["log_likelihood"].dims
         ('subject', 'fold')
     """
-    names, (heldout, predicted) = design.subjects, np.full((2, len(folds.of_session)), np.nan)
+    if not (names := design.subjects[share]):
+        return xr.Dataset()
+    heldout, predicted = np.full((2, len(folds.of_session)), np.nan)
     pooled = {fold: ChoiceGLMHMM.from_dataset(pooled_fits, fold=fold) for fold in folds.labels}
     design = design.as_made_by(pooled[ALL].recipe_ or design.recipe)
     model = model.unfitted_copy(n_states=pooled[ALL].n_states)
@@ -144,3 +149,12 @@ def cross_validate_subjects(
         fits = with_judgement(fits, pooled_fits, design, model.n_jobs)
     fits.attrs["pooling"] = "none" if priors[ALL] is None else "partial"
     return with_scores(fits.assign(n_predicted=("session", predicted)), heldout, design, folds)
+
+
+def join_subjects(shares: Sequence[xr.Dataset], design: Design) -> xr.Dataset:
+    """What `cross_validate_subjects` gives for all subjects, from its results for `shares`."""
+    parts = [part for part in shares if part]  # there may be more shares than subjects
+    fits = xr.concat(parts, "subject", "minimal", "minimal", "override", join="exact")
+    for name in ("heldout", "n_predicted"):  # NaN in the sessions of the other shares
+        fits[name] = fits[name].copy(data=np.fmax.reduce([part[name].values for part in parts]))
+    return fits.sel(subject=design.subjects)

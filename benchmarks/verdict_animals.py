@@ -110,6 +110,31 @@ def strong_fast_drift(task):
     return lambda: expit(6 * np.exp(log_gain[task.trial]) * task.stimulus + bias[task.trial])
 
 
+def lapses_that_repeat(task):
+    """On one trial in five, drawn afresh, it ignores the stimulus and repeats its last choice."""
+    return lambda: 0.2 * (task.choice > 0) + 0.8 * expit(10 * task.stimulus)
+
+
+def upset_by_errors(task):
+    def p():
+        after_error, usual = 1.5 * task.stimulus + 1.2, 8 * task.stimulus + 0.6 * task.choice
+        return expit(np.where(task.outcome < 0, after_error, usual))
+
+    return p
+
+
+def expects_repeats(task):
+    """After a reward, it expects more of the repeats or alternations that were rewarded lately."""
+    last_win, trend = np.zeros((2, task.size))
+
+    def p():
+        win = task.choice * (task.outcome > 0)
+        trend[:], last_win[:] = 0.75 * trend + win * last_win, win
+        return expit(4 * task.stimulus + 0.7 * trend * win)
+
+    return p
+
+
 def bandit(task):
     task.is_bandit, values = True, np.zeros((2, task.size))
 
@@ -203,6 +228,9 @@ WITHOUT_STATES = [
     lapses_differ_by_day,
     heavy_tailed_drift,
     strong_fast_drift,
+    lapses_that_repeat,
+    upset_by_errors,
+    expects_repeats,
     bandit,
     inferring_bandit,
 ]

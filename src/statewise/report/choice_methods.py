@@ -159,7 +159,8 @@ def _selection(choice: Block, summaries: Summaries) -> Iterator[str]:
     else:
         yield (
             "To test for states, a GLM-HMM was compared on held-out choices with a GLM whose "
-            "weights drift (after Roy et al., 2021). Both had the study's covariates, further "
+            "weights drift (after Roy et al., 2021) and with a mixture of GLMs, of which the "
+            "better counted. All had the study's covariates, further "
             "regressors for history and trends, and fits to each subject. States counted as "
             "supported only if the 95% interval of their gain lay above 0 and the gain was at "
             f"least {SMALLEST_GAIN} bits a trial, which was {'not ' * (not supported)}the case."
@@ -167,7 +168,7 @@ def _selection(choice: Block, summaries: Summaries) -> Iterator[str]:
     if choice["n_states"] != "auto":
         why = "as set in advance"
     elif supported and summaries["verdict"]["best_n_states"] == K:
-        why = "the fewest within one standard error of the best in that test"
+        why = f"the fewest within one standard error, or {SMALLEST_GAIN} bits, of that test's best"
     else:
         why = "the fewest that no other number clearly beat in cross-validation"
     yield f"We report {counted(K, 'state')}, {why}."

@@ -36,7 +36,7 @@ def test_the_verdict_follows_the_gain(contest, tmp_path, gain, opening, best):
     wobble = 1 + 0.01 * np.arange(scores.sizes["session"])
     three = scores["heldout_rival"] + gain * wobble * np.log(2) * scores["n_responses"]
     scores["heldout_switching"].loc[{"n_states": 3}] = three
-    scores["heldout_drifting"][:] = scores["heldout_rival"]
+    scores["heldout_drifting"][:] = scores["heldout_mixture"][:] = scores["heldout_rival"]
     summary = stored_summary(decide(scores), tmp_path)
     found, verdict = {one.name: one for one in findings_in(summary)}, answers_in(summary)[0]
     assert verdict.is_verdict

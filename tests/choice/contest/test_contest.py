@@ -6,9 +6,13 @@ import pytest
 import xarray as xr
 
 from statewise import Folds, InputError, run_contest
-from statewise.choice.contest.decision import chosen_by_the_others, within_one_error
+from statewise.choice.contest.decision import (
+    SMALLEST_GAIN,
+    chosen_by_the_others,
+    first_near_the_best,
+)
 from statewise.choice.contest.one_fold import Fold
-from statewise.choice.contest.suspects import CHOICES, usual_suspects
+from statewise.choice.contest.suspects import CHOICES, _Past, usual_suspects
 from statewise.validation.intervals import Samples
 from tests.choice.contest.cohorts import INPUTS, TABLE, design_of, table_of, three_choices
 
@@ -31,6 +35,12 @@ def test_states_and_their_inputs_are_supported_only_where_they_exist(kind, n_sta
     assert contest["transition_inputs_supported"] == driven
 
 
+@pytest.mark.parametrize("kind", ["lapses_that_repeat", "upset_by_errors", "expects_repeats"])
+def test_states_gain_nothing_from_rules_of_the_last_few_trials(kind):
+    contest = run_contest(design_of(table_of(kind, 4, 4, 800)), [2], folds=2)
+    assert contest["gain"][0] < SMALLEST_GAIN / 2
+
+
 @pytest.mark.parametrize("switches", [False, True])
 def test_one_subject_with_three_choices(switches):
     contest = run_contest(three_choices(switches), [2], folds=3)
@@ -50,6 +60,14 @@ def test_no_suspect_knows_its_own_trial_or_another_session():
     assert np.abs(before.X[151] - after.X[151]).max() > 1
 
 
+def test_streaks_skip_misses_and_end_with_the_session():
+    choices = ["left", "left", None, "left", "right", "right", "right", "right"]
+    table = table_of("power_law", 1, 1, 8).assign(choice=choices, session=[0] * 6 + [1] * 2)
+    past = _Past(design_of(table))
+    assert past.repeats.tolist() == [0, 1, 0, 1, -1, 1, 0, 1]
+    assert past.streaks[past.responded].tolist() == [0, 1, 2, 0, 1, 0, 1]
+
+
 def test_a_suspect_that_the_study_has_is_not_added_again():
     table = table_of("power_law", 1, 2, 200)
     with_it, without = design_of(table), design_of(table, choice_inputs=["stimulus"])
@@ -66,7 +84,7 @@ def test_a_held_out_session_reaches_no_fit():
         Fold(one, regressors, folds.train("1")).score(test, [1, 2], np.random.default_rng(0))
         for one in (design, flipped(design, design.data.rows_of(np.array([last]))))
     ]
-    for before, after in zip(scores[0][:2], scores[1][:2], strict=True):
+    for before, after in zip(scores[0][:3], scores[1][:3], strict=True):
         np.testing.assert_allclose(before[..., :-1], after[..., :-1], rtol=1e-9)
         assert np.nanmin(np.abs(before[..., -1] - after[..., -1])) > 10
 
@@ -82,7 +100,13 @@ def test_the_fewest_states_within_one_error():
     noise = np.array([1.0, -1.0] * 4)
     for lead, expected in ((0.1, 1), (1.0, 2)):
         heldout = np.column_stack([noise - 9, 0 * noise, noise + lead])
-        assert within_one_error(heldout, np.ones(8)) == expected
+        assert first_near_the_best(heldout, np.ones(8)) == expected
+
+
+def test_a_sure_but_tiny_gain_adds_no_state():
+    for bits, expected in ((0.001, 0), (0.003, 1)):
+        heldout = np.tile([0, bits * np.log(2) * 1000], (8, 1))
+        assert first_near_the_best(heldout, np.full(8, 1000)) == expected
 
 
 def test_the_paths_follow_a_bias_and_a_gain_that_change():

@@ -32,16 +32,17 @@ def chosen_by_the_others(heldout: Floats, samples: Samples) -> Floats:
     return np.take_along_axis(heldout, best[None, samples.of_session], axis=0).ravel()
 
 
-def within_one_error(heldout: Floats, sizes: Floats) -> int:
-    """The first model whose score is within one standard error of the best.
+def first_near_the_best(heldout: Floats, sizes: Floats) -> int:
+    """The first model whose score is within one standard error, or `SMALLEST_GAIN`, of the best.
 
     States that are already supported need no second test to be counted, and one would often merge
-    two of them. `heldout` is (sample, model), and `sizes` counts each sample's responses.
+    two of them. But a spare state gains a little from any gap in the model, such as lapses.
+    `heldout` is (sample, model), and `sizes` counts each sample's responses.
     """
     best = heldout[:, [heldout.sum(axis=0).argmax()]]
-    shortfall, _, high = mean_interval(best - heldout, sizes[:, None])
+    shortfall, _, high = mean_interval(best - heldout, sizes[:, None] * math.log(2))
     error = (high - shortfall) / critical_value(effective_count(sizes))
-    return int(np.argmin(shortfall > error))
+    return int(np.argmin(shortfall > np.fmax(error, SMALLEST_GAIN)))
 
 
 def _verdict(interval: Floats) -> str:
@@ -58,7 +59,7 @@ def decide(scores: xr.Dataset) -> xr.Dataset:
     states = xr.DataArray(chosen_by_the_others(every, samples), dims="session")
     # The rival is chosen with hindsight, which can only count against the states.
     one_state = switching.sel(n_states=1, transitions="fixed", drop=True)
-    rivals = np.vstack([scores["heldout_drifting"], one_state])
+    rivals = np.vstack([scores["heldout_drifting"], scores["heldout_mixture"], one_state])
     rival = xr.DataArray(rivals[rivals.sum(axis=1).argmax()], dims="session")
     gain = bits_interval(states - rival, scores)
     supported = _verdict(gain.values) == Verdict.SUPPORTED
@@ -67,7 +68,7 @@ def decide(scores: xr.Dataset) -> xr.Dataset:
     fit = int(totals.max(["n_states", "transitions"]).values.argmax())
     by_count = several.isel(fit=fit, transitions=totals.isel(fit=fit).argmax("transitions"))
     sums, sizes = samples.sums(by_count.T), samples.sums(scores["n_responses"])
-    n_states = int(several["n_states"][within_one_error(sums, sizes)])
+    n_states = int(several["n_states"][first_near_the_best(sums, sizes)])
     fixed, driven = switching.sel(n_states=n_states).isel(fit=fit).values
     input_gain = bits_interval(xr.DataArray(driven - fixed, dims="session"), scores)
 

@@ -1,5 +1,6 @@
 """Every contestant, fitted to one fold's training sessions and scored on the others."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from statewise.support.arrays import Array, Floats, Ints
 
 _SAMPLE = 100_000  # trials, for the cohort's fits. Each subject's fit sees all of its own
 _RUN = 4  # sessions that are sampled together, so that the drift between them shows
+_MOST_MIXED = 3  # GLMs in the mixture: say the task, a guess and a habit
 _NONE = np.empty(0, np.int64)
 
 
@@ -26,6 +28,7 @@ class Scores(NamedTuple):
     """Log-likelihoods in nats, whose last axis is the fold's held-out sessions."""
 
     drifting: Floats  # (the cohort's fit or the subject's, session)
+    mixture: Floats  # the same
     switching: Floats  # (n_states, fixed or driven, the cohort's fit or the subject's, session)
     glms: dict[str, Floats]  # with the study's covariates, and each thing that they may lack
 
@@ -104,8 +107,9 @@ class Fold:
     def score(self, test: Ints, n_states: Sequence[int], rng: np.random.Generator) -> Scores:
         """`n_states` begins with 1. A subject with no training session gets the cohort's fits."""
         drifting, slow = self._score_rival(test)
-        switching = self._score_states(test, slow, n_states, rng)
-        return Scores(drifting[:, test], switching[..., test], self._score_glms(test))
+        switching, mixture = self._score_states(test, slow, n_states, rng)
+        glms = self._score_glms(test)
+        return Scores(drifting[:, test], mixture[:, test], switching[..., test], glms)
 
     def _score_rival(self, test: Ints) -> tuple[Floats, Floats]:
         """The scores of the tested subjects' sessions, and each trial's `slow_drift`."""
@@ -145,7 +149,8 @@ class Fold:
 
     def _score_states(
         self, test: Ints, slow: Floats, n_states: Sequence[int], rng: np.random.Generator
-    ) -> Floats:
+    ) -> tuple[Floats, Floats]:
+        """The scores of the models with states, and of the mixture, for all sessions."""
         terms, data = self.terms, self.terms.data
 
         def with_drift(positions: Ints) -> ChoiceData:
@@ -153,30 +158,41 @@ class Fold:
             return replace(own, X=np.hstack([own.X, slow[data.rows_of(positions)]]))
 
         n_drifts, tested = slow.shape[1], _by_subject(self.everything.subject, test)
-        group = np.append(terms.group, [SLOW_DRIFT] * n_drifts)
-        scores = np.full((len(n_states), 2, 2, len(data.lengths)), np.nan)
+        columns = np.append(terms.group, [SLOW_DRIFT] * n_drifts), terms.changing
         parts = [with_drift(one) for one in (self.sampled, *self.training.values())]
         tests = [with_drift(one) for one in tested.values()]
+
+        def fit(model: Switching, start: Floats, trials: list[Likelihood]) -> tuple[Floats, Floats]:
+            """The cohort's parameters, and the scores (the cohort's fit or its own, session)."""
+            of_cohort, *of_subjects = map(model.likelihood, trials)
+            cohort = climb_cohort(of_cohort, model.space, start, _size(parts[0]))
+            fits = climb_subjects(of_subjects, self.sizes, model.space, cohort)
+            flats = dict(zip(self.training, fits, strict=True))
+            scores = np.full((2, len(data.lengths)), np.nan)
+            for (name, sessions), held_out in zip(tested.items(), tests, strict=True):
+                scores[:, sessions] = [
+                    model.session_log_likelihoods(flat, held_out)
+                    for flat in (cohort.flat, flats.get(name, cohort.flat))
+                ]
+            return cohort.flat, scores
+
+        switching = np.full((len(n_states), 2, 2, len(data.lengths)), np.nan)
         fixed: dict[int, tuple[Switching, Floats]] = {}
         for driven in range(2 if data.U.shape[1] else 1):
-            sample, *own = parts if driven else map(without_inputs, parts)
-            cohort, subjects = Likelihood(sample), [Likelihood(one) for one in own]
+            given = parts if driven else list(map(without_inputs, parts))
+            trials = list(map(Likelihood, given))
             for n in range(driven, len(n_states)):  # one state has no transitions
-                model = Switching(sample, n_states[n], self.n_choices, group, terms.changing)
+                model = Switching(given[0], n_states[n], self.n_choices, *columns)
                 if driven:
                     start = model.start_from(*fixed[n])
                 elif n:
-                    start = model.grow(cohort, *fixed[n - 1], len(terms.curves), rng)
+                    start = model.grow(trials[0], *fixed[n - 1], len(terms.curves), rng)
                 else:
                     start = model.start_at(np.pad(terms.start, ((0, 0), (0, n_drifts))))
-                fit = climb_cohort(model.likelihood(cohort), model.space, start, _size(sample))
-                fixed.setdefault(n, (model, fit.flat))
-                likelihoods = [model.likelihood(one) for one in subjects]
-                fits = climb_subjects(likelihoods, self.sizes, model.space, fit)
-                flats = dict(zip(self.training, fits, strict=True))
-                for (name, sessions), held_out in zip(tested.items(), tests, strict=True):
-                    scores[n, driven][:, sessions] = [
-                        model.session_log_likelihoods(flat, held_out)
-                        for flat in (fit.flat, flats.get(name, fit.flat))
-                    ]
-        return scores
+                flat, switching[n, driven] = fit(model, start, trials)
+                fixed.setdefault(n, (model, flat))
+
+        # The mixture starts from the states, so it finds whatever they found that needs no memory.
+        n = max(1, bisect(n_states, _MOST_MIXED) - 1)
+        mixture = Switching(given[0], n_states[n], self.n_choices, *columns, memory=False)
+        return switching, fit(mixture, mixture.start_from(*fixed[n]), trials)[1]

@@ -4,14 +4,19 @@ import numpy as np
 
 from statewise.choice.contest.climbing import LogLikelihood, Space
 from statewise.choice.contest.terms import Terms, families, prior_sds
-from statewise.choice.drift.fitting import FIRST_TIME_CONSTANTS, prior_around, usual
+from statewise.choice.drift.fitting import (
+    FIRST_TIME_CONSTANTS,
+    prior_around,
+    score_covariance,
+    usual,
+)
 from statewise.choice.drift.inference import Filter, Sessions
 from statewise.choice.drift.parameters import DriftParameters
 from statewise.choice.inference.likelihood import Evaluation
 from statewise.support.arrays import Floats
 
 _WEIGHT_SPREAD, _LOG_SPREAD = 0.05, 0.4  # between subjects, before their trials say otherwise
-_SAMPLES_A_PARAMETER, _MOST_TOGETHER = 4, 16
+_SAMPLES_A_PARAMETER = 4  # for the curvature
 
 
 class Rival:
@@ -42,9 +47,8 @@ class Rival:
         def evaluate(flat: Floats, information: bool) -> Evaluation:
             value = trials.forward(self.parameters(flat)).log_likelihoods().sum()
             scores = trials.scores()
-            return Evaluation(
-                value, scores.sum(axis=0), _curvature(scores) if information else None
-            )
+            curvature = score_covariance(scores, _SAMPLES_A_PARAMETER) if information else None
+            return Evaluation(value, scores.sum(axis=0), curvature)
 
         return evaluate
 
@@ -62,11 +66,3 @@ class Rival:
         X = filtered.sessions.data.X[:, self.terms.changing]
         logits = np.einsum("tcpj,tj->tpc", filtered.predicted_drift()[:, :, 1:], X)
         return np.asarray(logits.reshape(len(X), -1))
-
-
-def _curvature(scores: Floats) -> Floats:
-    """The gradient's covariance. Neighbouring blocks share their drift, so they are summed."""
-    together = np.clip(len(scores) // (_SAMPLES_A_PARAMETER * scores.shape[1]), 1, _MOST_TOGETHER)
-    stretches = np.add.reduceat(scores, np.arange(0, len(scores), together))
-    stretches -= stretches.mean(axis=0)
-    return stretches.T @ stretches

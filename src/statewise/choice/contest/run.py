@@ -31,7 +31,7 @@ def run_contest(
 
     Both sides get the design's covariates, the usual suspects that it lacks, slow and daily drift,
     and a fit to each subject. On one side some weights jump between states, and on the other the
-    same weights glide.
+    same weights glide, or else are drawn afresh on each trial.
 
     Args:
         design: From `build_design`. Its transition inputs, if it has any, are tested too.
@@ -92,12 +92,13 @@ def run_contest(
     def gathered(dims: list[str], parts: Sequence[ArrayLike]) -> tuple[object, ...]:
         return [*dims, "session"], np.concatenate(parts, axis=-1)[..., order], {"units": "nats"}
 
-    drifting, switching, glms = zip(*scores, strict=True)
+    drifting, mixture, switching, glms = zip(*scores, strict=True)
     added = [name for name in glms[0] if all(name in one for one in glms)]
     along = ("path", "trial", "choice")
     contest = xr.Dataset(
         {
             "heldout_drifting": gathered(["fit"], drifting),
+            "heldout_mixture": gathered(["fit"], mixture),
             "heldout_switching": gathered(["n_states", "transitions", "fit"], switching),
             "heldout_glm": gathered(["added"], [[one[name] for name in added] for one in glms]),
             "bias": (along, paths[0], {"units": "logits"}),

@@ -5,6 +5,7 @@ its trial's choice, and starts afresh in each session.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ INPUTS = "direct effects of the transition inputs"
 DRIFT = "lapses, and a bias and a stimulus gain that drift"
 SLOW_DRIFT = "the rival's slow and daily drift"  # which the side with states is given
 
-_MEMORIES = (4, 16, 64)  # trials
+_LAGS, _MEMORIES = 5, (4, 16, 64)  # trials
 # Value learners, whose sum can stand in for one with any rates between theirs.
 _LEARNING_RATES = ((0.1, 0.1), (0.4, 0.4), (0.6, 0.15), (0.15, 0.6))  # after a reward, and none
 _FORGETTING = (0.0, 0.15)
@@ -133,10 +134,25 @@ class _Past:
         return _remember(np.ascontiguousarray(values), self.responded, 1 / memory, self.lengths)
 
     def traces(self, values: Floats) -> list[Floats]:
-        last = self.mean(values, 1)
+        lagged = [self.mean(values, 1)]
         if self.brief:
-            return [last, self.mean(values, 8)]
-        return [last, self.mean(last, 1), *(self.mean(values, n) for n in _MEMORIES)]
+            return [*lagged, self.mean(values, 8)]
+        while len(lagged) < _LAGS:
+            lagged.append(self.mean(lagged[-1], 1))
+        return [*lagged, *(self.mean(values, n) for n in _MEMORIES)]
+
+    @cached_property
+    def repeats(self) -> Floats:
+        """1 where a choice is the same as the last, −1 where it differs, and 0 with no pair."""
+        last = self.mean(self.made + 1, 1)
+        return np.where(self.made + 1 == last, 1.0, -1.0) * (self.responded & (last > 0))
+
+    @cached_property
+    def streaks(self) -> Floats:
+        """How many times in a row each choice has been repeated."""
+        count = np.cumsum(self.repeats > 0)
+        fresh = self.responded & (self.repeats <= 0)
+        return np.asarray(count - np.maximum.accumulate(count * fresh), float)
 
     def values(self, *rates: float) -> list[Floats]:
         """Each choice's learned value against the first's."""
@@ -144,6 +160,16 @@ class _Past:
             _learn(self.made, self.outcome, c, rates, self.lengths) for c in range(self.n_choices)
         )
         return [value - first for value in others]
+
+
+def _sequences(past: _Past, side: Floats) -> Named:
+    """The last choice, times how much the subject has lately been repeating itself."""
+    last, won = past.mean(side, 1), past.outcome > 0
+    yield CHOICES, past.mean(side * np.log1p(past.streaks), 1)
+    yield CHOICES, last * past.mean(past.repeats, 4)
+    # Rats expect more of the repeats or alternations that were rewarded, until an error.
+    rewarded = past.repeats * won * past.mean(1.0 * won, 1)
+    yield REWARDS, past.mean(side * won, 1) * past.mean(rewarded, 4)
 
 
 def _history(past: _Past, stimuli: list[Floats]) -> Named:
@@ -161,6 +187,7 @@ def _history(past: _Past, stimuli: list[Floats]) -> Named:
         for weight, change in _OBSERVERS:
             yield REWARDS, _infer(2 * weight * side * past.outcome, change, past.lengths)
         yield REWARDS, past.mean(side, 1) * past.mean(past.outcome, 4)
+        yield from _sequences(past, side)
         if len(stimuli) == 1:  # a reward teaches more after a hard trial
             yield REWARDS, past.mean(side * past.outcome * np.abs(stimuli[0]), 1)
 
@@ -221,13 +248,14 @@ def usual_suspects(design: Design) -> Regressors:
         named += [(CURVES, hat) for hat in _spline(column, _OTHER_KNOTS)]
     named += _history(past, stimuli[:_MOST_CURVES])
     named += [(TRENDS, clock) for clock in clocks]
+    rates = [past.mean(past.outcome, n) for n in ((1,) if past.brief else (1, 4, 16))]
+    named += [(REWARD_RATE, rate - rate.mean()) for rate in rates]
     named += [(INPUTS, column) for column in U.T]
     X, group = _stack(named, n_kept, n_trials)
 
     follows = [(TRENDS, clocks[0])]
     if not past.brief:
         follows += [(TRENDS, clock) for clock in clocks[1:]]
-        rates = (past.mean(past.outcome, n) for n in (1, 4, 16))
         follows += [(REWARD_RATE, rate - rate.mean()) for rate in rates]
         follows += [(INPUTS, column) for column in U.T[:_MOST_INPUTS]]
 

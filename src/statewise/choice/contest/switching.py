@@ -33,24 +33,38 @@ def without_inputs(data: ChoiceData) -> ChoiceData:
 
 
 class Switching:
-    """Its flat parameters are the chain's, the shared weights, and the states' deviations."""
+    """Its flat parameters are the chain's, the shared weights, and the states' deviations.
+
+    Without `memory`, B has one row for all origins, so that each trial draws its weights afresh.
+    That is a mixture of GLMs: it has lapses of any kind, and no states.
+    """
 
     def __init__(
-        self, data: ChoiceData, n_states: int, n_choices: int, group: Array, changing: Ints
+        self,
+        data: ChoiceData,
+        n_states: int,
+        n_choices: int,
+        group: Array,
+        changing: Ints,
+        *,
+        memory: bool = True,
     ) -> None:
         self.like = like = blank(data, n_states, n_choices)
         self.changing = changing = changing if n_states > 1 else changing[:0]
         K, C, D = like.weights.shape
-        n_chain, n_inputs = K + K * K, like.transition_weights.size
-        self._sizes = [K, K * K, n_inputs, C * D, K * C * len(changing)]
+        self.memory, n_inputs = memory, like.transition_weights.size
+        moves = np.eye(K * K) if memory else np.tile(np.eye(K), (K, 1))
+        self._sizes = [K, moves.shape[1], n_inputs, C * D, K * C * len(changing)]
         shared = np.tile(np.eye(C * D), (K, 1))
         deviations = np.kron(np.eye(K * C), np.eye(D)[:, changing])
-        self._basis = block_diag(np.eye(n_chain + n_inputs), np.hstack([shared, deviations]))
+        weights = np.hstack([shared, deviations])
+        self._basis = block_diag(np.eye(K), moves, np.eye(n_inputs), weights)
 
         kinds = [_CHAIN, _CHAIN, _INPUT, (np.nan, _SHARED_SPREAD), _DEVIATION]
         sd, spread = np.repeat(kinds, self._sizes, axis=0).T.copy()
         mean = np.zeros(len(sd))
-        self._parts(sd)[3][:], self._parts(mean)[1][:] = prior_sds(group), like.baseline
+        self._parts(sd)[3][:] = prior_sds(group)
+        self._parts(mean)[1][:] = like.baseline if memory else 0
         family = np.full(len(sd), "", object)
         self._parts(family)[3][:] = families(group)
         prior, constraint = Prior(mean, sd), Constraint(np.zeros(like.size), self._basis)
@@ -61,7 +75,7 @@ class Switching:
     def _parts(self, flat: Floats) -> list[Floats]:
         """Views of the initial logits, B, V, the shared weights and the deviations."""
         K, C, D = self.like.weights.shape
-        shapes = (K,), (K, K), (K, self._sizes[2] // K), (C, D), (K, C, len(self.changing))
+        shapes = (K,), (-1, K), (K, self._sizes[2] // K), (C, D), (K, C, len(self.changing))
         parts = np.split(flat, np.cumsum(self._sizes)[:-1])
         return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
@@ -89,9 +103,11 @@ class Switching:
         return flat
 
     def start_from(self, other: "Switching", fitted: Floats) -> Floats:
-        """The fit of a model with fewer states or no inputs. New states are average ones."""
-        flat = self.space.prior.mean.copy()
-        for part, given in zip(self._parts(flat), other._parts(fitted), strict=True):
+        """The fit of a model with fewer states, no inputs, or memory. New states are average."""
+        flat, parts = self.space.prior.mean.copy(), other._parts(fitted)
+        if not self.memory:
+            parts[1] = parts[1].mean(axis=0, keepdims=True)
+        for part, given in zip(self._parts(flat), parts, strict=True):
             part[tuple(map(slice, given.shape))] = given
         return flat
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from statewise.choice.contest.suspects import (
     BIAS,
+    CHOICES,
     INPUTS,
     MANY_CHOICES,
     REWARDS,
@@ -74,6 +75,10 @@ def make_terms(regressors: Regressors, data: ChoiceData, glm: Floats, training: 
     added += [(group, one * values) for one in curves + habits for group, values in modulators]
     leading = modulators[:1] + [pair for pair in modulators if pair[0] == INPUTS][:1]
     added += [(group, X[:, n] * values) for n in own[:_MOST_MODULATED] for group, values in leading]
+    # History may count for more, or less, when the stimulus is weak.
+    added += [
+        (CHOICES, habit * np.abs(curve)) for habit, curve in zip(habits, curves, strict=False)
+    ]
     added += [(REWARDS, np.tanh(2 * habit)) for habit in habits if not curves]
 
     group = np.append(regressors.group, [name for name, _ in added])

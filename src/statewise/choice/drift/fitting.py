@@ -73,13 +73,13 @@ class LogPosterior:
         return Evaluation(
             self.filter.log_likelihoods().sum() + log_prior,
             scores.sum(axis=0) + slope,
-            _covariance(scores) + np.diag(self.prior.sd**-2) if information else None,
+            score_covariance(scores) + np.diag(self.prior.sd**-2) if information else None,
         )
 
 
-def _covariance(scores: Floats) -> Floats:
+def score_covariance(scores: Floats, samples_a_parameter: int = 1) -> Floats:
     """Of the gradient. Neighbouring blocks share their drift, so they are summed first."""
-    together = np.clip(len(scores) // scores.shape[1], 1, _MOST_TOGETHER)
+    together = np.clip(len(scores) // (samples_a_parameter * scores.shape[1]), 1, _MOST_TOGETHER)
     stretches = np.add.reduceat(scores, np.arange(0, len(scores), together))
     stretches -= stretches.mean(axis=0)
     return stretches.T @ stretches

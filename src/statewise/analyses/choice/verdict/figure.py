@@ -38,7 +38,8 @@ def _by_count(axes: Axes, summary: xr.Dataset) -> str:
         "The held-out gain of each number of states over the rival, the best model without "
         "states, with its 95% interval. Both sides have the study's covariates, the usual "
         "suspects (the stimulus's shape, history and trends), slow and daily drift, and fits to "
-        "each subject. The same weights jump on one side, and glide on the other."
+        "each subject. The same weights jump on one side. On the other they glide, or are "
+        "drawn afresh on each trial."
     )
 
 

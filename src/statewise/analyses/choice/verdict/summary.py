@@ -6,14 +6,17 @@ import xarray as xr
 
 from statewise.analyses.choice.verdict.wording import RIVAL, answers, limits
 from statewise.analyses.parts import as_summary
-from statewise.choice.cohort.scores import bits, bits_interval, gain_finding
+from statewise.choice.cohort.scores import bits, bits_interval, gain_finding, gain_test
 from statewise.choice.contest.suspects import STUDY
 from statewise.support.arrays import Array
-from statewise.validation.findings import Finding, SignificanceTest, share_finding
-from statewise.validation.intervals import Samples, effective_count, p_value
+from statewise.validation.findings import Finding, share_finding
 from statewise.validation.verdict import Verdict
 
 _MOST_POINTS = 3_000  # of a path that is drawn
+_TESTED = {
+    "gain_over_rival": "The contest: states against the best model without them",
+    "gain_of_transition_inputs": "The contest: input-driven against fixed transitions",
+}
 _KEPT = [
     "verdict",
     "gain",
@@ -71,14 +74,6 @@ def _paths(contest: xr.Dataset) -> xr.Dataset:
         },
         {"step": means(place + 1), "choice": contest["choice"].values},
     )
-
-
-def _test(measure: str, estimate: xr.DataArray, contest: xr.Dataset) -> SignificanceTest:
-    """The t test that agrees with the interval: it has the same error and allowance for skew."""
-    samples = Samples.from_subjects(contest["session_subject"])
-    value, low, high = estimate.values
-    p = p_value(value, high, effective_count(samples.sums(contest["n_responses"])))
-    return SignificanceTest(f"The contest: {measure}", measure, value, p, p, low, high)
 
 
 def _findings(contest: xr.Dataset) -> list[Finding]:
@@ -142,15 +137,12 @@ def summarise(contest: xr.Dataset) -> xr.Dataset:
     summary = contest[_KEPT].assign(_explained(contest)).assign(count_gain=_by_count(contest))
     summary = summary.assign(_paths(contest))
     summary.attrs = {name: contest.attrs[name] for name in ("has_inputs", "has_stimulus")}
-    tests = [_test("states against the best model without them", contest["gain"], contest)]
-    if contest.attrs["has_inputs"]:
-        tests.append(
-            _test("input-driven against fixed transitions", contest["input_gain"], contest)
-        )
+    findings = _findings(contest)
+    tests = [gain_test(_TESTED[one.name], one, contest) for one in findings if one.name in _TESTED]
     return as_summary(
         summary,
         contest.attrs["simulated"],
-        _findings(contest),
+        findings,
         limits(contest),
         answers=answers(summary),
         tests=tests,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import NamedTuple
 
-from statewise.analyses.choice.verdict.wording import INPUTS_QUESTION
+from statewise.analyses.choice.verdict.wording import INPUTS_QUESTION, untested
 from statewise.plots.sheet import draw_sheet
 from statewise.plots.style import mark_simulated, paper_style
 from statewise.report.choice_answers import describe_groups, describe_states, describe_switches
@@ -17,12 +17,6 @@ from statewise.validation.verdict import Verdict
 _PURPOSES = ("conditions", "groups", "neurons", "signals")
 _DESCRIPTION = " What follows about states in the choices is therefore only a description."
 _DOUBTED = " These states are only a description, since {}."
-_UNTESTED = Answer(
-    "Do the choices come from hidden states?",
-    "This study did not test that, since it sets `verdict: false`. Beating a plain GLM is no "
-    "evidence for states, so what follows about them is only a description.",
-    is_verdict=True,
-)
 
 # The module whose `opening` draws each summary. Only the one that is needed is imported.
 _FIGURES = {
@@ -48,7 +42,7 @@ def opening_answers(summaries: Summaries) -> list[Answer]:
         given["groups"] = [describe_groups(summaries)]
     verdicts = [answer for answers in given.values() for answer in answers if answer.is_verdict]
     if "behaviour" in summaries and "verdict" not in summaries:
-        verdicts.insert(0, _UNTESTED)
+        verdicts.insert(0, untested("It sets `verdict: false`."))
     supported = choice_states_supported(summaries)
     why = "this study did not test them" if supported is None else "they are not supported"
     if supported is False and summaries["behaviour"].sizes["state"] > 1:

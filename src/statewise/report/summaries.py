@@ -19,7 +19,7 @@ def load_summaries(files: Iterable[PathLike], looks: Looks) -> Summaries:
 
 
 def choice_states_supported(summaries: Summaries) -> bool | None:
-    """None if the study did not ask."""
-    if "verdict" not in summaries:
+    """None if the study did not test them."""
+    if "verdict" not in summaries.get("verdict", ()):
         return None
     return bool(summaries["verdict"]["verdict"] == Verdict.SUPPORTED)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xarray as xr
 
 from statewise import run_contest
 from statewise.analyses.choice.verdict.figure import sheet
@@ -9,6 +10,7 @@ from statewise.choice.contest.suspects import STUDY
 from statewise.plots.relabel import as_shown
 from statewise.plots.settings import Looks
 from statewise.plots.sheet import draw_sheet
+from statewise.report.summaries import choice_states_supported
 from statewise.store import load_dataset, save_dataset
 from statewise.validation.findings import answers_in, findings_in, notes_in
 from tests.choice.contest.cohorts import TABLE, design_of, table_of
@@ -77,3 +79,11 @@ def test_it_says_what_it_ran_without(tmp_path):
     for words in ("no stimulus", "no outcomes", "blocks", "these subjects alone"):
         assert words in " ".join(notes_in(summary))
     assert len(draw_sheet(sheet(summary))[0].axes) == 4
+
+
+def test_a_contest_that_was_too_large_gives_its_reason_and_no_verdict(tmp_path):
+    summary = stored_summary(xr.Dataset(attrs={"why_not_run": "Why.", "simulated": 0}), tmp_path)
+    assert answers_in(summary)[0].text.startswith("This study did not test that. Why.")
+    assert not findings_in(summary)
+    assert choice_states_supported({"verdict": summary}) is None
+    assert draw_sheet(sheet(summary))[1].notes == ["Why."]

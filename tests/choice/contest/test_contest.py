@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 from statewise import Folds, InputError, run_contest
+from statewise.choice.contest import run
 from statewise.choice.contest.decision import (
     SMALLEST_GAIN,
     chosen_by_the_others,
@@ -160,6 +161,17 @@ def test_it_runs_with_what_there_is():
         assert contest["bias"].notnull().all(), name
         has_stimulus = name not in ("no stimulus", "only a bias")
         assert contest["stimulus_gain"].notnull().all() == has_stimulus, name
+
+
+def test_a_large_contest_tries_fewer_states_or_says_that_it_cannot_run(monkeypatch):
+    design = design_of(table_of("plain_states", 2, 2, 150))
+    n_weights = len(usual_suspects(design).group)
+    monkeypatch.setattr(run, "_MOST_WEIGHTS", 2 * n_weights)
+    for asked in ([2, 3], [4]):
+        assert run_contest(design, asked, 2)["n_states"].values.tolist() == [1, 2]
+    monkeypatch.setattr(run, "_MOST_WEIGHTS", n_weights)
+    with pytest.raises(run.ContestTooLarge, match="too many choices or covariates"):
+        run_contest(design, [2], 2)
 
 
 def test_threads_change_nothing():

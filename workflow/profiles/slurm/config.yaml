@@ -33,7 +33,7 @@ set-resources:
     runtime: 3 ** (attempt - 1) * int(20 + input.size_mb / 2)
   judge_preferred: *choice_fit
   search_priors: *choice_fit
-  run_contest:  # each thread holds a fold, with some 70 regressors for each trial
+  run_contest:  # each thread holds a fold, with some 80 regressors for each trial
     mem_mb: attempt * int(2000 + 100 * input.size_mb)
     runtime: 3 ** (attempt - 1) * int(20 + input.size_mb / 2)
   check_states: *choice_fit

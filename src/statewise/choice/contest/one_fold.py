@@ -119,6 +119,7 @@ class Fold:
         likelihoods = [rival.likelihood(self._sessions(own)) for own in self.training.values()]
         fits = climb_subjects(likelihoods, self.sizes, rival.space, cohort)
         flats = dict(zip(self.training, fits, strict=True))
+        del likelihoods  # they hold a copy of the training trials
 
         scores = np.full((2, len(subject)), np.nan)
         slow = np.zeros((len(data.y), 2 * (self.n_choices - 1)))

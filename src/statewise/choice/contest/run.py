@@ -1,5 +1,6 @@
 """The contest, as users meet it."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,12 +12,29 @@ from statewise.choice.contest.decision import decide
 from statewise.choice.contest.one_fold import Fold, Scores
 from statewise.choice.contest.suspects import usual_suspects
 from statewise.choice.covariates.design import Design, require_design
-from statewise.choice.limits import MAX_PARAMETERS
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.errors import InputError
 from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded, thread_map
 from statewise.validation.folds import ALL
+
+_MOST_WEIGHTS = 3_000  # of all states together. The time grows as the cube of their number
+_MOST_VALUES = 90_000_000  # of regressors, in all the folds that run at once: about 3 GB
+
+
+class ContestTooLarge(InputError):
+    """Even two states have too many weights. A study goes on without its verdict."""
+
+
+def _affordable(counts: list[int], n_weights: int) -> list[int]:
+    """Those of `counts` that can be fitted with `n_weights` in each state, or else 1 and 2."""
+    if 2 * n_weights > _MOST_WEIGHTS:
+        raise ContestTooLarge(
+            f"There are too many choices or covariates for the contest: two states would have "
+            f"{2 * n_weights:,} weights, and the limit is {_MOST_WEIGHTS:,}."
+        )
+    fewer = [count for count in counts if count * n_weights <= _MOST_WEIGHTS]
+    return fewer if len(fewer) > 1 else [1, 2]
 
 
 def run_contest(
@@ -35,10 +53,12 @@ def run_contest(
 
     Args:
         design: From `build_design`. Its transition inputs, if it has any, are tested too.
-        n_states: The numbers of states to try. If none is above 1, two states are tried.
+        n_states: The numbers of states to try. If none is above 1, two states are tried. Any
+            that would have over 3,000 weights are left out.
         folds: How many. With fewer sessions, contiguous blocks take their place: see `Folds`.
         seed: Fixes the folds and the initialisations.
-        n_jobs: Threads, which do not change the result; −1 uses every core.
+        n_jobs: Threads, which do not change the result; −1 uses every core. Large designs get
+            fewer, to save memory.
 
     Returns:
         `verdict`: "supported", "rival wins" or "cannot tell". `gain` (estimate,): the states' gain
@@ -66,16 +86,12 @@ def run_contest(
         ChoiceGLMHMM(count, seed=seed, n_jobs=n_jobs).check_settings()
     if not isinstance(folds, int | np.integer):
         raise InputError(f"folds must be a whole number, not {folds!r}.")
-    counts = [1, *(sorted(set(tried) - {1}) or [2])]
+    asked = [1, *(sorted(set(tried) - {1}) or [2])]
     split = Folds(design, folds, seed)
     regressors = usual_suspects(design)
-    if (
-        size := counts[-1] * (len(design.recipe.choices) - 1) * len(regressors.group)
-    ) > MAX_PARAMETERS:
-        raise InputError(
-            f"With {counts[-1]} states the contest has over {size:,} weights; the limit is "
-            f"{MAX_PARAMETERS:,}. Try fewer states or, in a study, set `choice.verdict: false`."
-        )
+    counts = _affordable(asked, (len(design.recipe.choices) - 1) * len(regressors.group))
+    cores = (os.cpu_count() or 1) if n_jobs == -1 else n_jobs
+    n_jobs = min(cores, max(_MOST_VALUES // regressors.X.size, 1))
 
     def fit(label: str) -> Scores | tuple[Floats, Floats]:
         seen = split.seen_by(design, label)
@@ -117,6 +133,7 @@ def run_contest(
             "has_stimulus": int(regressors.stimulus.any()),
             "has_outcome": int(not np.isnan(design.outcome).all()),
             "has_inputs": int(design.data.U.shape[1] > 0),
+            "most_states_asked": asked[-1],
             "in_blocks": int(len(order) > len(design.session)),
             "tau": design.recipe.tau or np.nan,
         },

@@ -50,7 +50,7 @@ def _models(summaries: Summaries) -> Iterator[_Scored]:
     if checks := summaries.get("checks"):
         lapse = checks["heldout"].sel(model="Lapse")
         yield _Model("Lapse model", "cohort"), lapse, checks["lapse_n_predicted"]
-    if verdict := summaries.get("verdict"):
+    if "verdict" in (verdict := summaries.get("verdict", xr.Dataset())):
         for side, name in {"states": "with states", "rival": "without states"}.items():
             heldout = verdict[f"heldout_{side}"]
             yield _Model(f"The verdict's best model {name}"), heldout, heldout * nan

@@ -50,7 +50,8 @@ class HiddenSeries:
         require_design(design)
         names, paths = _states(design, models) if models is not None else ([], [])
         n_states = len(names)
-        if contest is not None and not (names and contest["verdict"].item() == Verdict.SUPPORTED):
+        # A study whose contest was too large to run stores an empty one.
+        if contest and not (names and contest["verdict"].item() == Verdict.SUPPORTED):
             for name, path in _weights(design, contest):
                 names, paths = [*names, name], [*paths, path]
         smoothed, causal = np.stack(paths, -1) if paths else np.empty((2, len(design.data.y), 0))

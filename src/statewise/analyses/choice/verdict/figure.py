@@ -19,6 +19,7 @@ _LOOKS = {
     Verdict.CANNOT_TELL: ("Cannot tell", GREY),
     Verdict.RIVAL_WINS: ("A model without states does better", STATE_COLOURS[1]),
 }
+_TITLE = "Are there states in the choices?"
 _GAIN = "Gain over the rival (bits/trial)"
 _MOST_BARS = 60  # subjects; with more, their intervals would hide them
 _DESCRIPTION = (
@@ -128,6 +129,8 @@ def opening(summary: xr.Dataset) -> Sheet:
 
 
 def sheet(summary: xr.Dataset) -> Sheet:
+    if "verdict" not in summary:
+        return Sheet(_TITLE, summary)
     rows = [
         Row([Panel(_by_count), Panel(_by_subject, width=2)], 2.1),
         Row([Panel(_explained)], 0.6 + 0.18 * summary.sizes["source"], columns=1),
@@ -144,7 +147,7 @@ def sheet(summary: xr.Dataset) -> Sheet:
         (_GAIN, [with_interval(*one) for one in summary["subject_gain"].values], ""),
     )
     return Sheet(
-        "Are there states in the choices?",
+        _TITLE,
         summary,
         rows,
         [marks.key_line(*looks, lw=0, marker="o") for looks in _LOOKS.values()],

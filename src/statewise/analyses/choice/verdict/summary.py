@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from statewise.analyses.choice.verdict.wording import RIVAL, answers, limits
+from statewise.analyses.choice.verdict.wording import RIVAL, answers, limits, untested
 from statewise.analyses.parts import as_summary
 from statewise.choice.cohort.scores import bits, bits_interval, gain_finding, gain_test
 from statewise.choice.contest.suspects import STUDY
@@ -133,7 +133,10 @@ def _findings(contest: xr.Dataset) -> list[Finding]:
 
 
 def summarise(contest: xr.Dataset) -> xr.Dataset:
-    """`contest` is what `run_contest` returned."""
+    """`contest` is what `run_contest` returned, or else says why it was not run."""
+    if reason := contest.attrs.get("why_not_run"):
+        simulated = contest.attrs["simulated"]
+        return as_summary(xr.Dataset(), simulated, notes=[reason], answers=[untested(reason)])
     summary = contest[_KEPT].assign(_explained(contest)).assign(count_gain=_by_count(contest))
     summary = summary.assign(_paths(contest))
     summary.attrs = {name: contest.attrs[name] for name in ("has_inputs", "has_stimulus")}

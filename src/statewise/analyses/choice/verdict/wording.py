@@ -9,6 +9,7 @@ from statewise.validation.intervals import Samples
 from statewise.validation.verdict import Verdict
 
 RIVAL = "the best model without states"
+_QUESTION = "Do the choices come from hidden states?"
 INPUTS_QUESTION = "Do the transition inputs drive the switches?"
 _MOST_NAMED = 3
 
@@ -77,9 +78,17 @@ def _inputs(summary: xr.Dataset) -> str:
     return f"That is not supported. Beyond their direct effects on the choice, they gain {gain}."
 
 
+def untested(reason: str) -> Answer:
+    text = (
+        f"This study did not test that. {reason} Beating a plain GLM is no evidence for states, so "
+        "what follows about them is only a description."
+    )
+    return Answer(_QUESTION, text, is_verdict=True)
+
+
 def answers(summary: xr.Dataset) -> list[Answer]:
     text = _cohort(summary) + _subjects(summary)
-    found = [Answer("Do the choices come from hidden states?", text, is_verdict=True)]
+    found = [Answer(_QUESTION, text, is_verdict=True)]
     if summary["verdict"] != Verdict.SUPPORTED:
         found.append(Answer("What explains the choices, if not states?", _explanation(summary)))
     if summary.attrs["has_inputs"]:
@@ -99,6 +108,8 @@ def limits(contest: xr.Dataset) -> list[str]:
         )
     if (n_choices := contest.sizes["choice"] + 1) > 2:
         notes.append(f"There are {n_choices} choices, and each has its own history and drift.")
+    if (most := contest["n_states"].max().item()) < about["most_states_asked"]:
+        notes.append(f"The contest tried at most {most} states, since more have too many weights.")
     if about["in_blocks"]:
         notes.append(
             "There are fewer sessions than folds, so contiguous blocks of trials took the place "

@@ -10,12 +10,13 @@ import yaml
 
 import statewise as sw
 from benchmarks.signals import N_TRIALS, Study, slow
-from statewise.analyses.joint.neurons.figure import sheet
+from statewise.analyses.joint.neurons.figure import opening, sheet
 from statewise.analyses.joint.neurons.matching import find_session, match_trials
 from statewise.analyses.joint.neurons.settings import Neurons
 from statewise.analyses.joint.neurons.windows import activity_of
 from statewise.pipeline.init_command import init
 from statewise.pipeline.study import Study as StudyFile
+from statewise.plots.sheet import draw_sheet
 from statewise.store import load_dataset, save_dataset
 from statewise.validation.association import AdjustedTargets
 from statewise.validation.decoding import held_out_predictions
@@ -70,6 +71,7 @@ def test_the_region_that_follows_the_state_is_found_and_the_other_is_not(study, 
     panels, section = drawn(sheet(summary))
     assert shows(panels["a"], summary["session_correlation"][:, 1, 0])
     assert section.tables[1].rows[0][3] == "A"
+    assert shows(draw_sheet(opening(summary))[0].axes[0], summary["session_correlation"][:, 1, 0])
 
 
 def test_a_decoder_never_sees_the_targets_that_it_predicts():

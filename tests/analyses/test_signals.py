@@ -11,11 +11,12 @@ import yaml
 import statewise as sw
 from benchmarks.signals import TIME, Study, recent, slow
 from statewise.analyses.choice.signals.columns import read_signals
-from statewise.analyses.choice.signals.figure import sheet
+from statewise.analyses.choice.signals.figure import opening, sheet
 from statewise.analyses.choice.signals.settings import Signals
 from statewise.io.trials.draft.study import draft_choice_study
 from statewise.pipeline.study import Study as StudyFile
 from statewise.plots.sheet import draw_sheet
+from statewise.report.opening import summary_to_draw
 from statewise.store import load_dataset, save_dataset
 from statewise.validation.association import AdjustedTargets, Estimate, Evidence, standardised
 from statewise.validation.findings import answers_in, notes_in, significance_tests_in
@@ -65,6 +66,9 @@ def test_a_slope_and_a_u_shape_are_found_and_mere_company_is_not(study, tmp_path
     panels, section = drawn(sheet(summary))
     assert shows(panels["d"], summary["curve"].sel(signal="pupil", series=engaged)[0])
     assert len(section.tables[0].rows) == 8
+    assert summary_to_draw({"signals": summary}) == "signals"
+    first = draw_sheet(opening(summary))[0].axes[0].collections[1].get_offsets()[0, 0]
+    assert first == summary["correlation"].isel(estimate=0, **summary["p"].argmin(...))
 
 
 def test_the_mean_by_state_is_the_posterior_weighted_mean(study):

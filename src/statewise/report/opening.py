@@ -22,6 +22,8 @@ _DOUBTED = " These states are only a description, since {}."
 _FIGURES = {
     "conditions": "statewise.analyses.choice.conditions.figure",
     "groups": "statewise.analyses.choice.groups.figure",
+    "neurons": "statewise.analyses.joint.neurons.figure",
+    "signals": "statewise.analyses.choice.signals.figure",
     "verdict": "statewise.analyses.choice.verdict.figure",
     "behaviour": "statewise.analyses.choice.behaviour.figures.figure_2",
     "spike_recordings": "statewise.analyses.spikes.across.figure",
@@ -69,6 +71,9 @@ def summary_to_draw(summaries: Summaries) -> str | None:
         return "conditions"
     if "mean" in summaries.get("groups", ()):
         return "groups"
+    for name in ("neurons", "signals"):
+        if "correlation" in (summary := summaries.get(name, {})) and summary["p"].count():
+            return name
     if "behaviour" in summaries:
         return "verdict" if choice_states_supported(summaries) is False else "behaviour"
     if "spike_verdict" in summaries:

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from statewise.plots.marks import (
     ACCENT,
+    GREY,
     axis_label,
     categories,
     jitter,
@@ -18,10 +19,11 @@ from statewise.plots.marks import (
     zero_line,
 )
 from statewise.plots.section import Table, table, with_interval
-from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
+from statewise.validation.significance import LEVEL
 
 _TITLE = "Do the signals follow the states?"
-_MOST_POINTS = 100
+_MOST_POINTS, _MOST_TESTS = 100, 8
 _LEVELS = (
     "in sevenths of a session's trials ranked by the signal, with the sessions' means made equal"
 )
@@ -118,6 +120,35 @@ def signal_rows(summary: xr.Dataset) -> list[Row]:
 
 def signal_tables(summary: xr.Dataset, what: str) -> list[Table]:
     return [_tests(summary, what), *([_means(summary, what)] if summary.sizes["state"] else [])]
+
+
+def _clearest_tests(axes: Axes, summary: xr.Dataset) -> str:
+    tests = summary[["correlation", "p", "p_corrected"]].stack(test=["signal", "tested", "shape"])
+    n_tests = int(tests["p"].count())
+    tests = tests.isel(
+        test=np.argsort(tests["p"].values, kind="stable")[: min(n_tests, _MOST_TESTS)]
+    )
+    (value, low, high), places = tests["correlation"].values, np.arange(tests.sizes["test"])
+    colours = np.where(tests["p_corrected"] < LEVEL, ACCENT, "black").tolist()
+    axes.axvline(0, color=GREY, lw=0.5)
+    axes.hlines(places, low, high, colors=colours, lw=0.8)
+    axes.scatter(value, places, 9, colours)
+    names = [
+        f"{axis_label(signal)} ({shape})\n{short(tested)}"
+        for signal, tested, shape in tests["test"].values
+    ]
+    axes.set_yticks(places, names)
+    axes.locator_params("x", nbins=5)
+    axes.set(xlabel="Partial correlation", ylim=(len(places) - 0.5, -0.5))
+    return (
+        f"The {len(places)} clearest of the {n_tests} tests of a signal against a state or a "
+        "drifting weight, with 95% intervals. Those in purple pass the correction for all of them."
+    )
+
+
+def opening(summary: xr.Dataset) -> Sheet:
+    height = 0.6 + 0.3 * min(int(summary["p"].count()), _MOST_TESTS)
+    return opening_sheet(summary, [Row([Panel(_clearest_tests)], height, columns=1)])
 
 
 def sheet(summary: xr.Dataset) -> Sheet:

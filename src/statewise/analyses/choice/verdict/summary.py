@@ -54,7 +54,7 @@ def _paths(contest: xr.Dataset) -> xr.Dataset:
     All are kept, so that the figure can show any subject with no new summary.
     """
     lengths, names = contest["n_trials"].values, contest["session_name"].values
-    subject = contest.indexes["subject"].get_indexer(contest["session_subject"].values)
+    subject = pd.factorize(contest["session_subject"].values)[0]  # in the order of `subject`
     day = np.cumsum(np.append(False, names[1:] != names[:-1]))  # blocks share their session's name
     trials = pd.DataFrame({"subject": subject.repeat(lengths), "day": day.repeat(lengths)})
     own = trials.groupby("subject")["day"]

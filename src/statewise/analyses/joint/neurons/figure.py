@@ -18,7 +18,7 @@ from statewise.plots.marks import (
     zero_line,
 )
 from statewise.plots.section import Table, table, with_interval
-from statewise.plots.sheet import Panel, Row, Sheet
+from statewise.plots.sheet import Panel, Row, Sheet, opening_sheet
 from statewise.validation.significance import LEVEL
 
 _TITLE = "Do the neurons tell the behavioural state?"
@@ -74,6 +74,17 @@ def _unit_table(summary: xr.Dataset) -> Table:
         ("Partial r", best["unit_correlation"], "+.2f"),
         ("False discovery rate", best["unit_q"], ".2g"),
     )
+
+
+def opening(summary: xr.Dataset) -> Sheet:
+    """The decoders of the three states or weights that have the clearest one."""
+    order = np.argsort(summary["p"].fillna(1).min("source").values, kind="stable")
+    caption = (
+        "How well the neurons predict each state or drifting weight on held-out trials. Dots are "
+        "sessions, bars are 95% intervals, and those in purple pass the correction."
+    )
+    panel = Panel(_decoders, caption, data=[summary.isel(tested=n) for n in sorted(order[:3])])
+    return opening_sheet(summary, [Row([panel], 1.3, columns=1, shared=True)])
 
 
 def sheet(summary: xr.Dataset) -> Sheet:

@@ -144,7 +144,7 @@ def summarise(
     )
     answers = [
         Answer(QUESTION, wording.verdict_text(verdict, gain, over, kept), is_verdict=True),
-        Answer("Which recordings is that based on?", wording.coverage_text(everything, kept)),
+        Answer("Which recordings were analysed?", wording.coverage_text(everything, kept)),
     ]
     simulated = any(one.attrs.get("simulated") for one in overviews.values())
     warnings = [*wording.warnings_about(everything), *notes]

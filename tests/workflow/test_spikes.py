@@ -42,6 +42,7 @@ def test_the_study_runs_from_its_download_to_its_figures(tmp_path, pytestconfig)
             "1",
             "--until",
             "spike_figures",
+            "spike_states_tables",
         ]
         environment = os.environ | {"no_proxy": "127.0.0.1"}
         done = subprocess.run(command, capture_output=True, text=True, env=environment)

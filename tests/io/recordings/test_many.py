@@ -190,7 +190,7 @@ def test_init_drafts_from_the_fullest_session_or_from_the_table_of_all_trials():
         (["data/*"], "data/*"),
         (["data/a", "data/all_trials.csv", "data/b"], ["data/a", "data/b"]),
     ):
-        study = Study.parse(drafted(*words))
+        study = Study.parse(drafted(*words, "--model", "spikes"))
         assert study.recordings == named
         assert [event.name for event in study.spikes.design.events] == ["cue"]
     assert drafted("data", "--model", "choice")["trials"] == "data/all_trials.csv"

@@ -5,6 +5,8 @@ choice then marks the stretches in which it does, and slow learning with fast fo
 out. Rates of 0.4 and 0.2 can come out as 0.15 and 0.7.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
@@ -32,6 +34,15 @@ _FLAT = 0.1  # nats a logit: a slope at which the rates have arrived
 _MAX_STEPS, _LIMIT = 40, 8.0
 
 
+class _Point(NamedTuple):
+    """The profile at one set of rates."""
+
+    parameters: Parameters  # the best
+    value: float
+    slope: Floats  # (rate,)
+    sessions: Floats  # (session,): log-likelihoods
+
+
 class RateProfile:
     """The log posterior of the rates' logits, with all other parameters at their best.
 
@@ -54,8 +65,7 @@ class RateProfile:
         data = self.at(logits).data
         return data.session_sums(inference(parameters, data).log_evidence())
 
-    def _refit(self, logits: Floats) -> tuple[Parameters, float, Floats, Floats]:
-        """The best parameters, the profile and its slope, and each session's log-likelihood."""
+    def _refit(self, logits: Floats) -> _Point:
         data = self.at(logits).data
         objective = LogPosterior(data, self.parameters, self.prior)
         end = maximise(objective, self.parameters.flat(), _TOLERANCE, _MAX_PASSES)
@@ -65,7 +75,8 @@ class RateProfile:
         nudged = [self._by_session(one, best) for one in logits + _NUDGE * np.eye(len(logits))]
         pull = (logits - RATE_MEAN) / RATE_SD**2
         slope = (np.array(nudged) - sessions).sum(axis=1) / _NUDGE - pull
-        return best, end.at_end.value - float(pull @ (logits - RATE_MEAN)) / 2, slope, sessions
+        value = end.at_end.value - float(pull @ (logits - RATE_MEAN)) / 2
+        return _Point(best, value, slope, sessions)
 
     def climb(self) -> "RateProfile":
         """Move `logits` and `parameters` to the nearest optimum."""
@@ -85,12 +96,11 @@ class RateProfile:
 
     def intervals(self) -> Floats:
         """(estimate, rate), from the profile's curvature and each session's slope along it."""
-        steps = _STEP * np.eye(len(self.names))
-        up, down = ([self._refit(self.logits + sign * one) for one in steps] for sign in (1, -1))
-        slopes, gradients = (
-            np.array([a[n] - b[n] for a, b in zip(up, down, strict=True)]) / (2 * _STEP)
-            for n in (2, 3)
-        )
-        curvatures, axes = np.linalg.eigh(-(slopes + slopes.T) / 2)
+        slopes, gradients = [], []
+        for step in _STEP * np.eye(len(self.names)):
+            up, down = self._refit(self.logits + step), self._refit(self.logits - step)
+            slopes.append((up.slope - down.slope) / (2 * _STEP))
+            gradients.append((up.sessions - down.sessions) / (2 * _STEP))
+        curvatures, axes = np.linalg.eigh(-(np.array(slopes) + np.transpose(slopes)) / 2)
         covariance = axes / np.maximum(curvatures, RATE_SD**-2) @ axes.T
-        return rate_intervals(self.design, self.logits, covariance, gradients.T)
+        return rate_intervals(self.design, self.logits, covariance, np.transpose(gradients))

@@ -129,7 +129,8 @@ class RatePosterior:
         nearby = [
             self(flat + step, information=False).gradient for step in _STEP * np.eye(len(flat))
         ]
-        covariance = np.linalg.inv((gradient - np.array(nearby)) / _STEP)[self.n_weights :]
+        curvature = (gradient - np.array(nearby)) / _STEP
+        covariance = np.asarray(np.linalg.inv(curvature)[self.n_weights :], float)
         return rate_intervals(self.design, flat[self.n_weights :], covariance, gradients)
 
 

@@ -134,7 +134,7 @@ def _answer(rates: Mapping[str, Finding], over: Mapping[str, Finding], summary: 
     if (K := summary.attrs["n_states"]) > 1:
         plain = ", ".join(
             format(value, ".1f" if is_span(name) else ".2f")
-            for name, value in summary["one_state_rates"].to_series().items()
+            for name, value in zip(rates, summary["one_state_rates"].values, strict=True)
         )
         text += f" That allows for the {K} fitted states; with one state they are {plain}."
     return (

@@ -66,6 +66,14 @@ def test_a_recording_s_stored_settings_read_it_again_without_what_it_lacks():
     assert len(reading.lacking) == 2
 
 
+def test_tables_are_found_in_any_letter_case():
+    folder = session("data/a")
+    (folder / "spikes.csv").rename(folder / "SPIKES.CSV")
+    (folder / "trials.csv").rename(folder / "trials.CSV")
+    ((design, _),) = designs("data")
+    assert design.trials["cue"].tolist() == TRIALS["cue"].tolist()
+
+
 def test_a_folder_or_a_glob_gives_its_sessions_and_adding_one_renames_none():
     for name in ("A/day2", "A/day10", "B/day2"):
         session(f"data/{name}")

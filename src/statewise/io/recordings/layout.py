@@ -13,6 +13,13 @@ from statewise.io.nwb import has_spikes, open_nwb
 from statewise.io.recordings import alf_layout
 from statewise.io.recordings.settings import RecordingSource
 
+
+def _table_patterns(name: str) -> list[str]:
+    """Globs for a table with this name, in any letter case, since Windows ignores it."""
+    plain = [name + suffix for suffix in KINDS]  # messages show the first
+    return [plain[0], *("".join(f"[{c}{c.upper()}]" for c in file) for file in plain)]
+
+
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 TABLES = ("trials", "events", "positions")
@@ -30,7 +37,7 @@ _FOLDERS = {
         "cells": ["*_CellType.dat"],
         "path": ["*_Pos.dat"],
     },
-    "tables": {"spikes": [f"[Ss]pikes{suffix}" for suffix in KINDS]},
+    "tables": {"spikes": _table_patterns("spikes")},
 }
 _OPTIONAL = ("params", "cells", "path")
 PROBE = re.compile(r"(?i)(probe|imec|shank|tetrode|array|headstage)[\W_]?\d*[a-z]?")
@@ -160,8 +167,7 @@ def _named(key: str, given: str) -> Path:
 
 def tables_called(name: str, folders: list[Path]) -> list[Path]:
     """The tables in `folders` with this name, such as trials.csv or Trials.xlsx."""
-    patterns = [f"[{name[0].upper()}{name[0]}]{name[1:]}{suffix}" for suffix in KINDS]
-    return [file for folder in folders if (file := _find(folder, patterns))]
+    return [file for folder in folders if (file := _find(folder, _table_patterns(name)))]
 
 
 def _unit_tables(

@@ -142,6 +142,7 @@ def test_exclusions_are_counted_by_reason():
     section = exclusions(summarise_task(trials))
     assert section.tables[0].rows == [["short", "2", "3", "1,035"]]
     assert "no trial left: z." in section.caption
+    assert "no response" not in section.caption
 
 
 def test_unconverged_fits_optima_and_poor_matches_are_reported():
@@ -151,7 +152,7 @@ def test_unconverged_fits_optima_and_poor_matches_are_reported():
     hurried = ChoiceGLMHMM(n_starts=1, max_passes=1)
     own = cross_validate_subjects(hurried, design, folds, pooled, partial_pooling=False)
     own["well_matched"][:] = [[True, True], [True, False]]
-    pooled["start_optimum"][0] = [1, 0, 1, 1]
+    pooled["start_optimum"][0] = [3, 0, 3, 3]
     pooled["start_log_likelihood"][0] = [-110, -100, -110, -110]
     pooled["start_stop"][0] = ["outpaced", "converged", "joined", "joined"]
     searched = with_stages(xr.Dataset(), [Stage.of("σ = 1", own)])

@@ -14,7 +14,7 @@ _LABELS = {
     # The verdict on the choices
     "states_supported": "Are states supported?",
     "gain_over_rival": "Gain over the best model without states",
-    "best_n_states": "Number of states that are supported",
+    "best_n_states": "Best number of states (1 if they are not supported)",
     "best_n_states_is_largest": "Is that the most that were tried?",
     "share_subjects_with_states": "Share of subjects with states",
     "best_model_heldout_bits": "Held-out score of the best model",

@@ -56,7 +56,7 @@ def clearest(summary: xr.Dataset, compared: str, what: str = "differences") -> T
     differences = zip(rows["difference"].values, rows["difference_margin"].values, strict=True)
     intervals = [with_interval(d, d - margin, d + margin, "+.3g") for d, margin in differences]
     return table(
-        f"The {len(pairs)} clearest of {n_tests} {what}; the summary's file has them all",
+        f"The {len(pairs)} clearest of {n_tests} {what}; tables/tests.csv has every test",
         ("Quantity", rows["quantity"], ""),
         ("State", rows["state_name"], ""),
         (compared, [f"{second} − {first}" for second, first in names], ""),

@@ -40,13 +40,13 @@ def exclusions(task: xr.Dataset) -> Section:
     )
     caption = (
         f"Kept: {task['n_trials'].sum().item():,} trials; {task.sizes['session']:,} sessions; "
-        f"{len(kept):,} subjects. {task.attrs['n_no_response']:,} of those trials have no "
-        "response: "
+        f"{len(kept):,} subjects. "
     )
-    if miss := task.attrs.get("miss"):
-        caption += f"they are fitted and scored as the choice “{miss}”. "
-    else:
-        caption += "they keep their place in the sequence, and are neither fitted nor scored. "
+    if n_missed := task.attrs["n_no_response"]:
+        fate = "keep their place in the sequence, and are neither fitted nor scored"
+        if miss := task.attrs.get("miss"):
+            fate = f"are fitted and scored as the choice “{miss}”"
+        caption += f"{n_missed:,} of those trials have no response: they {fate}. "
     if n_forced := task.attrs.get("n_forced"):
         caption += (
             f"{n_forced:,} forced trials count as history, but are neither fitted nor scored. "
@@ -146,7 +146,8 @@ def fits_record(record: xr.Dataset, state_names: Mapping[str, str] | None = None
         f"{stages['fits'].sum() - stages['unconverged'].sum():,} of {stages['fits'].sum():,} "
         "cross-validated fits converged. Each keeps the start with the highest posterior on "
         "its training data. An optimum that was “outpaced” was given up once it could not "
-        "catch the best, so its log-likelihood is short of its summit."
+        "catch the best, so its log-likelihood is short of its summit. One marked “joined” "
+        "was first found by a retry."
     )
     if poor.empty:
         caption += " No subject's own data contradict the cohort's states."

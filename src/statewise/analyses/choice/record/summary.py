@@ -30,10 +30,10 @@ def _model(fits: xr.Dataset) -> str:
 def _optima(model: str, fit: xr.Dataset) -> Iterator[tuple[Any, ...]]:
     """A row for each optimum that the starts of one pooled fit reached, from the best."""
     ranks, values = fit["start_optimum"].values, fit["start_log_likelihood"].values
-    for rank in np.unique(ranks):
+    for place, rank in enumerate(np.unique(ranks), 1):  # ranks skip optima that only retries found
         starts = np.flatnonzero(ranks == rank)
         stops = set(fit["start_stop"].values[starts]) - {"joined"}
-        yield model, rank + 1, len(starts), values[starts[0]], ", ".join(sorted(stops))
+        yield model, place, len(starts), values[starts[0]], ", ".join(sorted(stops)) or "joined"
 
 
 def _mismatches(model: str, fits: xr.Dataset) -> Iterator[tuple[Any, ...]]:

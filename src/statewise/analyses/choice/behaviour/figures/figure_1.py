@@ -19,6 +19,7 @@ def _session_lengths(axes: Axes, task: xr.Dataset) -> str:
     axes.plot(x, task["n_trials"], "o", color=GREY, ms=2 if len(x) > 200 else 3, mew=0, alpha=0.8)
     marks.categories(axes, (short(name, 16) for name in places), room=90)
     axes.set(ylabel="Trials in a session", ylim=(0, 1.05 * task["n_trials"].max().item()))
+    axes.set_xlabel("Subject")
     return f"The length of each of the {task.sizes['session']:,} sessions, by subject."
 
 

@@ -30,7 +30,8 @@ def _occupancy(axes: Axes, summary: xr.Dataset) -> str:
         axes.bar(x, value, 0.72 / K, alpha=0.45, **style)
         own = summary["sample_occupancy"].values[..., k]
         spread, size = marks.jitter(len(own))[:, None] / K, 2.2 if len(own) <= 100 else 0.8
-        axes.plot((x + spread).ravel(), own.ravel(), "o", color=style["color"], ms=size, mew=0)
+        dots = {"color": style["color"], "ms": size, "mew": 0, "clip_on": False}  # whole at 0
+        axes.plot((x + spread).ravel(), own.ravel(), "o", **dots)
         axes.vlines(x, low, high, color="k", lw=0.9, zorder=3)
     axes.set_ylabel("Share of trials")
     return (

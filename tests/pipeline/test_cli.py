@@ -61,6 +61,8 @@ def test_init_tells_a_recording_from_trials(shared, tmp_path):
         (["run", "t.csv"], "", "t.csv is not a study file"),
         (["run", "bad.yaml"], "", "bad.yaml is not a study file"),
         (["run", "bad.yaml"], "a: 1\nb: [", "not valid YAML"),
+        (["run", "bad.yaml"], "a:\n\tb: 1", "line 2:\n    \tb: 1\n    ^\nIndent with spaces"),
+        (["apply", ".", "t.csv"], "", "such as results/NAME/model.nc"),
         (["run", "bad.yaml"], "choice:\n  folds: 2\n  folds: 3\n", "'folds' is set twice"),
     ],
 )

@@ -142,7 +142,8 @@ def test_exclusions_are_counted_by_reason():
     section = exclusions(summarise_task(trials))
     assert section.tables[0].rows == [["short", "2", "3", "1,035"]]
     assert "no trial left: z." in section.caption
-    assert "no response" not in section.caption
+    answered = summarise_task(trials).assign_attrs(n_no_response=0)
+    assert "no response" in section.caption and "no response" not in exclusions(answered).caption
 
 
 def test_unconverged_fits_optima_and_poor_matches_are_reported():

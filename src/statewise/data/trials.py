@@ -124,8 +124,9 @@ class Trials:
         return self.table[np.repeat(self.sessions.index.isin(found), self.lengths)]
 
     def __repr__(self) -> str:
+        counts = {"subject": self.sessions["subject"].nunique(), "session": len(self.sessions)}
+        sizes = (f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
         return (
             f"<{'Simulated trials' if self.simulated else 'Trials'}: "
-            f"{self.sessions['subject'].nunique()} subjects, {len(self.sessions):,} sessions, "
-            f"{len(self.choice):,} trials; choices {', '.join(self.choices)}>"
+            f"{', '.join(sizes)}, {len(self.choice):,} trials; choices {', '.join(self.choices)}>"
         )

@@ -35,11 +35,11 @@ def apply(
     same_neurons: bool,
 ) -> None:
     """The arguments are the command's."""
+    if model.is_dir() or model.suffix.lower() in (*_WRITERS, ".yaml", ".yml"):
+        raise InputError(f"{model} is not a model. Name one first, such as results/NAME/model.nc.")
     for file in filter(None, (model, study)):
         if not file.is_file():
             raise InputError(f"There is no file {file}.")
-    if model.suffix.lower() in (*_WRITERS, ".yaml", ".yml"):
-        raise InputError(f"{model} is not a model. Name one first, such as results/NAME/model.nc.")
     fitted, stored = open_model(model)
     is_spikes = isinstance(fitted, SpikeGLMHMM)
     names = state_names_of(model)

@@ -28,6 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             from statewise.pipeline.init_command import init
 
             init(**vars(options))
+    except BrokenPipeError:  # as after `| head`, whose reader has seen enough
+        return 141
     except (InputError, OSError) as error:
         print(f"statewise: {error}", file=sys.stderr)
         return 1

@@ -102,6 +102,11 @@ def read_study(study: Path) -> Any:
     if study.suffix.lower() in (*_YAML, ".json"):
         try:
             config = yaml.load(as_utf8(study.read_bytes()), _StrictLoader)
+        except yaml.MarkedYAMLError as error:
+            mark = error.problem_mark or error.context_mark
+            shown = f", at line {mark.line + 1}:\n{mark.get_snippet()}" if mark else "."
+            advice = "\nIndent with spaces, not tabs." * ("'\\t'" in str(error.problem))
+            raise InputError(f"{study} is not valid YAML: {error.problem}{shown}{advice}") from None
         except yaml.YAMLError as error:
             raise InputError(f"{study} is not valid YAML: {error}") from None
     if not isinstance(config, dict):

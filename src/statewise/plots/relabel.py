@@ -29,7 +29,7 @@ _PHRASES |= {"units_of_weights", "units_of_transition_weights"}
 _LISTS = {"answers", "notes", "warnings"}  # of sentences, as JSON
 
 # In a sentence, a word such as "bias" or "stimulus" is a covariate's name only after one of these.
-_CUES = r"(?<=eight of )|(?<=\d of )|(?<=eight: )|(?<=“)"
+_CUES = r"(?<=eight of )|(?<=\d of )|(?<=eight: )|(?<= r between )|(?<=“)"
 
 
 def _any_of(names: Mapping[str, str]) -> str:

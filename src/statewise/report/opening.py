@@ -72,7 +72,7 @@ def summary_to_draw(summaries: Summaries) -> str | None:
     if "mean" in summaries.get("groups", ()):
         return "groups"
     for name in ("neurons", "signals"):
-        if "correlation" in (summary := summaries.get(name, {})) and summary["p"].count():
+        if "correlation" in summaries.get(name, ()) and summaries[name]["p"].count():
             return name
     if "behaviour" in summaries:
         return "verdict" if choice_states_supported(summaries) is False else "behaviour"

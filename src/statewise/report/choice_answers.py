@@ -64,7 +64,7 @@ def _choices_in(state: xr.Dataset) -> str:
     ]
     if not effects:
         return f"{text}. These data show no clear effect of a covariate on it."
-    return f"{text}. Its choices depend most on {listed(effects[:_MOST_WEIGHTS])}."
+    return f"{text}. Bias aside, it relies most on {listed(effects[:_MOST_WEIGHTS])}."
 
 
 def describe_states(summaries: Summaries) -> Answer:

@@ -164,11 +164,11 @@ class _Past:
 
 def _sequences(past: _Past, side: Floats) -> Named:
     """The last choice, times how much the subject has lately been repeating itself."""
-    last, won = past.mean(side, 1), past.outcome > 0
+    last, won = past.mean(side, 1), (past.outcome > 0).astype(np.float64)
     yield CHOICES, past.mean(side * np.log1p(past.streaks), 1)
     yield CHOICES, last * past.mean(past.repeats, 4)
     # Rats expect more of the repeats or alternations that were rewarded, until an error.
-    rewarded = past.repeats * won * past.mean(1.0 * won, 1)
+    rewarded = past.repeats * won * past.mean(won, 1)
     yield REWARDS, past.mean(side * won, 1) * past.mean(rewarded, 4)
 
 

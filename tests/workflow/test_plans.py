@@ -98,7 +98,7 @@ def test_names_colours_the_example_and_formats_rerun_only_what_shows_them(record
     project.configure(STUDY | {"figures": looks})
     shown = recorded[1].writing("figures", "report.html", "tables", "trials.csv", "spike_bins.csv")
     assert rules(shown) >= {"draw_choice_models", "spike_figures", "export_trials"}
-    added = {"check_data_names", "check_state_names", "summarise_example"}
+    added = {"check_data_names", "check_state_names", "summarise_example", "record_fits"}
     assert project.plan().keys() == shown | added
 
 

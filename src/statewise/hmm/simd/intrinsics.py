@@ -25,22 +25,45 @@ def load_from(_: Any, array: Any, first: Any) -> Any:
     return lanes(array, types.intp), generate
 
 
+def _part(builder: Any, vector: Any, first: int, size: int) -> Any:
+    lanes = ir.VectorType(ir.IntType(32), size)(list(range(first, first + size)))
+    return builder.shuffle_vector(vector, vector, lanes)
+
+
+def _folded_product(builder: Any, pair: Any, size: int, result: Any = None) -> Any:
+    """`result` plus each run of `size` lanes of the product of a `pair` of vectors."""
+    for first in range(0, pair[0].type.count, size):
+        term = builder.fmul(*(_part(builder, x, first, size) for x in pair), flags=("contract",))
+        result = term if result is None else builder.fadd(result, term, flags=("contract",))
+    return result
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_halves(_: Any, sums: Any, row: Any, a: Any, b: Any) -> Any:
+    """Add both halves of a · b into row `row` of `sums` (row, half the lanes).
+
+    It is faster than `add_product` but keeps the lanes' precision, so it suits terms that cancel.
+    """
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        half = ir.VectorType(a.vector.element, a.width // 2)
+        data = context.make_array(sums)(context, builder, values[0]).data
+        place = builder.gep(builder.bitcast(data, half.as_pointer()), [values[1]])
+        before = builder.load(place, typ=half, align=4)
+        builder.store(_folded_product(builder, values[2:], half.count, before), place, 4)
+
+    return types.none(sums, types.intp, a, b), generate
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def add_product(_: Any, sums: Any, row: Any, a: Any, b: Any) -> Any:
     """Add the lanes of a · b into row `row` of the float64 `sums` (row, FOLDED)."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        def part(vector: Any, first: int, size: int) -> Any:
-            lanes = ir.VectorType(ir.IntType(32), size)(list(range(first, first + size)))
-            return builder.shuffle_vector(vector, vector, lanes)
-
-        result, size = None, 256 // a.bits
-        for first in range(0, a.width, size):
-            term = builder.fmul(*(part(x, first, size) for x in values[2:]), flags=("contract",))
-            result = term if result is None else builder.fadd(result, term, flags=("contract",))
+        result = _folded_product(builder, values[2:], 256 // a.bits)
         narrow = ir.VectorType(ir.DoubleType(), FOLDED)
         if a.bits == 32:
-            result = builder.fadd(part(result, 0, FOLDED), part(result, FOLDED, FOLDED))
+            result = builder.fadd(*(_part(builder, result, at, FOLDED) for at in (0, FOLDED)))
             result = builder.fpext(result, narrow)
         data = context.make_array(sums)(context, builder, values[0]).data
         place = builder.gep(builder.bitcast(data, narrow.as_pointer()), [values[1]])

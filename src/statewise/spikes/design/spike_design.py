@@ -174,6 +174,11 @@ class SpikeDesign:
         training = replace(self, scored=self.clear_of(held_out[self.trial_of_bin]))
         return training.take(~held_out), self.take(held_out)
 
+    def without_regressors(self) -> Self:
+        """With the intercept alone."""
+        none = {"events": self.events[:, :0], "scalars": self.scalars[:, :0]}
+        return replace(self, **none, kernels=(), scalar_names=(), history=False)
+
     def shuffled(self, rng: np.random.Generator) -> Self:
         """With each trial's scored bins permuted, the same way for all neurons."""
         rows, trial = self.spike_rows[self.scored], self.trial_of_bin[self.scored]

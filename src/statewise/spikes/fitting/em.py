@@ -24,6 +24,7 @@ _WINDOW = 3  # iterations over which the stopping rule averages the gain
 # What states share settles sooner than the rest, so it is refitted only in these iterations, in
 # every tenth, and before stopping.
 _EARLY_REFITS = (1, 3, 6)
+_ROUNDING = 2e-7  # nats a spike: more than single precision can get wrong in the objective
 
 
 class Parameters(NamedTuple):
@@ -62,6 +63,7 @@ class _Point(NamedTuple):
     parameters: Parameters
     expected: Expectations
     objective: float
+    rough: bool  # whether it was scored in single precision
 
 
 def infer(glms: NeuronGLMs, parameters: Parameters) -> Inference:
@@ -91,8 +93,9 @@ def run_em(
 ) -> Run:
     """EM from `start`. `newton` swaps in the unguarded solver, which may fail.
 
-    Two short cuts are kept only while they raise the exact objective: Nesterov's momentum on
-    EM's updates, and M-steps in single precision.
+    Two short cuts are kept only while they raise the objective: Nesterov's momentum on EM's
+    updates, and rough M-steps. The objective itself is in single precision only while its changes
+    are far above rounding, and never at the end.
     """
     design, prior = glms.design, Prior(glms, penalty, len(start.initial), fitting.state_penalty)
     n_spikes, drift = glms.totals.sum(), glms.drift_columns
@@ -101,19 +104,43 @@ def run_em(
     solver = TrustRegion(glms, len(start.initial), penalty, hold_drift=shares_drift)
     solver.set_ridge(prior.ridge)
 
-    def e_step(parameters: Parameters) -> _Point:
-        expected = infer(solver.glms, parameters).expectations()
+    def e_step(parameters: Parameters, rough: bool = False) -> _Point:
+        expected = infer(solver.glms.rough if rough else solver.glms, parameters).expectations()
         objective = expected.log_likelihood - prior(parameters.weights)
-        return _Point(parameters, expected, objective)
+        return _Point(parameters, expected, objective, rough)
+
+    point = e_step(start)
+    trace = [(point.expected.log_likelihood, point.objective, np.nan, 0.0)]
+    # One state begins near its end, where the changes are small.
+    rough_scores = not (fitting.full_m_step or newton) and len(start.initial) > 1
+
+    def is_sane(point: _Point) -> bool:
+        """Or else single precision might overflow."""
+        return bool(point.objective > -1000 * n_spikes)
+
+    def score_exactly() -> None:
+        """From the current point on."""
+        nonlocal point, rough_scores
+        rough_scores = False
+        if point.rough:
+            point = e_step(point.parameters)
+            trace[-1] = point.expected.log_likelihood, point.objective, *trace[-1][2:]
+
+    def candidate(parameters: Parameters) -> _Point:
+        """Scored well enough to tell whether it beats the current point."""
+        new = e_step(parameters, rough_scores and is_sane(point))
+        if new.rough and not abs(new.objective - point.objective) > _ROUNDING * n_spikes:
+            score_exactly()
+            return e_step(parameters)
+        return new
 
     def m_step(point: _Point, rough: bool) -> Parameters:
         posterior, weights = point.expected.smoothed, point.parameters.weights
         if newton:
             weights = plain_newton(solver.glms, posterior, weights, prior)
         else:
-            sane = point.objective > -1000 * n_spikes  # or else single precision might overflow
             solver.centre = prior.centre(weights)
-            solver.begin(posterior, weights, rough=rough and sane)
+            solver.begin(posterior, weights, rough=rough and is_sane(point))
             weights = solver.minimise(1e-6, one_step=not fitting.full_m_step)
         return Parameters.from_rows(weights, chain_counts(point.expected, design.lengths))
 
@@ -126,7 +153,7 @@ def run_em(
             weights = refit_drift(given, posterior, weights, prior.ridge, hessians)
         dispersions = refit_dispersions(given, posterior, weights, 1).dispersions
         solver.glms = exact.with_dispersions(dispersions)
-        refitted = e_step(point.parameters._replace(weights=weights))
+        refitted = e_step(point.parameters._replace(weights=weights), point.rough)
         if rough and not refitted.objective >= point.objective:
             solver.glms = exact
             return refit_shared(point, rough=False)
@@ -137,8 +164,7 @@ def run_em(
         gain = point.objective - trace[-_WINDOW][1] if len(trace) >= _WINDOW else np.inf
         return bool(abs(gain) < _WINDOW * fitting.tolerance * n_spikes)
 
-    point, update, reason = e_step(start), start, OUT_OF_ITERATIONS
-    trace = [(point.expected.log_likelihood, point.objective, np.nan, 0.0)]
+    update, reason = start, OUT_OF_ITERATIONS
     streak, rough = -_PLAIN_ITERATIONS, not fitting.full_m_step
     while len(trace) <= fitting.max_iterations:
         previous, update, new = update, m_step(point, rough), None
@@ -150,20 +176,21 @@ def run_em(
             )
         streak += 1
         if fitting.accelerate and streak > 0:
-            new = e_step(_extrapolate(update, previous, min(0.9, streak / (streak + 2))))
+            new = candidate(_extrapolate(update, previous, min(0.9, streak / (streak + 2))))
             if not new.objective > point.objective:
                 new, streak = None, 0
         if new is None:
-            new = e_step(update)
+            new = candidate(update)
         if not newton and not new.objective > point.objective:
             if not rough:
                 only_rounding = point.objective - new.objective < 1e-9 * abs(point.objective)
                 reason = CONVERGED if only_rounding else FAILED_STEP
                 break
             rough = False
+            score_exactly()
             continue
         due = len(trace) in _EARLY_REFITS or len(trace) % 10 == 0 or has_settled(new)
-        if shares and due and new.objective > -1000 * n_spikes:
+        if shares and due and is_sane(new):
             new = refit_shared(new, rough and not newton)
             if shares_drift:  # so that momentum does not repeat the drift's step
                 update.weights[..., drift] = new.parameters.weights[..., drift]
@@ -175,6 +202,7 @@ def run_em(
             reason = CONVERGED
             break
 
+    score_exactly()
     solver.stale[:], solver.centre = False, prior.centre(point.parameters.weights)
     solver.begin(point.expected.smoothed, point.parameters.weights)
     occupancy = design.scored @ point.expected.smoothed / design.scored.sum()

@@ -7,7 +7,7 @@ and no design matrix is ever stored.
 
 import numpy as np
 
-from statewise.hmm.simd.intrinsics import FOLDED, add_product, load_from
+from statewise.hmm.simd.intrinsics import FOLDED, add_halves, add_product, load_from
 from statewise.hmm.simd.lanes import Lanes, add_to, exp, fill, load, log, minimum, store
 from statewise.hmm.simd.spaces import Space
 from statewise.spikes.compiled_distribution import Compiled, density_derivatives, log_density
@@ -27,7 +27,7 @@ CAPPED_LOSS = 1e250  # a loss above this stands for an overflow
 @inline
 def _total(sums: Floats, row: int) -> float:
     result = 0.0
-    for lane in range(FOLDED):
+    for lane in range(sums.shape[1]):
         result += sums[row, lane]
     return result
 
@@ -36,19 +36,17 @@ def _total(sums: Floats, row: int) -> float:
 def _standardise(
     sums: Floats, at: int, order: int, mean: Floats, scale: Floats, out: Floats
 ) -> None:
-    """Total one state's `sums` into `out` (1 + D, D): the gradient, then the Hessian.
+    """Complete one state's `out` (1 + D, D): the gradient, and below it the Hessian from `sums`.
 
     They were summed over raw regressors x, and come out for z = scale · (x − mean).
     """
     D = len(mean)
-    for i in range(D):
-        out[0, i] = -_total(sums, at + i)  # the loss is minus the log-likelihood
     for i in range(D - 1, -1, -1):
         out[0, i] = scale[i] * (out[0, i] - mean[i] * out[0, 0])
     if order == HESSIAN:
         for i in range(D):
             for j in range(i + 1):
-                pair = _total(sums, at + (1 + i) * D + j) + _total(sums, at + (1 + j) * D + i)
+                pair = _total(sums, at + i * D + j) + _total(sums, at + j * D + i)
                 out[1 + i, j] = pair * (0.5 if i == j else 1.0)
         for i in range(D - 1, -1, -1):  # column 0 is needed raw until its row is done
             for j in range(i, -1, -1):
@@ -104,7 +102,7 @@ def visit_tiles(
     dispersions: Floats,
     max_log_rates: Floats,
     gains: Floats,  # (neuron, bump) g, where history h enters as log(1 + gh); or with no bumps
-    offsets: Floats,  # (neuron, tile, lane), added to η; or with no tiles
+    offsets: Floats,  # (neuron, tile, lane), added to η after its cap; or with no tiles
     live: Array,
     bins: Floats,
     # Scratch.
@@ -112,7 +110,8 @@ def visit_tiles(
     x: Floats,  # (regressor, lane): the tile's regressors that are not zero
     columns: Array,  # (regressor,): which those are
     shared: Floats,  # (state, 2, lane): η and e^η without the history
-    sums: Floats,  # (state × term, FOLDED): the value, the gradient and the Hessian
+    slopes: Floats,  # (state × regressor, half the lanes): the gradient
+    sums: Floats,  # (state × term, FOLDED): the value and the Hessian
     # The results.
     values: Floats,
     derivatives: Floats,
@@ -142,7 +141,10 @@ def visit_tiles(
         if not wanted:
             continue
         for k in range(K):
-            for row in range(stride if orders[n, k] == HESSIAN else 1 + D):
+            for row in range(k * D, (k + 1) * D):
+                for lane in range(width // 2):
+                    slopes[row, lane] = 0.0
+            for row in range(stride if orders[n, k] == HESSIAN else 1):
                 for lane in range(FOLDED):
                     sums[k * stride + row, lane] = 0.0
             for lag in range(0 if by_bump else span):
@@ -179,6 +181,10 @@ def visit_tiles(
                 at = origin + (1 + j) * span
                 bump = _filtered(nothing, filters, at, slots, counts, oldest, newest)
                 store(x, n_shared + j, log(1 + gains[n, j] * bump) if saturating else bump)
+            offset = factor = nothing
+            if has_offsets:  # so that states which differ in a constant share one exponential
+                offset = load(offsets, n * n_tiles + tile)
+                factor = exp(offset)
 
             for k in range(K):
                 order = orders[n, k]
@@ -188,8 +194,6 @@ def visit_tiles(
                 if quiet and known >> k & 1:
                     eta, rate = minimum(cap, eta), load(shared, 2 * k + 1)
                 else:
-                    if has_offsets:
-                        eta += load(offsets, n * n_tiles + tile)
                     if by_bump:
                         for a in range(n_shared, m):
                             eta += weights[n, k, columns[a]] * load(x, a)
@@ -198,9 +202,11 @@ def visit_tiles(
                         eta = _filtered(eta, responses, at, slots, counts, oldest, newest)
                     eta = minimum(cap, eta)
                     rate = exp(eta)
-                    if quiet and not has_offsets:
+                    if quiet:
                         store(shared, 2 * k + 1, rate)
                         known |= 1 << k
+                if has_offsets:
+                    eta, rate = eta + offset, rate * factor
                 log_p = log_density(distribution, y, eta, rate, dispersion)
                 if order == LOG_LIKELIHOOD:
                     add_to(bins, tile * K + k, log_p)
@@ -214,18 +220,18 @@ def visit_tiles(
                 if order >= GRADIENT:
                     residual = posterior * slope
                     for a in range(m):
-                        add_product(sums, at + columns[a], residual, load(x, a))
+                        add_halves(slopes, k * D + columns[a], residual, load(x, a))
                 if order == HESSIAN:
                     curvature = posterior * bend
                     for a in range(m):
-                        weighted, row = curvature * load(x, a), at + (1 + columns[a]) * D
+                        weighted, row = curvature * load(x, a), at + columns[a] * D
                         for b in range(a + 1):
                             add_product(sums, row + columns[b], weighted, load(x, b))
 
         for k in range(K):
-            total = _total(sums, k * stride)
-            values[n, k] = -total if orders[n, k] >= VALUE else total
-            if orders[n, k] >= GRADIENT:
-                _standardise(
-                    sums, k * stride + 1, orders[n, k], mean[n], scale[n], derivatives[n, k]
-                )
+            order, at = orders[n, k], k * stride + 1
+            values[n, k] = _total(sums, at - 1) * (-1 if order >= VALUE else 1)
+            if order >= GRADIENT:
+                for i in range(D):  # the loss is minus the log-likelihood
+                    derivatives[n, k, 0, i] = -_total(slopes, k * D + i)
+                _standardise(sums, at, order, mean[n], scale[n], derivatives[n, k])

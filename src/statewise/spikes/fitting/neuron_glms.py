@@ -292,7 +292,7 @@ class NeuronGLMs:
             mine[tiles] = self._scored_tiles[tiles, None]
             parts.append((slice(0, N), Posterior(bins, _live(mine))))
         self._run_kernel(parts, weights, np.full((N, K), LOG_LIKELIHOOD))
-        logs: Floats = bins.take(self._place(K))
+        logs: Floats = bins.take(self._place(K)).astype(float, copy=False)
         return logs + self._count_terms if self.distribution.is_comparable else logs
 
     def log_means(self, glm: Floats) -> Floats:
@@ -350,7 +350,7 @@ class NeuronGLMs:
             np.empty((N, K, 0, 0)) if derivatives is None else derivatives,
             _lanes(space, N, 0) if expected is None else expected,
         )
-        n_sums = 1 + D + D * D if (orders == HESSIAN).any() else 1 + D
+        n_sums = 1 + D * D if (orders == HESSIAN).any() else 1
 
         def run(part: tuple[slice, Posterior]) -> None:
             neurons, posterior = part
@@ -360,6 +360,7 @@ class NeuronGLMs:
                 *(posterior.live, posterior.bins),
                 np.empty((K, self._tiles.filters.shape[1]), space.dtype),
                 *(_lanes(space, D), np.empty(D, "u4"), _lanes(space, K, 2)),
+                aligned_empty((K * D, space.width // 2), space.dtype),
                 aligned_empty((K * n_sums, FOLDED), DOUBLE.dtype),
                 *(array[neurons] for array in results),
             )

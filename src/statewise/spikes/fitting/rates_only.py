@@ -3,8 +3,6 @@
 The log means are computed once, so no iteration visits the regressors.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from statewise.spikes.fitting.em import Parameters, Run, run_em
@@ -31,14 +29,7 @@ def fit_rates(
     """A run of EM for each start. `start` has one state, or else `n_states` to go on from."""
     design, N = glms.design, len(glms.neurons)
     glm = start.weights.mean(axis=1, keepdims=True)
-    bare = replace(
-        design,
-        events=design.events[:, :0],
-        scalars=design.scalars[:, :0],
-        kernels=(),
-        scalar_names=(),
-        history=False,
-    )
+    bare = design.without_regressors()
     unscaled = Scaling(np.zeros((N, 1)), np.ones((N, 1)))
     gains = _Gains(
         bare, glms.neurons, unscaled, glms.n_jobs, glms.distribution, offsets=glms.log_means(glm)

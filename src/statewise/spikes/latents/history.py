@@ -10,18 +10,13 @@ from statewise.support.jit import kernel
 
 
 @kernel
-def _convolve(rows: Array, counts: Array, bumps: Array, row_of_slot: Ints, out: Array) -> None:
-    """Fill `out` (bump, slot) with the earlier spikes, filtered by `bumps` (bump, lag)."""
-    n_lags = bumps.shape[1]
-    filtered = np.empty(max(rows.max() if len(rows) else 0, row_of_slot.max()) + 1 + n_lags, "f4")
-    for j, bump in enumerate(bumps):
-        filtered[:] = 0
-        for row, count in zip(rows, counts):  # noqa: B905  (Numba's zip has no `strict`)
-            later = filtered[row + 1 :]
-            for lag in range(n_lags):
-                later[lag] += count * bump[lag]
-        for slot, row in enumerate(row_of_slot):
-            out[j, slot] = filtered[row]
+def _convolve(rows: Array, counts: Array, bumps: Array, out: Array) -> None:
+    """Add to `out` (bump, row) the earlier spikes, filtered by `bumps` (bump, lag)."""
+    for j in range(len(bumps)):
+        for spike in range(len(rows)):
+            count, later = counts[spike], out[j, rows[spike] + 1 :]
+            for lag in range(bumps.shape[1]):
+                later[lag] += count * bumps[j, lag]
 
 
 def saturated_history(
@@ -35,6 +30,8 @@ def saturated_history(
     for neuron, out in zip(neurons, history, strict=True):
         own = slice(*spikes.indptr[neuron : neuron + 2])
         rows, counts = spikes.indices[own].astype(np.int64), spikes.data[own].astype(SINGLE.dtype)
-        _convolve(rows, counts, bumps, row_of_slot, out)
+        filtered = np.zeros((len(bumps), spikes.shape[0] + bumps.shape[1]), SINGLE.dtype)
+        _convolve(rows, counts, bumps, filtered)
+        filtered.take(row_of_slot, axis=1, out=out, mode="clip")  # "raise" would make a copy
     history /= scales[..., None].astype(SINGLE.dtype)
     return np.log1p(history, out=history)

@@ -114,19 +114,24 @@ def _observe(
     skew, tails, taper = model.shapes[n, 0], model.shapes[n, 1], model.shapes[n, 2]
     dispersion = model.shapes[n, 3]
     power, top = count + 1 / dispersion, fill(space, -1e30)
+    # Each stage has a loop of its own: only short bodies let the processor overlap the nodes.
     for j in range(n_nodes):
         log_mean = offset + _bend(centre + sd * model.nodes[j, 0], skew, tails, taper)
         log_mean = minimum(log_mean, fill(space, model.shapes[n, 4]))
-        mean = exp(log_mean)
-        excess = dispersion * mean
+        store(notes, own + _NODES + 3 * j + _SHARE, log_mean)
+    for j in range(n_nodes):
+        row = own + _NODES + 3 * j
+        store(notes, row + _MEAN, exp(load(notes, row + _SHARE)))
+    for j in range(n_nodes):
+        row = own + _NODES + 3 * j
+        excess = dispersion * load(notes, row + _MEAN)
         spread = 1 + excess
         # The last term restores the digits of a small excess that the sum rounded away.
         log_spread = log(spread) + minimum(excess - (spread - 1), excess)
-        log_p = count * log_mean - power * log_spread + model.nodes[j, 1]
+        log_p = count * load(notes, row + _SHARE) - power * log_spread + model.nodes[j, 1]
         top = maximum(top, log_p)
-        store(notes, own + _NODES + 3 * j + _SHARE, log_p)
-        store(notes, own + _NODES + 3 * j + _MEAN, mean)
-        store(notes, own + _NODES + 3 * j + _LOG_SPREAD, log_spread)
+        store(notes, row + _SHARE, log_p)
+        store(notes, row + _LOG_SPREAD, log_spread)
 
     evidence, first, second = fill(space, 0), fill(space, 0), fill(space, 0)
     for j in range(n_nodes):

@@ -34,4 +34,3 @@ spikes:
   ablations: [random_start, no_penalty, large_noise, newton_large_noise]
   ablation_iterations: 30
   figures: {group_by: side}
-  jobs: 1

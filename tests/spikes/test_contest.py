@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 from scipy.signal import lfilter
 
 from statewise import from_counts
@@ -12,10 +13,17 @@ from statewise.pipeline.one_recording import analyse_recording
 from statewise.pipeline.spike_study import SpikeStudy
 from statewise.spikes.contest.contenders import Contender, latent_counts
 from statewise.spikes.contest.decision import lead
-from statewise.spikes.contest.scores import score_folds, trial_blocks
+from statewise.spikes.contest.scores import (
+    fit_and_score_folds,
+    join_scores,
+    score_folds,
+    trial_blocks,
+)
+from statewise.spikes.contest.stored_fits import fits_from_dataset, fits_to_dataset
 from statewise.spikes.contest.twins import has_twin
 from statewise.spikes.fitted import PAPER_MODEL
 from statewise.spikes.fitting.settings import Fitting
+from statewise.store import load_dataset, save_dataset
 from statewise.validation.findings import answers_in, findings_in, notes_in, warnings_in
 from statewise.validation.intervals import t_interval
 from tests.plots.drawn import drawn, shows
@@ -119,6 +127,20 @@ def test_the_contest_depends_on_neither_the_jobs_nor_the_study_s_model(design):
     assert part["contender_bits"].equals(whole["contender_bits"].sel(fold=[2]))
     assert not np.allclose(part["bits"], whole["bits"].sel(fold=[2]))
     np.testing.assert_allclose(whole["block_bits"].sum("block"), whole["bits"])
+
+
+@pytest.mark.parametrize("model", [{}, PAPER_MODEL])
+def test_counts_that_are_added_later_score_as_if_they_had_been_there(design, model, tmp_path):
+    fitting, parts = Fitting(**QUICK | model), []
+    for share in (slice(1, 2), slice(1)):
+        scores, common = fit_and_score_folds(design, [3, 7], fitting, 2, 0, share)
+        save_dataset(fits_to_dataset(common), tmp_path / "fits.nc")
+        common = fits_from_dataset(load_dataset(tmp_path / "fits.nc"))
+        later, refitted = fit_and_score_folds(design, [2, 6], fitting, 2, 0, share, common)
+        assert not refitted
+        assert later["size"].values.tolist() == [1, 5, 2, 6, 6]
+        parts += [later, scores]
+    xr.testing.assert_equal(join_scores(parts), score_folds(design, [2, 3, 6, 7], fitting, 2))
 
 
 def test_picking_the_best_of_many_equals_seldom_gives_a_lead():

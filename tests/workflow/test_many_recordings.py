@@ -8,6 +8,7 @@ import pytest
 
 from statewise import load
 from statewise.spikes.example_recording import simulate_recording
+from statewise.store import load_dataset
 from tests.io.recordings import files
 from tests.workflow.studies import Project
 
@@ -61,9 +62,21 @@ def test_a_new_recording_and_new_figures_refit_no_other(ran, tmp_path):
     add(project, "new", 3)
     project.configure(STUDY | {"spikes": STUDY["spikes"] | {"figures": {"group_by": "side"}}})
     jobs = project.dry_run("--profile", "workflow/profiles/slurm")
-    fitted = [job["wildcards"] for rule, job in jobs if re.match("recording_(design|fits)", rule)]
-    assert fitted == ["recording=new"] * 2
+    fitted = [job["wildcards"] for rule, job in jobs if re.search("_(design|folds|fits)", rule)]
+    assert [wildcards.split(",")[0] for wildcards in fitted] == ["recording=new"] * 3
     assert all(re.search(r"\bmem_mb=.*\bruntime=", job["resources"]) for _, job in jobs)
+
+
+def test_a_new_state_count_goes_on_from_the_fits_that_are_there(ran, tmp_path):
+    project = ran.copy(tmp_path / "project")
+    project.configure(STUDY | {"spikes": STUDY["spikes"] | {"compare_states": [5]}})
+    folds = [job["wildcards"] for rule, job in project.dry_run() if rule == "spike_folds"]
+    assert len(folds) == 2
+    assert all("spike_counts=5," in wildcards for wildcards in folds)
+    project.run("--cores", "1", "--until", "recording_fits")
+    (scores,) = map(load_dataset, project.results.glob("recordings/*day1*/scores.nc"))
+    assert scores["n_states"].values.tolist() == [1, 2, 5]
+    assert not {"spike_folds", "recording_fits"} & {rule for rule, _ in project.dry_run()}
 
 
 def test_a_recording_s_deleted_table_is_made_again_with_no_fit(ran, tmp_path):

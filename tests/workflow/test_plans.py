@@ -83,6 +83,22 @@ def test_the_figures_settings_rerun_no_fit(recorded, tmp_path):
     assert project.plan().keys() == due | {"write_findings", "write_report"}
 
 
+def test_a_new_spike_state_count_reruns_no_other_count(recorded, tmp_path):
+    project = recorded[0].copy(tmp_path / "project")
+    project.configure(STUDY | {"spikes": STUDY["spikes"] | {"compare_states": [5]}})
+    due = {"spike_fit 5", "spike_folds 5 1 1", "spike_verdict", "spike_summaries", "spike_figures"}
+    assert project.plan().keys() == due | {"write_findings", "write_report"}
+
+
+@pytest.mark.parametrize(
+    ("trials", "jobs", "expected"), [(6, None, 1), (6, 2, 2), (6000, None, 5), (6000, 1, 1)]
+)
+def test_the_spikes_folds_are_split_by_the_size_of_the_data(tmp_path, trials, jobs, expected):
+    spikes = {"source": {"simulate": {"trials": trials}}, "jobs": jobs}
+    project = Project.create(tmp_path, {"name": "tiny", "spikes": spikes})
+    assert [rule for rule, _ in project.dry_run()].count("spike_folds") == expected
+
+
 def test_names_colours_the_example_and_formats_rerun_only_what_shows_them(recorded, tmp_path):
     project = recorded[0].copy(tmp_path / "project")
     looks = {

@@ -1,4 +1,4 @@
-# A study of many recordings: three jobs for each, and the summary across them.
+# A study of many recordings: a few jobs for each, and the summary across them.
 #
 # All are read before any is fitted, so that a bad file stops the run at once. The figures have a
 # job of their own, so that an edit to them refits nothing.
@@ -17,6 +17,7 @@ except InputError as error:
 
 ACROSS = "spike_recordings"  # the name of the summary, its figure and its section
 EACH = f"{OUT}/recordings/{{recording}}"
+SPIKES_ARE_FEW = False  # the rules for one recording ask, but none of them runs
 FIT_SETTINGS = SPIKES.model_dump(mode="json", exclude={"source", "design", "figures", "jobs"})
 
 # The questions of each recording: those that come with its fits, and those that need no other fit.
@@ -121,7 +122,12 @@ rule check_recordings:
 
 
 rule recording_fits:
+    """The reported model and the verdict, after the recording's `spike_folds`."""
     input:
+        folds=lambda wildcards: fold_files(
+            f"{OUT}/recordings/{wildcards.recording}",
+            megabytes_read(listed(wildcards).files) < SMALL_MEGABYTES,
+        ),
         design=f"{EACH}/design.nc",
         kernels=SPIKE_KERNELS,
     output:

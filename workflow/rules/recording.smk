@@ -40,6 +40,12 @@ if SPIKE_RECORDING is None and idle:
         f"`spikes.source.{min(idle)}` has no effect on a simulated recording. Remove it, or set `recording`."
     )
 
+if SPIKE_RECORDING is None:
+    made = SPIKES.source.simulate
+    SPIKES_ARE_FEW = made.neurons * made.trials * made.trial_duration < SMALL_NEURON_SECONDS
+else:  # the plan must not change once a download has come
+    SPIKES_ARE_FEW = bool(STUDY.recording) and megabytes_read(SPIKE_FILES) < SMALL_MEGABYTES
+
 
 rule spike_design:
     input:

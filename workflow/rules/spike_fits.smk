@@ -82,7 +82,7 @@ rule spike_held_out:
         f"{SPIKE_FITS}/held_out/{{spike_job}}_of_{{spike_jobs}}.nc",
     log:
         f"{OUT}/logs/spike_held_out_{{spike_job}}_of_{{spike_jobs}}.log",
-    priority: 40
+    priority: 12  # after the verdict, whose fit to all the trials would otherwise run alone at the end
     conda:
         ENVIRONMENT
     params:
@@ -98,21 +98,24 @@ rule spike_held_out:
 
 
 rule spike_folds:
-    """Cross-validate the numbers of states, and their rivals for the verdict."""
+    """Cross-validate some numbers of states, and their rivals for the verdict."""
     input:
-        design=SPIKE_DESIGN,
+        unpack(common_fits),
+        design=f"{SPIKE_FOLDER}/design.nc",
         kernels=SPIKE_KERNELS,
     output:
-        f"{SPIKE_FITS}/folds/{{spike_job}}_of_{{spike_jobs}}.nc",
+        scores=f"{SPIKE_FOLDER}/folds/{{spike_counts}}/{{spike_job}}_of_{{spike_jobs}}.nc",
+        common=f"{SPIKE_FOLDER}/folds/{{spike_counts}}/{{spike_job}}_of_{{spike_jobs}}_fits.nc",
     log:
-        f"{OUT}/logs/spike_folds_{{spike_job}}_of_{{spike_jobs}}.log",
+        f"{OUT}/logs/spike_folds_{'{recording}_' if STUDY.recordings else ''}"
+        "{spike_counts}_states_{spike_job}_of_{spike_jobs}.log",
     priority: 43
     conda:
         ENVIRONMENT
     params:
         code=code("spike_fits/folds.py"),
-        settings={
-            "state_counts": SPIKES.state_counts,
+        settings=lambda wildcards: {
+            "state_counts": counts_in(wildcards.spike_counts),
             "folds": SPIKES.folds,
             "fitting": SPIKES.fitting.plain(),
             "seed": STUDY.seed,

@@ -31,7 +31,7 @@ _FIRST_FILES = {
 _FITS = re.compile(r"pooled/|spikes/fits/|recordings/[^/]+/model.nc")
 # Of a recording's own folder, all but what only a new fit could replace.
 _FINAL_OF_RECORDING = re.compile(
-    r"recordings/[^/]+/(?!(design|model|scores|summaries/spike_(verdict|validation)).nc)"
+    r"recordings/[^/]+/(?!folds/|(design|model|scores|summaries/spike_(verdict|validation)).nc)"
 )
 _VERDICTS = {"report.html", "findings.csv", *table_files()}
 _FINAL = _VERDICTS | {"trials.csv", "trials.parquet", "model.nc", "states.nc", "figures"}

@@ -50,8 +50,10 @@ class SpikeStudy(Settings):
     """The most EM iterations that an ablation runs."""
     figures: Figures = Field(default_factory=Figures)
     """What the figures of the states show."""
-    jobs: Annotated[int, Field(ge=1, le=1000)] = 8
-    """The most jobs into which the folds, the held-out trials or the ablations are each split."""
+    jobs: Annotated[int, Field(ge=1, le=1000)] | None = None
+    """The most jobs into which a recording's folds, held-out trials or ablations are each split,
+    which changes no result. By default it is 8, but the folds and the ablations of a recording of
+    under 2 MB are not split."""
 
     @property
     def state_counts(self) -> list[int]:

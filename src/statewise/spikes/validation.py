@@ -28,12 +28,15 @@ class Fold(NamedTuple):
 
 
 def fit_fold(
-    training: SpikeDesign, state_counts: Iterable[int], model: SpikeGLMHMM
+    training: SpikeDesign,
+    state_counts: Iterable[int],
+    model: SpikeGLMHMM,
+    glm: SpikeGLMHMM | None = None,
 ) -> dict[int, SpikeGLMHMM]:
-    """With `model`'s settings: the one-state model, and from it each of `state_counts`."""
+    """With `model`'s settings: the one-state `glm` unless given, and from it `state_counts`."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FitWarning)  # `score` records what the report needs
-        models = {1: model.unfitted_copy(n_states=1).fit(training)}
+        models = {1: glm or model.unfitted_copy(n_states=1).fit(training)}
         for n_states in sorted(set(state_counts) - {1}):
             models[n_states] = model.unfitted_copy(n_states=n_states).fit(training, start=models[1])
     return models

@@ -53,7 +53,7 @@ set-resources:
   spike_held_out: *spike_fit
   spike_ablations: *spike_fit
 
-  # Each of many recordings has one job for all of its folds. recording_design sizes itself.
+  # One job fits a recording's reported model and its verdict. recording_design sizes itself.
   recording_fits:
     mem_mb: attempt * int(2000 + 100 * input.size_mb)
     runtime: 3 ** (attempt - 1) * int(30 + 20 * input.size_mb)

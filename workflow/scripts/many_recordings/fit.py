@@ -13,7 +13,9 @@ with running(snakemake) as job:
     else:
         design, study = SpikeDesign.from_dataset(stored), SpikeStudy.parse(job.settings["spikes"])
         with reading.naming_errors():
-            results = analyse_recording(design, study, job.settings["seed"], paths=True)
+            results = analyse_recording(
+                design, study, job.settings["seed"], folds=job.load_all("folds"), paths=True
+            )
         job.save_model(results.model, "model", data_settings=stored.attrs["settings"])
         job.save(results.scores, "scores")
         job.save(results.verdict, "spike_verdict")

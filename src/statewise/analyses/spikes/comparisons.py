@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
+from statewise.spikes.contest.scores import join_scores
 from statewise.support.arrays import Floats
 
 
@@ -30,6 +31,11 @@ def gather_scores(parts: Sequence[xr.Dataset], dim: str) -> xr.Dataset:
         bits_per_s=scores["bits"] / scores["seconds"],
         bits_per_spike=scores["bits"] / scores["spikes"].where(scores["spikes"] > 0),
     )
+
+
+def gather_folds(parts: Sequence[xr.Dataset]) -> xr.Dataset:
+    """The same for the parts of `score_folds`."""
+    return gather_scores([join_scores(parts)], "fold")
 
 
 def unconverged(scores: xr.Dataset, what: str) -> list[str]:

@@ -1,10 +1,11 @@
 """The models that take part in the contest, fitted to one fold's training trials."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 
 from statewise.errors import FitWarning
 from statewise.spikes.design.spike_design import SpikeDesign
@@ -20,6 +21,7 @@ STATES = [RATES, WEIGHTS]  # the kinds of contender that have states; the rest a
 ROBUST = {name: getattr(Fitting(), name) for name in PAPER_MODEL}
 # Nats a spike at which the states' EM stops. Later iterations hardly move a held-out score.
 _TOLERANCE = 5e-5
+_COMMON_LATENTS = (1, 2, 4)  # enough for up to five states
 
 Model = SpikeGLMHMM | SpikeLatents
 
@@ -38,6 +40,13 @@ class Contender(NamedTuple):
         }[self.kind]
 
 
+Fits = dict[Contender, Model]
+
+
+def contenders_in(scores: xr.Dataset) -> list[Contender]:
+    return list(map(Contender, scores["kind"].values.tolist(), scores["size"].values.tolist()))
+
+
 def is_robust(settings: Fitting | SpikeGLMHMM) -> bool:
     return all(getattr(settings, name) == value for name, value in ROBUST.items())
 
@@ -49,11 +58,10 @@ def latent_counts(n_states: int) -> list[int]:
 
 
 def fit_latents(
-    design: SpikeDesign, glm: SpikeGLMHMM, counts: Iterable[int]
+    design: SpikeDesign, start: Model, counts: Iterable[int]
 ) -> dict[int, SpikeLatents]:
-    """For each of the rising `counts`, from the one before; the first from the one-state model."""
+    """For each of the rising `counts`, from the one before; the first from `start`."""
     fits: dict[int, SpikeLatents] = {}
-    start: Model = glm
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FitWarning)  # the summaries report how the fits ended
         for count in counts:
@@ -61,33 +69,56 @@ def fit_latents(
     return fits
 
 
-def fit_contenders(
-    training: SpikeDesign, glm: SpikeGLMHMM, state_counts: Iterable[int]
-) -> dict[Contender, Model]:
-    """All of them, from the one-state model `glm`, whose settings the states take.
+def _fit_rates(
+    training: SpikeDesign, starts: Sequence[SpikeGLMHMM], count: int
+) -> tuple[SpikeGLMHMM, int]:
+    """States on the kernels of whichever start fits better, and that start's position."""
+    glm = starts[0]
+    unfitted = glm.unfitted_copy(
+        n_states=count, states_differ_in=RATES, tolerance=max(glm.tolerance, _TOLERANCE)
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FitWarning)
+        tries = [unfitted.unfitted_copy().fit(training, start=start) for start in starts]
+    best = int(np.argmax([fit.log_likelihood_ for fit in tries]))
+    return tries[best], best
+
+
+def fit_common(training: SpikeDesign, glm: SpikeGLMHMM) -> Fits:
+    """The contenders of every study, from the one-state model `glm`, whose settings states take.
 
     In `glm`, a neuron's history stands in for whatever is slow in the population, and its
     dispersion for whatever is fast. The latents' fit takes that out, which suits states that
     explain as much. So states that differ in rates try the kernels of both, and keep those
-    that fit the training trials better. States with their own kernels go on from there. The usual
-    counts always take part in rates, so that a study's short list does not lose the contest.
+    that fit the training trials better. The usual counts always take part in rates, so that a
+    study's short list does not lose the contest.
     """
-    own_kernels = set(state_counts) - {1}
-    counts = sorted({*own_kernels, *USUAL_STATE_COUNTS})
-    latents = fit_latents(training, glm, latent_counts(counts[-1]))
-    models: dict[Contender, Model] = {Contender(ONE_STATE, 1): glm}
-    models |= {Contender(LATENTS, count): model for count, model in latents.items()}
-    starts = [glm, latents[max(latents)].baseline_]
-    template = glm.unfitted_copy(tolerance=max(glm.tolerance, _TOLERANCE))
+    latents = fit_latents(training, glm, _COMMON_LATENTS)
+    fits: Fits = {Contender(ONE_STATE, 1): glm}
+    fits |= {Contender(LATENTS, count): model for count, model in latents.items()}
+    starts = [glm, latents[_COMMON_LATENTS[-1]].baseline_]
+    for count in USUAL_STATE_COUNTS:
+        fits[Contender(RATES, count)], best = _fit_rates(training, starts, count)
+        starts = starts[best:]  # once the latents' kernels are better, they are for more states
+    return fits
+
+
+def with_state_count(training: SpikeDesign, fits: Fits, count: int) -> Fits:
+    """`fits`, and what `count` states add to the common ones. No other count changes that.
+
+    They bring enough latents to match them, and go on from their rates to kernels of their own.
+    """
+    fits, latents = dict(fits), fits[Contender(LATENTS, _COMMON_LATENTS[-1])]
+    for size in [size for size in latent_counts(count) if size > _COMMON_LATENTS[-1]]:
+        if (rival := Contender(LATENTS, size)) not in fits:
+            fits[rival] = fit_latents(training, latents, [size])[size]
+        latents = fits[rival]
+    glm, rates = fits[Contender(ONE_STATE, 1)], fits.get(Contender(RATES, count))
+    assert isinstance(glm, SpikeGLMHMM)
+    assert isinstance(latents, SpikeLatents)
+    if not isinstance(rates, SpikeGLMHMM):
+        rates, _ = _fit_rates(training, [glm, latents.baseline_], count)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FitWarning)
-        for count in counts:
-            unfitted = template.unfitted_copy(n_states=count, states_differ_in=RATES)
-            tries = [unfitted.unfitted_copy().fit(training, start=start) for start in starts]
-            best = int(np.argmax([fit.log_likelihood_ for fit in tries]))
-            rates = models[Contender(RATES, count)] = tries[best]
-            starts = starts[best:]  # once the latents' kernels are better, they are for more states
-            if count in own_kernels:
-                weights = rates.unfitted_copy(states_differ_in=WEIGHTS)
-                models[Contender(WEIGHTS, count)] = weights.fit(training, start=rates)
-    return models
+        weights = rates.unfitted_copy(states_differ_in=WEIGHTS).fit(training, start=rates)
+    return fits | {Contender(RATES, count): rates, Contender(WEIGHTS, count): weights}

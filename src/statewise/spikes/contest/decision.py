@@ -14,7 +14,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import stdtr, stdtrit
 
-from statewise.spikes.contest.contenders import LATENTS, ONE_STATE, STATES, Contender
+from statewise.spikes.contest.contenders import LATENTS, ONE_STATE, STATES, Contender, contenders_in
 from statewise.support.arrays import Floats
 from statewise.support.parallel import seeded
 from statewise.validation.intervals import effective_count, mean_interval
@@ -51,10 +51,6 @@ class Decision(NamedTuple):
     def verdict(self) -> Verdict:
         low = self.over_rival.low if self.states_are_shared else -np.inf
         return Verdict.from_interval(low, self.over_rival.high)
-
-
-def contenders_in(scores: xr.Dataset) -> list[Contender]:
-    return list(map(Contender, scores["kind"].values.tolist(), scores["size"].values.tolist()))
 
 
 def decide(scores: xr.Dataset) -> Decision:

@@ -1,17 +1,23 @@
 """One pass over the folds, for the held-out test, the choice of a state count and the contest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from statewise.spikes.contest.contenders import (
+    LATENTS,
+    ONE_STATE,
     ROBUST,
     WEIGHTS,
     Contender,
+    Fits,
     Model,
-    fit_contenders,
+    contenders_in,
+    fit_common,
     is_robust,
+    with_state_count,
 )
 from statewise.spikes.contest.cosmoothing import Cosmoothing
 from statewise.spikes.design.spike_design import SpikeDesign
@@ -24,6 +30,10 @@ from statewise.support.arrays import Array, Floats, Ints
 from statewise.validation.selection import fewest_states
 
 _FEWEST_BLOCKS, _MOST_BLOCKS = 5, 20
+_GLM = Contender(ONE_STATE, 1)
+_OWN_GLM = Contender(
+    "the study's one state", 1
+)  # no contender; only if it is not the default model
 
 
 def trial_blocks(n_trials: int) -> Ints:
@@ -47,33 +57,83 @@ def score_folds(
         n_states), gained over constant rates. For the contest, `contender_bits` and
         `cosmoothing_bits` (fold, block, contender), with each contender's `kind` and `size`.
     """
-    blocks, counts = trial_blocks(len(design.lengths)), sorted({1, *state_counts})
-    folds = trial_folds(design, with_one_start(fitting, seed), n_folds, share)
-    parts = [_score_fold(fold, blocks, counts, fitting) for fold in folds]
-    return xr.concat(parts, "fold") if parts else xr.Dataset()
+    return fit_and_score_folds(design, state_counts, fitting, n_folds, seed, share)[0]
+
+
+def fit_and_score_folds(
+    design: SpikeDesign,
+    state_counts: Sequence[int],
+    fitting: Fitting,
+    n_folds: int,
+    seed: int,
+    share: slice,
+    common: Mapping[int, Fits] | None = None,
+) -> tuple[xr.Dataset, dict[int, Fits]]:
+    """`score_folds`, and each fold's fits that do not depend on `state_counts`.
+
+    Given those as `common`, it fits and scores only what these counts add, for `join_scores`.
+    """
+    blocks, counts = trial_blocks(len(design.lengths)), sorted(set(state_counts) - {1})
+    parts, made = [], {}
+    for fold in trial_folds(design, with_one_start(fitting, seed), n_folds, share):
+        if common is None:
+            made[fold.number] = _fit_common(fold, fitting)
+        own, contenders = _fit_counts(fold, (common or made)[fold.number], counts, fitting)
+        done = {*common[fold.number]} - {_GLM} if common else {_OWN_GLM}
+        contenders = {one: model for one, model in contenders.items() if one not in done}
+        parts.append(_score_fold(fold, blocks, own, contenders))
+    return xr.concat(parts, "fold") if parts else xr.Dataset(), made
+
+
+def join_scores(parts: Sequence[xr.Dataset]) -> xr.Dataset:
+    """The `score_folds` of everything, from those of any shares of the folds and of the counts."""
+    by_counts: dict[tuple[int, ...], list[xr.Dataset]] = {}
+    for part in parts:
+        by_counts.setdefault(tuple(part["n_states"].values), []).append(part)
+    groups = [xr.concat(shares, "fold").sortby("fold") for shares in by_counts.values()]
+
+    def along(dim: str, other: str) -> xr.Dataset:
+        pieces = [group.drop_dims(other) for group in groups]
+        return xr.concat(pieces, dim, data_vars="minimal", coords="minimal", compat="override")
+
+    own, contest = along("n_states", "contender"), along("contender", "n_states")
+    places = {one: place for place, one in enumerate(contenders_in(contest))}
+    contest = contest.isel(contender=[places[one] for one in sorted(places, key=_rank)])
+    own = own.drop_duplicates("n_states").sortby("n_states")
+    return own.merge(contest, compat="override").drop_attrs()
 
 
 def preferred_state_count(parts: Sequence[xr.Dataset]) -> int:
     """The fewest states, but at least 2, that no other number of them clearly beats."""
-    scores = xr.concat(parts, "fold")
+    scores = join_scores(parts)
     bits = scores["block_bits"].sum("fold").drop_sel(n_states=1).transpose("block", ...)
     seconds = scores["block_seconds"].sum("fold").values
     return fewest_states(bits["n_states"].values, bits.values, seconds)
 
 
-def _fit(
-    fold: Fold, counts: Sequence[int], fitting: Fitting
-) -> tuple[dict[int, SpikeGLMHMM], dict[Contender, Model]]:
-    """The study's own models and the contenders, which by default are the same fits."""
+def _rank(contender: Contender) -> tuple[bool, bool, int, str]:
+    """The one-state model, the latents, and then the states by their number."""
+    return contender != _GLM, contender.kind != LATENTS, contender.size, contender.kind
+
+
+def _fit_common(fold: Fold, fitting: Fitting) -> Fits:
     glm = fit_fold(fold.training, [], fold.model.unfitted_copy(**ROBUST))[1]
-    contenders = fit_contenders(fold.training, glm, counts)
-    if not is_robust(fitting) or fitting.states_differ_in != WEIGHTS:
-        return fit_fold(fold.training, counts, fold.model), contenders
-    own = {1: glm}
-    for (kind, size), model in contenders.items():
-        if kind == WEIGHTS and isinstance(model, SpikeGLMHMM):
-            own[size] = model
-    return own, contenders
+    own = {} if is_robust(fitting) else {_OWN_GLM: fit_fold(fold.training, [], fold.model)[1]}
+    return fit_common(fold.training, glm) | own
+
+
+def _fit_counts(
+    fold: Fold, fits: Fits, counts: Sequence[int], fitting: Fitting
+) -> tuple[dict[int, SpikeGLMHMM], Fits]:
+    """The study's own models and the contenders, which by default are the same fits."""
+    for count in counts:
+        fits = with_state_count(fold.training, fits, count)
+    own: dict[int, Any] = {1: fits.get(_OWN_GLM, fits[_GLM])}
+    if is_robust(fitting) and fitting.states_differ_in == WEIGHTS:
+        own |= {count: fits[Contender(WEIGHTS, count)] for count in counts}
+    else:
+        own = fit_fold(fold.training, counts, fold.model, own[1])
+    return own, {one: fits[one] for one in sorted(fits, key=_rank)}
 
 
 def _bin_log_likelihoods(model: Model, test: SpikeDesign) -> Floats:
@@ -82,8 +142,10 @@ def _bin_log_likelihoods(model: Model, test: SpikeDesign) -> Floats:
     return infer(model.population(test), model.parameters_).log_evidence()
 
 
-def _score_fold(fold: Fold, blocks: Ints, counts: Sequence[int], fitting: Fitting) -> xr.Dataset:
-    (own, contenders), test = _fit(fold, counts, fitting), fold.test
+def _score_fold(
+    fold: Fold, blocks: Ints, own: dict[int, SpikeGLMHMM], contenders: Fits
+) -> xr.Dataset:
+    test, counts = fold.test, list(own)
     n_blocks, block_of_trial = blocks[-1] + 1, blocks[fold.held_out]
 
     def by_block(values: Array) -> Floats:

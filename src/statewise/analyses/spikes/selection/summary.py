@@ -9,7 +9,7 @@ import xarray as xr
 from statewise.analyses.parts import as_summary
 from statewise.analyses.spikes.comparisons import (
     between_states,
-    gather_scores,
+    gather_folds,
     unconverged,
     weight_correlation,
 )
@@ -22,7 +22,7 @@ def summarise(
     design: SpikeDesign, models: Sequence[SpikeGLMHMM], folds: Sequence[xr.Dataset]
 ) -> xr.Dataset:
     """State counts by held-out score, AIC and BIC. `models` are in rising order."""
-    scores = gather_scores(folds, "fold").drop_dims(["block", "contender"])
+    scores = gather_folds(folds).drop_dims(["block", "contender"])
     fit = np.array([model.trace_[-1, 0] for model in models])
     size = np.array([model.n_parameters_ for model in models])
     traces = list(zip_longest(*(model.trace_[:, 0] for model in models), fillvalue=np.nan))

@@ -8,6 +8,7 @@ import xarray as xr
 from statewise.analyses.parts import as_summary
 from statewise.analyses.spikes.comparisons import (
     between_states,
+    gather_folds,
     gather_scores,
     unconverged,
     weight_correlation,
@@ -29,7 +30,7 @@ _RIVALS = {"shuffled": ("shuffle", "its shuffle"), "one_state": ("one_state", "t
 
 def _by_block(folds: Sequence[xr.Dataset], n_states: int) -> xr.Dataset:
     """The folds' scores by (block, model), as `leave_one_out` gives its own by trial."""
-    scores = gather_scores(folds, "fold").sel(n_states=[n_states, 1]).rename(n_states="model")
+    scores = gather_folds(folds).sel(n_states=[n_states, 1]).rename(n_states="model")
     sums = {name: scores[f"block_{name}"].sum("fold") for name in ("bits", "seconds", "spikes")}
     blocks = xr.Dataset(sums | {"converged": scores["converged"]})
     labels = {"model": ["real", "one_state"], "block": np.arange(1, blocks.sizes["block"] + 1)}

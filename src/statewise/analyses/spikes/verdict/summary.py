@@ -6,16 +6,17 @@ import numpy as np
 import xarray as xr
 
 from statewise.analyses.parts import as_summary
-from statewise.analyses.spikes.comparisons import gather_scores
+from statewise.analyses.spikes.comparisons import gather_folds
 from statewise.analyses.spikes.verdict.wording import verdict_text
 from statewise.spikes.contest.contenders import (
     LATENTS,
     ROBUST,
+    contenders_in,
     fit_latents,
     is_robust,
     latent_counts,
 )
-from statewise.spikes.contest.decision import Decision, contenders_in, decide
+from statewise.spikes.contest.decision import Decision, decide
 from statewise.spikes.contest.twins import has_twin
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.model import SpikeGLMHMM
@@ -40,7 +41,7 @@ def summarise(
 
     With `paths`, latents that states do not beat are fitted to all the trials, and kept.
     """
-    scores = gather_scores(folds, "fold")
+    scores = gather_folds(folds)
     decision, contenders = decide(scores), contenders_in(scores)
     lead, totals = decision.over_rival, scores.sum("fold", skipna=False)
     pair = [contenders.index(lead.best), contenders.index(lead.other)]

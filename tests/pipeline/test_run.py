@@ -39,7 +39,8 @@ with logged(snakemake.log[0]):
     {}
 """
 WAIT = "pathlib.Path('p').write_text(str(os.getpid())); os.rename('p', 'pid'); time.sleep(300)"
-RUN = "import sys; from statewise.pipeline import cli; "
+RUN = "import signal, sys; from statewise.pipeline import cli; "
+RUN += "signal.signal(2, signal.default_int_handler); "  # a run in the background would ignore it
 RUN += "cli.snakemake_arguments = list; sys.exit(cli.main(['run', '-c2', *sys.argv[1:]]))"
 
 

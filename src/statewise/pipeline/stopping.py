@@ -10,6 +10,8 @@ from types import FrameType
 
 import psutil
 
+from statewise.pipeline.warm_start import STARTER
+
 _SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # each system has only some
 _PATIENCE = 10  # seconds for Snakemake to cancel its jobs and unlock, before it is hurried
 
@@ -59,5 +61,6 @@ def end_local_jobs() -> None:
     """End this run's scripts. Its other children, such as `scancel`, must finish their work."""
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if ".snakemake/scripts/" in " ".join(child.cmdline()).replace("\\", "/"):
+            command = " ".join(child.cmdline()).replace("\\", "/")
+            if ".snakemake/scripts/" in command or STARTER in command:
                 child.kill()

@@ -1,7 +1,10 @@
 """The log posterior of the parameters: the objective of every fit."""
 
+from functools import cached_property
+
 import numpy as np
 
+from statewise.choice.fitting.state_order import Aligner
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.likelihood import Evaluation, Likelihood
 from statewise.choice.inference.parameters import Constraint, Parameters, Prior
@@ -37,6 +40,12 @@ class LogPosterior:
         # With many parameters for the trials, the curvature costs more than a pass.
         samples = min(10 * like.size, n_trials / 4)
         self.refresh = min(1 + int(like.size * samples / (24 * n_trials)), 20)
+
+    @cached_property
+    def aligner(self) -> Aligner | None:
+        """None where a constraint or the prior tells the states apart."""
+        alike = self.constraint is None and not self.prior.mean.any()
+        return Aligner(self.like, self.metric) if alike else None
 
     def parameters(self, flat: Floats) -> Parameters:
         if self.constraint is not None:

@@ -3,7 +3,8 @@
 - Starts get further tries until the best optimum has been found several times over.
 - A start stops as soon as it comes within a few nats of an optimum that an earlier one found.
 - On large data the starts run on a sample of the sessions, and only the distinct optima go on to
-  all of them. There, one is dropped once its steps are far too small to catch the leader.
+  all of them.
+- On all the data, a climb is dropped once its steps are far too small to catch the leader.
 
 Starts run in waves of fixed sizes and see only earlier waves, so threads change no result.
 """
@@ -19,7 +20,6 @@ import numpy as np
 from statewise.choice.fitting.em import expectation_maximisation
 from statewise.choice.fitting.objective import LogPosterior
 from statewise.choice.fitting.quasi_newton import Ascent, maximise
-from statewise.choice.fitting.state_order import match_states
 from statewise.choice.inference.arrays import ChoiceData
 from statewise.choice.inference.parameters import Constraint, Parameters, Prior
 from statewise.support.arrays import Floats
@@ -32,7 +32,8 @@ _FINE_TOLERANCE = 0.003  # nats: crosses the plateaus that hide some optima of s
 _BASIN = 3.0  # nats: points this close to an optimum are as good as there
 _TIE = 0.1  # nats: optima this close are as good as each other
 _WAVE = 8  # climbs that run side by side
-_PATIENCE = 5.0  # an optimum is dropped when it trails by this many times its last three gains
+_PATIENCE = 5.0  # a climb is dropped when it trails by this many times its recent gain and _BASIN
+_RECENT = 4  # steps
 
 
 class Start(NamedTuple):
@@ -114,14 +115,10 @@ def _optimum_at(
 ) -> _Path | None:
     """The known optimum, if any, whose summit the point `flat` with this `value` lies on."""
     for path in known:
-        if -_TIE < path.value - value < _BASIN:
-            aligned, summit = flat, path.ascent
-            if objective.constraint is None and not objective.prior.mean.any():
-                here = objective.parameters(flat)
-                order = match_states(here, objective.parameters(summit.flat), objective.metric)
-                aligned = here.reordered(order).flat()
-            offset, information = aligned - summit.flat, summit.at_end.information
-            if information is not None and offset @ information @ offset / 2 < 2 * _BASIN:
+        summit, (height, _, information) = path.ascent[:2]
+        if -_TIE < height - value < _BASIN and information is not None:
+            offset = (objective.aligner(flat, summit) if objective.aligner else flat) - summit
+            if offset @ information @ offset / 2 < 2 * _BASIN:
                 return path
     return None
 
@@ -141,9 +138,8 @@ def _climb(
         values.append(value)
         if _optimum_at(objective, known, flat, value) is not None:
             return "joined"
-        if len(values) > 3 and lead - value > _PATIENCE * (value - values[-4] + _BASIN):
-            return "outpaced"
-        return None
+        gain = value - values[-1 - _RECENT] if len(values) > _RECENT else math.inf
+        return "outpaced" if lead - value > _PATIENCE * (gain + _BASIN) else None
 
     optimise = maximise if search.method == "quasi-newton" else expectation_maximisation
     path.ascent = optimise(
@@ -166,7 +162,7 @@ def _climb_wave(
 
 
 def _distinct_optima(
-    objective: LogPosterior, paths: list[_Path], search: Search, racing: bool = False
+    objective: LogPosterior, paths: list[_Path], search: Search, racing: bool
 ) -> list[_Path]:
     """Climb each path. Returns those that found a new optimum, best first."""
     known: list[_Path] = []
@@ -178,7 +174,12 @@ def _distinct_optima(
 
 
 def _retry(
-    objective: LogPosterior, paths: list[_Path], known: list[_Path], search: Search, plan: Retries
+    objective: LogPosterior,
+    paths: list[_Path],
+    known: list[_Path],
+    search: Search,
+    plan: Retries,
+    racing: bool,
 ) -> list[_Path]:
     """Returns the further tries, and adds their optima to `known`."""
     tries: list[_Path] = []
@@ -194,7 +195,7 @@ def _retry(
             _Path(Ascent.at(objective.flatten(start)), source=None if rank is None else known[rank])
             for start, rank in draws
         ]
-        _climb_wave(objective, wave, search, known, racing=False)
+        _climb_wave(objective, wave, search, known, racing)
         tries += wave
     return tries
 
@@ -216,9 +217,9 @@ def fit(
         objective, tries = later[-1] if later else first, []
         optima = paths = [_Path(Ascent.at(objective.flatten(start))) for start in starts]
         if later or len(paths) > 1:
-            optima = _distinct_optima(first, paths, search)
+            optima = _distinct_optima(first, paths, search, racing=not later)
         if retries is not None:
-            tries = _retry(first, paths, optima, search, retries)
+            tries = _retry(first, paths, optima, search, retries, racing=not later)
         for larger in later:
             if len(optima) > 1 or larger is not objective:
                 optima = _distinct_optima(larger, optima, search, racing=larger is objective)

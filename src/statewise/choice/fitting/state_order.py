@@ -16,12 +16,26 @@ def assignment(costs: Floats) -> Ints:
     return linear_sum_assignment(costs)[1]  # type: ignore[no-any-return]
 
 
-def match_states(fitted: Parameters, reference: Parameters, metric: Floats) -> Ints:
-    """The order that makes `fitted` most like `reference`. `metric` weighs each parameter."""
-    scale = reference.unflatten(np.sqrt(metric))
+class Aligner:
+    """Reorders the states of flat parameters in the shapes of `like`. A search does so at most of
+    its steps, so the positions of the weights, and of each order that it meets, are kept.
 
-    def emitted(parameters: Parameters) -> Floats:
-        parts = parameters.weights * scale.weights, parameters.timing * scale.timing
-        return np.hstack([part.reshape(parameters.n_states, -1) for part in parts])
+    Args:
+        metric: (parameter,) the weight of each one's squared difference.
+    """
 
-    return assignment(((emitted(reference)[:, None] - emitted(fitted)) ** 2).sum(axis=2))
+    def __init__(self, like: Parameters, metric: Floats) -> None:
+        self._positions = at = like.unflatten(np.arange(like.size, dtype=float))
+        by_state = [part.reshape(like.n_states, -1) for part in (at.weights, at.timing)]
+        self._emitted = np.hstack(by_state).astype(np.intp)
+        self._metric = metric[self._emitted]
+        self._reordered: dict[bytes, Ints] = {}
+
+    def __call__(self, flat: Floats, reference: Floats) -> Floats:
+        """`flat` with its states in the order that makes their weights most like `reference`'s."""
+        # Of the squared distances, only this cross term depends on the order.
+        likeness = (reference[self._emitted] * self._metric) @ flat[self._emitted].T
+        order = assignment(-likeness)
+        if (key := order.tobytes()) not in self._reordered:
+            self._reordered[key] = self._positions.reordered(order).flat().astype(np.intp)
+        return flat[self._reordered[key]]

@@ -106,7 +106,7 @@ def well_matched(kind, seed):
     subjects = simulated.varied(simulated.typical(), COHORT - 1, rng)
     design, _ = simulated.cohort([*subjects, *simulated.varied(odd_animal(kind), 1, rng)], rng)
     _, own = simulated.subjects_fits(design, ChoiceGLMHMM(3, n_starts=4).fit_quietly(design), 10)
-    return judge_states(own)["well_matched"].all("state").values
+    return judge_states(own).all("state").values
 
 
 def reward_gap_share(seed):

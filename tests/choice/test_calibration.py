@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
@@ -18,10 +19,11 @@ from statewise import (
     fit_pooled,
     read_trials,
 )
-from statewise.choice.cohort.own_states import with_judgement
-from statewise.choice.cohort.subject_fits import join_subjects
+from statewise.choice.cohort.joining import join_fits
+from statewise.choice.cohort.own_states import find_own_states, with_judgement
 from statewise.choice.cohort.trial_states import heldout_predictions
 from statewise.choice.states.dwell import dwell_times, expected_moves, transition_shares
+from statewise.support.shares import Share
 
 
 def test_pooled_weights_are_covered_in_cohorts_of_eight():
@@ -66,14 +68,21 @@ def test_subjects_are_not_herded_to_one_sign_of_an_effect_that_is_not_there():
     assert all(0 < calibration.reward_gap_share(seed) < 1 for seed in range(4))
 
 
-@pytest.mark.parametrize("n_shares", [2, 9])
-def test_sharing_the_subjects_among_jobs_changes_no_result(design, n_shares):
+@pytest.mark.parametrize(("n_shares", "partial_pooling"), [(2, True), (2, False), (30, True)])
+def test_sharing_the_fits_among_jobs_changes_no_result(design, n_shares, partial_pooling):
     few, model = design.subset(np.arange(11)), ChoiceGLMHMM(2, n_starts=2)
     folds = Folds(few, 2)
     pooled = fit_pooled(model, few, folds)
-    fit = partial(cross_validate_subjects, model, few, folds, pooled, partial_pooling=True)
-    shares = [fit(judge=False, share=slice(n, None, n_shares)) for n in range(n_shares)]
-    assert with_judgement(join_subjects(shares, few), pooled, few).identical(fit())
+    halves = [fit_pooled(model, few, folds, share=Share(n, 2)) for n in (1, 2)]
+    assert join_fits(halves).identical(pooled)
+
+    fit = partial(
+        cross_validate_subjects, model, few, folds, pooled, partial_pooling=partial_pooling
+    )
+    shares = [Share(n + 1, n_shares) for n in range(n_shares)]
+    joined = join_fits([fit(share=share) for share in shares])
+    own = [find_own_states(joined, pooled, few, share=share) for share in shares]
+    xr.testing.assert_identical(with_judgement(joined, own), fit())
 
 
 def test_exported_predictions_are_held_out(design):

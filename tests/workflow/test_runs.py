@@ -1,6 +1,7 @@
 """What a finished study does after a change, and that a broken run ends in the same numbers."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -78,3 +79,12 @@ def test_the_defaults_report_the_model_that_cross_validation_prefers(project):
     assert (project.results / "pooled/Kauto_tau-auto.nc").read_bytes() == best.read_bytes()
     assert findings["share_subjects_well_matched"] == 1
     assert "with 1 state" in (project.results / "report.html").read_text()
+
+
+def test_splitting_the_stages_among_jobs_changes_no_number(finished, tmp_path):
+    project = Project.create(tmp_path, FINISHED | {"choice": FINISHED["choice"] | {"jobs": 2}})
+    split = {job.split()[0] for job in project.plan() if "_piece" in job}
+    assert split == {"fit_pooled_piece", "fit_subjects_piece", "judge_piece", "run_contest_piece"}
+    project.run("--cores", "2")
+    shutil.rmtree(project.results / "pieces")
+    assert_same_numbers(finished, project)

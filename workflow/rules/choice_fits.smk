@@ -1,5 +1,8 @@
 # From trials to designs, to cross-validated fits of the cohort and of each subject.
 
+from statewise.pipeline.choice_pieces import ChoicePieces
+
+PIECES = ChoicePieces(CHOICE, TABLES)
 SUBJECT_SETTINGS = fit_settings(CHOICE.subject_starts) | {"pooling": CHOICE.pooling}
 
 
@@ -59,10 +62,9 @@ rule check_covariates:
 rule fit_pooled:
     input:
         design=design_file("{transitions}"),
-        fixed=lambda wildcards: (
-            [] if wildcards.transitions == "fixed" else pooled_file(wildcards.n_states, "fixed")
-        ),
+        fixed=simpler_fits,
         compiled=COMPILED,
+        pieces=pooled_pieces,
     output:
         pooled_file("{n_states}", "{transitions}"),
     log:
@@ -83,8 +85,9 @@ rule fit_pooled:
 
 rule run_contest:
     input:
-        design=design_file(f"tau-{CHOICE.contest_tau:.12g}" if TAU_GRID else TRANSITIONS),
+        design=design_file(CONTEST_TRANSITIONS),
         compiled=COMPILED,
+        pieces=pieces_of("contest", PIECES.of_contest()),
     output:
         CONTEST,
     log:
@@ -100,34 +103,12 @@ rule run_contest:
         "../scripts/choice_fits/run_contest.py"
 
 
-rule fit_some_subjects:
-    """With `choice.jobs` above 1: a share of the work of fit_subjects, which then only joins them."""
-    input:
-        design=lambda wildcards: design_file(wildcards.transitions),
-        pooled=pooled_file("{n_states}", "{transitions}"),
-    output:
-        SUBJECTS_PART,
-    log:
-        f"{OUT}/logs/subjects_K{{n_states}}_{{transitions}}_{{part}}_of_{{parts}}.log",
-    wildcard_constraints:
-        transitions=r"fixed|driven|tau-[\d.e+]+|tau-auto",
-    priority: lambda wildcards: fit_priority(wildcards, 30)
-    conda:
-        ENVIRONMENT
-    threads: FIT_THREADS
-    params:
-        code=code("choice_fits/fit_subjects.py"),
-        settings=SUBJECT_SETTINGS,
-        judge=False,
-    script:
-        "../scripts/choice_fits/fit_subjects.py"
-
-
 rule fit_subjects:
     input:
         design=lambda wildcards: design_file(wildcards.transitions),
         pooled=pooled_file("{n_states}", "{transitions}"),
-        parts=subjects_parts,
+        pieces=subjects_pieces,
+        own=lambda wildcards: own_states_pieces() if is_judged(wildcards) else [],
     output:
         subjects_file("{n_states}", "{transitions}"),
     log:
@@ -137,8 +118,7 @@ rule fit_subjects:
     priority: lambda wildcards: fit_priority(wildcards, 30)
     conda:
         ENVIRONMENT
-    # The most states take about as long as all the others together, and would finish last.
-    threads: lambda wildcards: max(1, CORES // 2) if wildcards.n_states == str(max(STATE_GRID)) else FIT_THREADS
+    threads: FIT_THREADS
     params:
         code=code("choice_fits/fit_subjects.py"),
         settings=SUBJECT_SETTINGS,
@@ -179,6 +159,7 @@ if K == "auto":
             design=design_file(),
             pooled=pooled_file(),
             candidates=[subjects_file(k) for k in STATE_GRID],
+            own=own_states_pieces(),
         output:
             subjects_file(),
         log:
@@ -199,6 +180,8 @@ if K == "auto" and TRANSITIONS != "fixed":
         input:
             design=design_file("fixed"),
             pooled=pooled_file("auto", "fixed"),
+            pieces=pieces_of("subjects_Kauto_fixed", PIECES.of_subject_fits(STATE_GRID[-1])),
+            own=[],
         output:
             subjects_file("auto", "fixed"),
         log:

@@ -21,8 +21,8 @@ else:
 
 SELECTION = summary_file("selection")
 CONTEST = f"{OUT}/contest.nc"
+CONTEST_TRANSITIONS = f"tau-{CHOICE.contest_tau:.12g}" if TAU_GRID else TRANSITIONS
 COMPILED = f"{OUT}/designs/kernels_compiled"
-SUBJECTS_PART = f"{OUT}/subjects/parts/K{{n_states}}_{{transitions}}/{{part}}_of_{{parts}}.nc"
 PRIOR_SEARCH = [summary_file("prior_search")] if CHOICE.prior_sds else []
 SCORES = [SELECTION, summary_file("subject_scores"), *PRIOR_SEARCH]
 
@@ -43,6 +43,8 @@ CHECKS_COVARIATES = bool(COVARIATE_SETS or CHOICE.response_time or CHOICE.signal
 
 wildcard_constraints:
     n_states=r"\d+",
+    piece=r"\d+",
+    pieces=r"\d+",
     transitions=r"fixed|driven|tau-[\d.e+]+",
 
 
@@ -59,11 +61,28 @@ def subjects_file(n_states=K, transitions=TRANSITIONS):
     return pooled_file(n_states, transitions).replace(f"{OUT}/pooled/", f"{OUT}/subjects/")
 
 
-def subjects_parts(wildcards):
-    """The files of the jobs that share the subjects' fits. One state is too quick to share."""
-    if CHOICE.jobs == 1 or wildcards.n_states == "1":
-        return []
-    return expand(SUBJECTS_PART, part=range(1, CHOICE.jobs + 1), parts=CHOICE.jobs, **wildcards)
+def simpler_fits(wildcards):
+    """Those with fixed transitions, from which the input-driven ones also start."""
+    return [] if wildcards.transitions == "fixed" else pooled_file(wildcards.n_states, "fixed")
+
+
+def pieces_of(stage, count):
+    """The files of the jobs that share a stage, whose own job then only joins them."""
+    return [f"{OUT}/pieces/{stage}/{n + 1}_of_{count}.nc" for n in range(count) if count > 1]
+
+
+def pooled_pieces(wildcards):
+    count = PIECES.of_pooled_fits(int(wildcards.n_states))
+    return pieces_of(f"pooled_K{wildcards.n_states}_{wildcards.transitions}", count)
+
+
+def subjects_pieces(wildcards):
+    count = PIECES.of_subject_fits(int(wildcards.n_states))
+    return pieces_of(f"subjects_K{wildcards.n_states}_{wildcards.transitions}", count)
+
+
+def own_states_pieces():
+    return pieces_of("own_states", PIECES.of_subject_fits(STATE_GRID[-1] if K == "auto" else K))
 
 
 def is_judged(wildcards):
@@ -160,7 +179,7 @@ def fit_settings(n_starts):
 
 def fit_priority(wildcards, least):
     """A fit's priority: those with more states take longer, so they start first."""
-    return least + min(int(wildcards.n_states), 9)
+    return least + min(int(wildcards.n_states), 9) if wildcards.n_states != "auto" else least
 
 
 def declared_inputs(wildcards):

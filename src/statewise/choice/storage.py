@@ -19,7 +19,7 @@ from statewise.support.arrays import Array
 Variables = dict[str, tuple[tuple[str, ...], Array]]
 
 _PARTS = {"covariate": "X", "input": "U", "time_covariate": "Z"}  # the dimension of their columns
-_GAPS = {"f": (np.nan, float), "i": (-1, int), "U": ("", object)}  # by NumPy's kind of type
+GAPS = {"f": (np.nan, float), "i": (-1, int), "U": ("", object)}  # by NumPy's kind of type
 _UNITS = {  # by the ending of a variable's name; the first that matches counts
     "response_time_weights": "log seconds",
     "log_likelihood": "nats",
@@ -103,7 +103,7 @@ def models_dataset(
         place: Any = tuple(index[label] for index, label in zip(places, key, strict=True))
         for name, (dims, values) in _model_variables(model).items():
             if name not in stacked:
-                gap, kind = _GAPS[values.dtype.kind]
+                gap, kind = GAPS[values.dtype.kind]
                 stacked[name] = ((*axes, *dims), np.full(shape + values.shape, gap, kind))
             stacked[name][1][*place, ...] = values
     variables = {

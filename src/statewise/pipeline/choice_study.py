@@ -58,9 +58,9 @@ class ChoiceStudy(Inputs):
     pooling: Literal["partial", "none"] = "partial"
     """`partial` centres each subject's prior on the population, with a spread learned from
     training data. `none` gives each subject the zero-centred prior, as in the paper."""
-    jobs: Annotated[int, Field(ge=1, le=1000)] = 1
-    """The number of jobs that share the fits to the subjects, for each number of states. More
-    [help on a cluster](clusters.md#slurm), and change no result."""
+    jobs: Annotated[int, Field(ge=1, le=1000)] | Literal["auto"] = "auto"
+    """The number of jobs that share each slow stage. `auto` [sizes them to the
+    data](clusters.md#how-the-work-is-split). It changes no result."""
 
     prior_sds: Annotated[list[Width], Field(max_length=100)] = []
     """Values of σ to compare by cross-validation, in unpooled fits to each subject."""

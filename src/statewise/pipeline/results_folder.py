@@ -258,6 +258,7 @@ def _infer_record(folder: Path) -> dict[str, Any]:
         files += [section, *(folder / f"figures/{section.stem}.{kind}" for kind in ("png", "pdf"))]
     for stage in (
         "designs",
+        "pieces",
         "pooled",
         "subjects",
         "summaries",

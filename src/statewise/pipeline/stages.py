@@ -23,7 +23,7 @@ _STAGES = {
         READING, 1.2, "other"
     ),
     "fit_pooled": Stage("Fitting the choices of all subjects together", 2.5, "choice"),
-    "fit_.*subjects|fit_preferred|judge_": Stage("Fitting each subject's choices", 4, "choice"),
+    "fit_subjects|fit_preferred|judge_": Stage("Fitting each subject's choices", 4, "choice"),
     "run_contest": Stage("Testing whether the choices have states", 12, "choice"),
     "search_priors|fit_synthetic|check_states": Stage("Checking the fits", 3, "choice"),
     "fit_covariate_set": Stage("Comparing sets of covariates", 6, "choice"),

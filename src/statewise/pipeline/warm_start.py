@@ -104,7 +104,7 @@ def _serve(answers: int) -> None:
     for line in sys.stdin:
         script = os.fsdecode(bytes.fromhex(line))
         _import_for(script)
-        # Python warns of any thread. The only one is that of Arrow's allocator, which expects forks.
+        # Python warns of any thread. The only one is Arrow's allocator's, which expects forks.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             job = os.fork()
         if not job:

@@ -6,14 +6,16 @@ import pytest
 import xarray as xr
 
 from statewise import Folds, InputError, run_contest
-from statewise.choice.contest import run
+from statewise.choice.contest import scoring
 from statewise.choice.contest.decision import (
     SMALLEST_GAIN,
     chosen_by_the_others,
+    decide,
     first_near_the_best,
 )
 from statewise.choice.contest.one_fold import Fold
 from statewise.choice.contest.suspects import CHOICES, _Past, usual_suspects
+from statewise.support.shares import Share
 from statewise.validation.intervals import Samples
 from tests.choice.contest.cohorts import INPUTS, TABLE, design_of, table_of, three_choices
 
@@ -166,12 +168,33 @@ def test_it_runs_with_what_there_is():
 def test_a_large_contest_tries_fewer_states_or_says_that_it_cannot_run(monkeypatch):
     design = design_of(table_of("plain_states", 2, 2, 150))
     n_weights = len(usual_suspects(design).group)
-    monkeypatch.setattr(run, "_MOST_WEIGHTS", 2 * n_weights)
+    monkeypatch.setattr(scoring, "_MOST_WEIGHTS", 2 * n_weights)
     for asked in ([2, 3], [4]):
         assert run_contest(design, asked, 2)["n_states"].values.tolist() == [1, 2]
-    monkeypatch.setattr(run, "_MOST_WEIGHTS", n_weights)
-    with pytest.raises(run.ContestTooLarge, match="too many choices or covariates"):
+    monkeypatch.setattr(scoring, "_MOST_WEIGHTS", n_weights)
+    with pytest.raises(scoring.ContestTooLarge, match="too many choices or covariates"):
         run_contest(design, [2], 2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "n_states"), [("strong_fast_drift", 1), ("states_of_strategy", 2)]
+)
+def test_a_cohort_too_large_for_one_batch_gets_its_verdict_from_any_number_of_jobs(
+    monkeypatch, kind, n_states
+):
+    design = design_of(table_of(kind, 8, 3, 500))
+    whole = run_contest(design, [2], 2)
+    monkeypatch.setattr(scoring, "_MOST_TRIALS", 6_000)
+    monkeypatch.setattr(scoring, "_BATCH_TRIALS", 6_000)
+    batched = run_contest(design, [2], 2)
+    assert not np.allclose(batched["heldout_rival"], whole["heldout_rival"])
+    assert np.corrcoef(batched["heldout_rival"], whole["heldout_rival"])[0, 1] > 0.9
+    assert np.corrcoef(batched["bias"].values.ravel(), whole["bias"].values.ravel())[0, 1] > 0.7
+    assert batched["best_n_states"] == n_states
+    for count in (4, 7):  # of which one has nothing to do
+        shares = (Share(n + 1, count) for n in range(count))
+        pieces = [scoring.score_contestants(design, [2], Folds(design, 2), 0, 1, s) for s in shares]
+        xr.testing.assert_identical(decide(scoring.join_scores(pieces)), batched)
 
 
 def test_threads_change_nothing():

@@ -27,15 +27,18 @@ set-resources:
   # The recursion's work grows as K².
   fit_pooled: &choice_grid
     runtime: 3 ** (attempt - 1) * int(15 + input.size_mb * int(wildcards.n_states) ** 2 / 100)
+  fit_pooled_piece: *choice_grid
   fit_subjects: *choice_grid
-  fit_some_subjects: *choice_grid
   fit_preferred_fixed: &choice_fit
     runtime: 3 ** (attempt - 1) * int(20 + input.size_mb / 2)
+  fit_subjects_piece: *choice_fit
+  judge_piece: *choice_fit
   judge_preferred: *choice_fit
   search_priors: *choice_fit
-  run_contest:  # each thread holds a fold, with some 80 regressors for each trial
-    mem_mb: attempt * int(2000 + 100 * input.size_mb)
+  run_contest: &contest  # each thread holds a fold of a batch, with some 80 regressors a trial
+    mem_mb: attempt * int(2000 + min(100 * input.size_mb, 6000 + 3 * input.size_mb))
     runtime: 3 ** (attempt - 1) * int(20 + input.size_mb / 2)
+  run_contest_piece: *contest
   check_states: *choice_fit
   compare_across_days: *choice_fit
   compare_pairwise: *choice_fit
@@ -64,7 +67,10 @@ set-resources:
 set-threads:
   fit_pooled: 4
   fit_subjects: 4
-  fit_some_subjects: 4
+  fit_pooled_piece: 4
+  fit_subjects_piece: 4
+  judge_piece: 4
+  run_contest_piece: 4
   fit_preferred_fixed: 4
   judge_preferred: 4
   search_priors: 4

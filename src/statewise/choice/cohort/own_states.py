@@ -19,9 +19,11 @@ from statewise.choice.covariates.design import Design
 from statewise.choice.inference.parameters import Parameters
 from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.states.matching import GOOD_RESEMBLANCE, resemblance
-from statewise.choice.storage import parameter_variables
+from statewise.choice.storage import parameter_variables, parameters_from
 from statewise.support.arrays import Floats
 from statewise.support.parallel import thread_map
+from statewise.support.shares import WHOLE, Share
+from statewise.validation.folds import ALL
 
 _FRESH_STARTS = 10
 _RARE = 0.1  # of the median subject's share of trials in a state
@@ -70,17 +72,11 @@ def own_states(pooled: ChoiceGLMHMM, fitted: ChoiceGLMHMM, design: Design) -> Ow
     return OwnStates(nearby.parameters_, nearby.occupancy_, likeness[values.argmax()], gain)
 
 
-def judge_states(subjects: Sequence[OwnStates]) -> xr.Dataset:
-    """The verdict `well_matched` (subject, state), with all that it rests on."""
-    like = subjects[0].nearby
+def _stacked(subjects: Sequence[OwnStates]) -> xr.Dataset:
     likeness, occupancy, gain = (
         np.array([getattr(one, name) for one in subjects])
         for name in ("resemblance", "occupancy", "gain")
     )
-    # What freeing every parameter gains by chance, once in twenty times.
-    by_chance = chdtri(like.size, 0.05) / 2
-    differs = (likeness < GOOD_RESEMBLANCE) & (gain > by_chance)[:, None]
-    unused = occupancy < _RARE * np.median(occupancy, axis=0)
     dims = ("subject", "state")
     own = [parameter_variables(one.nearby, "own_") for one in subjects]
     variables = {
@@ -91,20 +87,45 @@ def judge_states(subjects: Sequence[OwnStates]) -> xr.Dataset:
         resemblance=(dims, likeness),
         own_occupancy=(dims, occupancy),
         own_gain=("subject", gain, {"units": "nats"}),
-        well_matched=(dims, ~differs & ~unused),
     )
 
 
-def with_judgement(
-    subject_fits: xr.Dataset, pooled_fits: xr.Dataset, design: Design, n_jobs: int = 1
+def _well_matched(own: xr.Dataset) -> xr.DataArray:
+    # What freeing every parameter gains by chance, once in twenty times.
+    by_chance = chdtri(parameters_from(own.isel(subject=0), "own_").size, 0.05) / 2
+    differs = (own["resemblance"] < GOOD_RESEMBLANCE) & (own["own_gain"] > by_chance)
+    unused = own["own_occupancy"] < _RARE * own["own_occupancy"].median("subject")
+    return (~differs & ~unused).drop_attrs()
+
+
+def judge_states(subjects: Sequence[OwnStates]) -> xr.DataArray:
+    """(subject, state): whether it is well matched to the cohort's."""
+    return _well_matched(_stacked(subjects))
+
+
+def find_own_states(
+    subject_fits: xr.Dataset,
+    pooled_fits: xr.Dataset,
+    design: Design,
+    n_jobs: int = 1,
+    share: Share = WHOLE,
 ) -> xr.Dataset:
-    """The cross-validated `subject_fits` to `design`, with the result of `judge_states`."""
+    """`OwnStates` along `subject`, for a `share` of those that have a fit to all their sessions."""
+    whole = subject_fits["stop"].reindex(fold=[ALL], fill_value="").squeeze("fold")
+    if not (names := share.of(whole["subject"].values[whole.values != ""].tolist())):
+        return xr.Dataset()
     pooled = ChoiceGLMHMM.from_dataset(pooled_fits)
     design = design.as_made_by(pooled.recipe_ or design.recipe)
-    names = subject_fits["subject"].values.tolist()
     fitted = {name: ChoiceGLMHMM.from_dataset(subject_fits, subject=name) for name in names}
 
-    def judge_one(name: str) -> OwnStates:
+    def find_one(name: str) -> OwnStates:
         return own_states(pooled, fitted[name], design.subset(design.sessions_of(name)))
 
-    return subject_fits.assign(judge_states(thread_map(judge_one, fitted, n_jobs)))
+    return _stacked(thread_map(find_one, names, n_jobs)).assign_coords(subject=names)
+
+
+def with_judgement(subject_fits: xr.Dataset, own: Sequence[xr.Dataset]) -> xr.Dataset:
+    """Add `well_matched` (subject, state), and every share's result of `find_own_states`."""
+    found = xr.concat([one for one in own if one], "subject").drop_attrs(deep=False)
+    found = found.sel(subject=subject_fits["subject"])
+    return subject_fits.assign(found.data_vars).assign(well_matched=_well_matched(found))

@@ -13,6 +13,7 @@ from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.storage import fit_warnings, models_dataset
 from statewise.errors import FitWarning
 from statewise.support.parallel import thread_map
+from statewise.support.shares import WHOLE, Share
 from statewise.validation.folds import ALL
 
 
@@ -22,6 +23,7 @@ def fit_pooled(
     folds: Folds,
     simpler: xr.Dataset | None = None,
     *,
+    share: Share = WHOLE,
     progress: str | None = None,
 ) -> xr.Dataset:
     """Fit `model`'s settings to each fold, and score the sessions that the fold leaves out.
@@ -32,6 +34,7 @@ def fit_pooled(
         folds: The `Folds` of `design`.
         simpler: The result of this function for a model that this one extends, such as fixed
             transitions. Its fit to the same fold is the first start; the others are fresh.
+        share: Fit only these of the folds.
         progress: The name of a progress bar, if one is wanted.
 
     Returns:
@@ -64,9 +67,10 @@ def fit_pooled(
             predicted[test] = count_predicted(fitted.predict_proba(unseen), unseen)
         return fitted
 
-    fitted = thread_map(fit_fold, folds.labels, model.n_jobs, progress)
-    models = {(fold,): one for fold, one in zip(folds.labels, fitted, strict=True)}
-    fits = models_dataset(models, {"fold": folds.labels}).assign(n_predicted=("session", predicted))
+    labels = share.of(folds.labels)
+    fitted = thread_map(fit_fold, labels, model.n_jobs, progress)
+    models = {(fold,): one for fold, one in zip(labels, fitted, strict=True)}
+    fits = models_dataset(models, {"fold": labels}).assign(n_predicted=("session", predicted))
     return with_scores(fits, heldout, design, folds)
 
 

@@ -1,14 +1,13 @@
 """Fits to each subject, around the cohort's fit to the same fold."""
 
 import warnings
-from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 import xarray as xr
 
 from statewise.choice.cohort.folds import Folds, count_predicted, with_scores
-from statewise.choice.cohort.own_states import with_judgement
+from statewise.choice.cohort.own_states import find_own_states, with_judgement
 from statewise.choice.cohort.partial_pooling import learn_subject_priors
 from statewise.choice.covariates.design import Design, require_design
 from statewise.choice.inference.parameters import Prior
@@ -16,6 +15,7 @@ from statewise.choice.model import ChoiceGLMHMM
 from statewise.choice.storage import models_dataset
 from statewise.errors import FitWarning
 from statewise.support.parallel import thread_map
+from statewise.support.shares import WHOLE, Share
 from statewise.validation.folds import ALL
 
 
@@ -82,7 +82,7 @@ def cross_validate_subjects(
     *,
     partial_pooling: bool,
     judge: bool = True,
-    share: slice = slice(None),
+    share: Share = WHOLE,
     progress: str | None = None,
 ) -> xr.Dataset:
     """Fit `model`'s settings to each subject and fold, and score the sessions left out.
@@ -95,7 +95,7 @@ def cross_validate_subjects(
         pooled_fits: What `fit_pooled` returned.
         partial_pooling: Centre each subject's prior on its group's mean, and not on 0.
         judge: Also say whether a subject's states are `well_matched` to the cohort's.
-        share: Fit only these of `design.subjects`, each exactly as if all were fitted.
+        share: Make only these of the fits, each exactly as if all were made, and judge none.
         progress: The name of a progress bar, if one is wanted.
 
     Returns:
@@ -111,8 +111,12 @@ def cross_validate_subjects(
         >>> fits["log_likelihood"].dims
         ('subject', 'fold')
     """
-    if not (names := design.subjects[share]):
-        return xr.Dataset()
+    keys = list(product(design.subjects, folds.labels))
+    if partial_pooling:  # a fold's priors are slow to learn, so a share should need few of them
+        keys.sort(key=lambda key: folds.labels.index(key[1]))
+    keys = share.of(keys)
+    names = list(dict.fromkeys(name for name, _ in keys))
+    labels = [label for label in folds.labels if any(fold == label for _, fold in keys)]
     heldout, predicted = np.full((2, len(folds.of_session)), np.nan)
     pooled = {fold: ChoiceGLMHMM.from_dataset(pooled_fits, fold=fold) for fold in folds.labels}
     design = design.as_made_by(pooled[ALL].recipe_ or design.recipe)
@@ -123,15 +127,15 @@ def cross_validate_subjects(
             return None
         return learn_subject_priors(pooled[fold].parameters_, folds.training(design, fold))
 
-    priors = dict(zip(folds.labels, thread_map(learn, folds.labels, model.n_jobs), strict=True))
-
-    seen = {fold: folds.seen_by(design, fold) for fold in folds.labels}
+    priors = dict(zip(labels, thread_map(learn, labels, model.n_jobs), strict=True))
+    seen = {fold: folds.seen_by(design, fold) for fold in labels}
 
     def fit_one(key: tuple[str, str]) -> ChoiceGLMHMM | None:
         name, fold = key
         given = seen[fold]
-        train = np.intersect1d(given.sessions_of(name), folds.train(fold))
-        test = np.intersect1d(given.sessions_of(name), folds.test(fold))
+        own = given.sessions_of(name)
+        held_out = folds.of_session[own] == folds.labels.index(fold)
+        train, test = own[~held_out], own[held_out]
         if not len(train) or (fold != ALL and not len(test)):
             return None
         fitted = _fit_subject(model, pooled[fold], given.subset(train), priors[fold], fold)
@@ -141,20 +145,12 @@ def cross_validate_subjects(
             predicted[test] = count_predicted(fitted.predict_proba(unseen), unseen)
         return fitted
 
-    keys = list(product(names, folds.labels))
     results = zip(keys, thread_map(fit_one, keys, model.n_jobs, progress), strict=True)
     models = {key: fitted for key, fitted in results if fitted is not None}
-    fits = models_dataset(models, {"subject": names, "fold": folds.labels})
-    if judge:
-        fits = with_judgement(fits, pooled_fits, design, model.n_jobs)
-    fits.attrs["pooling"] = "none" if priors[ALL] is None else "partial"
+    if not models:  # a share may hold no fit
+        return xr.Dataset()
+    fits = models_dataset(models, {"subject": names, "fold": labels})
+    if judge and share == WHOLE:
+        fits = with_judgement(fits, [find_own_states(fits, pooled_fits, design, model.n_jobs)])
+    fits.attrs["pooling"] = "partial" if partial_pooling and len(design.subjects) > 1 else "none"
     return with_scores(fits.assign(n_predicted=("session", predicted)), heldout, design, folds)
-
-
-def join_subjects(shares: Sequence[xr.Dataset], design: Design) -> xr.Dataset:
-    """What `cross_validate_subjects` gives for all subjects, from its results for `shares`."""
-    parts = [part for part in shares if part]  # there may be more shares than subjects
-    fits = xr.concat(parts, "subject", "minimal", "minimal", "override", join="exact")
-    for name in ("heldout", "n_predicted"):  # NaN in the sessions of the other shares
-        fits[name] = fits[name].copy(data=np.fmax.reduce([part[name].values for part in parts]))
-    return fits.sel(subject=design.subjects)

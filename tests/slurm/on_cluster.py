@@ -1,4 +1,4 @@
-"""Tests on the one-node SLURM that `run`, beside this file, starts."""
+"""Tests on the two-node SLURM that `run`, beside this file, starts."""
 
 import re
 import subprocess
@@ -32,7 +32,7 @@ def submissions(*options):
 
 
 def test_a_study_gives_the_same_numbers_as_locally_and_outlives_a_lost_job(tmp_path):
-    study = with_every_stage(taus=[2, 4], tau="auto", n_states="auto")
+    study = with_every_stage(taus=[2, 4], tau="auto", n_states="auto", jobs=2)
     local = Project.create(tmp_path / "local", study)
     cluster = local.copy(tmp_path / "cluster")
     local.run("--cores", "2")
@@ -44,13 +44,16 @@ def test_a_study_gives_the_same_numbers_as_locally_and_outlives_a_lost_job(tmp_p
         while lost is None and process.poll() is None:
             time.sleep(0.2)
             running = submissions("--states=running")
-            lost = next((job for job in running if "fit_subjects" in job[-1]), None)
+            lost = next((job for job in running if "fit_subjects_piece" in job[-1]), None)
         assert lost, log.read_text()
         subprocess.run(["scancel", lost[0]], check=True)
         assert process.wait() == 0, log.read_text()
 
     assert_same_numbers(local, cluster)
     assert cluster.plan("--cores", "2") == {}
+
+    nodes = subprocess.check_output(["squeue", "--noheader", "--states=completed", "--format=%N"])
+    assert set(nodes.split()) == {b"node1", b"node2"}
 
     jobs = list(submissions())
     print(*jobs, sep="\n")

@@ -144,7 +144,8 @@ def run_em(
             weights = solver.minimise(1e-6, one_step=not fitting.full_m_step)
         return Parameters.from_rows(weights, chain_counts(point.expected, design.lengths))
 
-    def refit_shared(point: _Point, rough: bool) -> _Point:
+    def refit_shared(point: _Point, rough: bool) -> _Point | None:
+        """None if it is `rough` and does not gain."""
         exact = solver.glms
         given = exact.rough if rough else exact
         posterior, weights = given.weigh(point.expected.smoothed), point.parameters.weights
@@ -156,7 +157,7 @@ def run_em(
         refitted = e_step(point.parameters._replace(weights=weights), point.rough)
         if rough and not refitted.objective >= point.objective:
             solver.glms = exact
-            return refit_shared(point, rough=False)
+            return None
         return refitted
 
     def has_settled(point: _Point) -> bool:
@@ -174,6 +175,9 @@ def run_em(
             return Run(
                 update, occupancy, np.array(trace), NON_FINITE, np.nan, solver.glms.dispersions
             )
+        if len(trace) == len(start.initial) == 1 and np.array_equal(update.weights, start.weights):
+            reason = CONVERGED  # a plain GLM that began at its optimum
+            break
         streak += 1
         if fitting.accelerate and streak > 0:
             new = candidate(_extrapolate(update, previous, min(0.9, streak / (streak + 2))))
@@ -191,7 +195,7 @@ def run_em(
             continue
         due = len(trace) in _EARLY_REFITS or len(trace) % 10 == 0 or has_settled(new)
         if shares and due and is_sane(new):
-            new = refit_shared(new, rough and not newton)
+            new = refit_shared(new, rough and not newton) or refit_shared(new, rough=False) or new
             if shares_drift:  # so that momentum does not repeat the drift's step
                 update.weights[..., drift] = new.parameters.weights[..., drift]
         settled = has_settled(new)

@@ -16,6 +16,7 @@ PARTS = (
     "signals",
     "spikes_large",
     "spike_models",
+    "spike_peers",
     "drift",
     "dynamic",
     "bandits",

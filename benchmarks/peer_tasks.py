@@ -24,7 +24,7 @@ Tasks = dict[str, Callable[..., Any]]
 _compiling: list[tuple[float, float]] = []  # the disjoint spans of time
 
 
-def _note_compilation(event: str, seconds: float, **_: Any) -> None:
+def note_compilation(event: str, seconds: float, **_: Any) -> None:
     if "/compile/" in event:
         now = time.perf_counter()
         while _compiling and _compiling[-1][0] >= now - seconds:  # a part of this one
@@ -32,7 +32,7 @@ def _note_compilation(event: str, seconds: float, **_: Any) -> None:
         _compiling.append((now - seconds, now))
 
 
-def _clock() -> float:
+def clock() -> float:
     """Stands still while JAX compiles, which nemos does again on each call."""
     return time.perf_counter() - sum(end - start for start, end in _compiling)
 
@@ -154,7 +154,7 @@ def nemos(case: Any) -> Tasks:
 
 
 def _time(task: Callable[[], Any], **options: Any) -> tuple[float, Any]:
-    return fastest(lambda: jax.block_until_ready(task()), clock=_clock, **options)
+    return fastest(lambda: jax.block_until_ready(task()), clock=clock, **options)
 
 
 def _time_fit(fit: Callable[..., Any], target: float) -> dict[str, float]:
@@ -172,7 +172,7 @@ def _time_fit(fit: Callable[..., Any], target: float) -> dict[str, float]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    jax.monitoring.register_event_duration_secs_listener(_note_compilation)
+    jax.monitoring.register_event_duration_secs_listener(note_compilation)
     peer, file, wanted = sys.argv[1:]
     tasks, results = globals()[peer](dict(np.load(file))), {}
     for name, target in json.loads(wanted).items():

@@ -15,15 +15,13 @@ from scipy import sparse
 
 from benchmarks.spikes_numpy import numpy_iteration
 from benchmarks.timing import DATA, ROOT, duration, fastest, one_core, print_table
-from statewise import SpikeGLMHMM, bin_recording, from_counts, load, read_recording
+from statewise import SpikeGLMHMM, bin_recording, cross_validate, from_counts, load, read_recording
 from statewise.pipeline.job_log import peak_gigabytes
 from statewise.spikes.design.spike_design import SpikeDesign
 from statewise.spikes.example_recording import simulate_recording
 from statewise.spikes.fitted import PAPER_MODEL
 from statewise.spikes.fitting.em import Parameters, infer
-from statewise.spikes.fitting.settings import Fitting
 from statewise.spikes.fitting.solver import TrustRegion
-from statewise.spikes.validation import cross_validate
 from statewise.support.parallel import single_threaded_blas
 
 
@@ -112,7 +110,7 @@ def verbs(name: str, design: SpikeDesign, folder: Path) -> dict[str, str]:
         names = "log_likelihood", "posterior", "viterbi", "predict", "simulate"
         tasks = {verb: partial(getattr(model, verb), design) for verb in names} | {
             "cross-validate": partial(
-                cross_validate, design.take(np.arange(10)), [2], Fitting(**PAPER_MODEL)
+                cross_validate, design.take(np.arange(10)), [1, 2], **PAPER_MODEL
             ),
             "save": partial(model.save, folder / "model.nc"),
             "load": partial(load, folder / "model.nc"),

@@ -91,7 +91,7 @@ def test_a_new_spike_state_count_reruns_no_other_count(recorded, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("trials", "jobs", "expected"), [(6, None, 1), (6, 2, 2), (6000, None, 5), (6000, 1, 1)]
+    ("trials", "jobs", "expected"), [(6, "auto", 1), (6, 2, 2), (6000, "auto", 5), (6000, 1, 1)]
 )
 def test_the_spikes_folds_are_split_by_the_size_of_the_data(tmp_path, trials, jobs, expected):
     spikes = {"source": {"simulate": {"trials": trials}}, "jobs": jobs}

@@ -35,7 +35,8 @@ def spike_choice():
 
 def spike_shares(n_items, small=False):
     """The file of each job that a stage is split into."""
-    n = min(n_items, SPIKES.jobs or (1 if small else USUAL_SPIKE_JOBS))
+    suitable = 1 if small else USUAL_SPIKE_JOBS
+    n = min(n_items, suitable if SPIKES.jobs == "auto" else SPIKES.jobs)
     return [f"{job + 1}_of_{n}.nc" for job in range(n)]
 
 

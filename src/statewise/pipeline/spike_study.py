@@ -50,9 +50,9 @@ class SpikeStudy(Settings):
     """The most EM iterations that an ablation runs."""
     figures: Figures = Field(default_factory=Figures)
     """What the figures of the states show."""
-    jobs: Annotated[int, Field(ge=1, le=1000)] | None = None
+    jobs: Annotated[int, Field(ge=1, le=1000)] | Literal["auto"] = "auto"
     """The most jobs into which a recording's folds, held-out trials or ablations are each split,
-    which changes no result. By default it is 8, but the folds and the ablations of a recording of
+    which changes no result. `auto` means 8, but the folds and the ablations of a recording of
     under 2 MB are not split."""
 
     @property

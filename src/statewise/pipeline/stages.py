@@ -32,7 +32,7 @@ _STAGES = {
     "spike_fit": Stage("Fitting the spikes", 3, "spikes"),
     "spike_folds|spike_held_out": Stage("Cross-validating the spike models", 6, "spikes"),
     "spike_ablations": Stage("Comparing ways to fit the spikes", 5, "spikes"),
-    "recording_fits": Stage("Fitting each recording", 15, "spikes"),
+    "recording_fits": Stage("Fitting each recording", 4, "spikes"),
     "draw_|.*_figures": Stage("Drawing the figures", 3.5, "other"),
     "write_|export_|.*_tables": Stage("Writing the tables and the report", 1, "other"),
     "summarise_|.*_summaries|.*_verdict|select_|score_|decode_|record_|copy_|spike_choose": Stage(

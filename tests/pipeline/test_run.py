@@ -11,11 +11,13 @@ import pytest
 import xarray as xr
 
 from statewise.analyses.parts import as_summary
+from statewise.pipeline.run_arguments import WORKFLOW
 from statewise.pipeline.stages import Forecast, stage_of
 from statewise.store import save_dataset
 from statewise.validation.findings import Answer
 
-SNAKEFILE = """
+SNAKEFILE = f"include: {str(WORKFLOW / 'workflow/rules/warm_start.smk')!r}"
+SNAKEFILE += """
 import logging
 logging.getLogger("statewise.results").info(
     "out", extra={"summaries": ["summary.nc"], "sections": ["section.json"]}
@@ -93,7 +95,8 @@ def test_bad_data_end_the_run_at_once(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("job", "cause"), [("1 / 0", "ZeroDivisionError: division"), ("os._exit(9)", "of memory")]
+    ("job", "cause"),
+    [("1 / 0", "ZeroDivisionError: division"), ("os.kill(os.getpid(), 9)", "of memory")],
 )
 def test_a_failure_ends_with_its_cause(tmp_path, job, cause):
     status, output = ended(start(tmp_path, new=job))

@@ -44,6 +44,9 @@ class _Starter:
             return int(self._answers.readline())
         return None
 
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
+
     def close(self) -> None:
         self._process.communicate()
         self._answers.close()
@@ -52,12 +55,17 @@ class _Starter:
 _idle: list[_Starter] = []
 
 
+def _free_starter() -> _Starter:
+    with suppress(IndexError):
+        while (starter := _idle.pop()).has_ended():  # as when the system was short of memory
+            starter.close()
+        return starter
+    return _Starter()
+
+
 def run_script(script: str) -> None:
     """Like `subprocess.run([sys.executable, script], check=True)`. Threads may call it at once."""
-    try:
-        starter = _idle.pop()
-    except IndexError:
-        starter = _Starter()
+    starter = _free_starter()
     status = starter.run(script)
     if status is None:
         starter.close()
@@ -90,6 +98,8 @@ def _run_job(script: str) -> int:
         runpy.run_path(script, run_name="__main__")
     except SystemExit as stop:
         return int(bool(stop.code))
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     except BaseException:
         traceback.print_exc()
         return 1
@@ -100,7 +110,10 @@ def _run_job(script: str) -> int:
 
 def _serve(answers: int) -> None:
     gc.set_threshold(200_000)
-    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the job
+    # Ctrl-C is for the job. Until there is one it ends this process, or the job would miss it.
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    between_jobs = signal.SIG_IGN if on_interrupt is signal.SIG_IGN else signal.SIG_DFL
+    signal.signal(signal.SIGINT, between_jobs)
     for line in sys.stdin:
         script = os.fsdecode(bytes.fromhex(line))
         _import_for(script)
@@ -114,8 +127,11 @@ def _serve(answers: int) -> None:
                 os._exit(_run_job(script))
             finally:
                 os._exit(1)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        status = os.waitstatus_to_exitcode(os.waitpid(job, 0)[1])
+        signal.signal(signal.SIGINT, between_jobs)
         with suppress(BrokenPipeError):  # the run was killed
-            os.write(answers, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(job, 0)[1]))
+            os.write(answers, b"%d\n" % status)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ class Start(NamedTuple):
         log_posterior: The same with the prior, by which optima are ranked.
         gradient_norm: Of the log posterior, there.
         stop: "converged"; "joined" an optimum that another start had found; "outpaced", as it
-            could no longer catch the best; "stalled"; or "pass limit".
+            was far behind the best and slow; "stalled"; or "pass limit".
         passes: The passes over the data, or a sample of it, that all its tries cost.
         optimum: The rank of its optimum among the distinct ones; 0 is the best.
     """

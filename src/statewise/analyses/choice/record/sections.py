@@ -145,8 +145,8 @@ def fits_record(record: xr.Dataset, state_names: Mapping[str, str] | None = None
     caption = (
         f"{stages['fits'].sum() - stages['unconverged'].sum():,} of {stages['fits'].sum():,} "
         "cross-validated fits converged. Each keeps the start with the highest posterior on "
-        "its training data. An optimum that was “outpaced” was given up once it could not "
-        "catch the best, so its log-likelihood is short of its summit. One marked “joined” "
+        "its training data. A start that was “outpaced” was given up for climbing too slowly, so "
+        "it is short of its summit, which may be one of the others. An optimum marked “joined” "
         "was first found by a retry."
     )
     if poor.empty:

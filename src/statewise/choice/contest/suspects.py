@@ -39,6 +39,7 @@ _STIMULUS_KNOTS, _OTHER_KNOTS = 11, 5
 _MOST_CURVES, _MOST_INPUTS = 4, 8
 MANY_CHOICES = 4  # from here on each regressor costs so many weights that fewer are used
 _SAMPLE = 50_000  # trials, to find duplicates in
+_CACHED_ROWS = 1_024
 _DUPLICATE = 0.9999  # correlation
 
 Named = Iterator[tuple[str, Floats]]  # a group, and one (trial,) regressor of it
@@ -106,6 +107,15 @@ def root_mean_square(values: Floats) -> Floats:
     """Of each column, or 1 if that is 0."""
     size = np.sqrt(np.einsum("i...,i...->...", values, values) / max(len(values), 1))
     return np.where(size > 1e-100, size, 1.0)
+
+
+def beside(X: Floats, columns: list[Floats]) -> Floats:
+    """`np.column_stack`, in runs of rows that stay in the processor's cache."""
+    result = np.empty((len(X), X.shape[1] + len(columns)))
+    for first in range(0, len(X), _CACHED_ROWS):
+        rows = slice(first, first + _CACHED_ROWS)
+        result[rows] = np.column_stack([X[rows], *(column[rows] for column in columns)])
+    return result
 
 
 def _spline(values: Floats, n_knots: int) -> list[Floats]:
@@ -224,9 +234,9 @@ def _stack(named: list[tuple[str, Floats]], n_kept: int, n_trials: int) -> tuple
     sample /= root_mean_square(sample)
     repeats = np.tril(np.abs(sample.T @ sample) > _DUPLICATE * len(sample), -1).any(axis=1)
     kept = np.flatnonzero((np.arange(len(named)) < n_kept) | (varies & ~repeats))
-    X = np.empty((n_trials, len(kept)))
-    for place, n in enumerate(kept):
-        X[:, place] = named[n][1] / root_mean_square(named[n][1])
+    columns = [named[n][1] for n in kept]
+    X = beside(np.empty((n_trials, 0)), columns)
+    X /= [root_mean_square(column) for column in columns]
     return X, np.array([named[n][0] for n in kept], str)
 
 

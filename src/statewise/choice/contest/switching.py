@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.sparse import csr_array
 
 from statewise.choice.contest.climbing import LogLikelihood, Space, climb
 from statewise.choice.contest.suspects import CHOICES, SLOW_DRIFT
@@ -59,6 +60,7 @@ class Switching:
         deviations = np.kron(np.eye(K * C), np.eye(D)[:, changing])
         weights = np.hstack([shared, deviations])
         self._basis = block_diag(np.eye(K), moves, np.eye(n_inputs), weights)
+        self._projection = csr_array(self._basis.T)
 
         kinds = [_CHAIN, _CHAIN, _INPUT, (np.nan, _SHARED_SPREAD), _DEVIATION]
         sd, spread = np.repeat(kinds, self._sizes, axis=0).T.copy()
@@ -81,10 +83,8 @@ class Switching:
 
     def likelihood(self, trials: Likelihood) -> LogLikelihood:
         def evaluate(flat: Floats, information: bool) -> Evaluation:
-            at, basis = self.like.unflatten(self._basis @ flat), self._basis
-            value, gradient, matrix = trials(at, rough=True, information=information)
-            matrix = None if matrix is None else basis.T @ matrix @ basis
-            return Evaluation(value, gradient @ basis, matrix)
+            at = self.like.unflatten(self._basis @ flat)
+            return trials(at, rough=True, information=information, projection=self._projection)
 
         return evaluate
 

@@ -13,6 +13,7 @@ from statewise.choice.contest.suspects import (
     REWARDS,
     STUDY,
     Regressors,
+    beside,
     root_mean_square,
 )
 from statewise.choice.inference.arrays import ChoiceData
@@ -83,7 +84,7 @@ def make_terms(regressors: Regressors, data: ChoiceData, glm: Floats, training: 
 
     group = np.append(regressors.group, [name for name, _ in added])
     return Terms(
-        replace(data, X=np.column_stack([X, *(column for _, column in added)]), U=regressors.U),
+        replace(data, X=beside(X, [column for _, column in added]), U=regressors.U),
         group,
         np.array(changing, np.int64),
         sums[: len(curves)],

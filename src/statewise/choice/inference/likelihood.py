@@ -1,6 +1,6 @@
 """The log-likelihood with its gradient and curvature, and each choice's share of it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,11 +34,17 @@ def _centre(products: Floats, sums: Floats, n_samples: int) -> None:
 
 
 class ScoreSums:
-    """Adds up blocks' scores into a gradient and, if asked, their covariance."""
+    """Adds up blocks' scores into a gradient and, if asked, their covariance.
 
-    def __init__(self, n_parameters: int, n_trials: int, information: bool) -> None:
-        self.gradient = np.zeros(n_parameters)
-        self.products = np.zeros((n_parameters, n_parameters)) if information else None
+    With a sparse (free, parameter) `projection`, both are for the free parameters.
+    """
+
+    def __init__(
+        self, n_parameters: int, n_trials: int, information: bool, projection: Any = None
+    ) -> None:
+        self.gradient, self.projection = np.zeros(n_parameters), projection
+        size = n_parameters if projection is None else projection.shape[0]
+        self.products = np.zeros((size, size)) if information else None
         self.n_samples = 0
         self.stretch = 256
         if information:
@@ -48,14 +54,18 @@ class ScoreSums:
         add_gradient(scores, self.gradient)
         if self.products is not None:
             samples = scores.transpose(1, 0, 2).astype(np.float64, order="C")
-            samples = samples.reshape(len(self.gradient), -1)
+            samples = self._projected(samples.reshape(len(self.gradient), -1))
             self.products += samples @ samples.T
             self.n_samples += samples.shape[1]
 
+    def _projected(self, values: Floats) -> Floats:
+        return values if self.projection is None else np.asarray(self.projection @ values)
+
     def result(self, value: float) -> Evaluation:
+        gradient = self._projected(self.gradient)
         if self.products is not None:
-            _centre(self.products, self.gradient, self.n_samples)
-        return Evaluation(value, self.gradient, self.products)
+            _centre(self.products, gradient, self.n_samples)
+        return Evaluation(value, gradient, self.products)
 
 
 class Likelihood:
@@ -66,12 +76,17 @@ class Likelihood:
         self.blocks = list(blocks(data.lengths, data.columns()))
 
     def __call__(
-        self, parameters: Parameters, *, rough: bool = False, information: bool = False
+        self,
+        parameters: Parameters,
+        *,
+        rough: bool = False,
+        information: bool = False,
+        projection: Any = None,
     ) -> Evaluation:
-        """`rough` allows single precision."""
+        """`rough` allows single precision. `projection` is as for `ScoreSums`."""
         chain, emissions = parameters.chain(), ChoiceEmissions(parameters, for_gradient=True)
         size, spaces = parameters.size, (SINGLE, *EXACT) if rough else EXACT
-        value, sums = 0.0, ScoreSums(size, self.n_trials, information)
+        value, sums = 0.0, ScoreSums(size, self.n_trials, information, projection)
         with Workspace.borrow() as workspace:
             for block in self.blocks:
                 sweep = run_forward(chain, emissions, block, workspace, spaces)

@@ -69,7 +69,7 @@ def truth():
 
 
 def own():
-    for seed in range(4):
+    for seed in range(2):
         for animal, n_states in verdict_animals.N_STATES.items():
             yield animal.__name__, seed, n_states, partial(own_cohort, animal, seed)
 

@@ -10,7 +10,7 @@ import xarray as xr
 from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
-from benchmarks import calibration, simulated
+from benchmarks import calibration, simulated, verdict_animals, verdicts
 from statewise import (
     ChoiceGLMHMM,
     Folds,
@@ -39,6 +39,22 @@ def test_pooled_weights_are_covered_in_cohorts_of_eight():
         margin = errors.attrs["critical_value"] * errors["weights"].values
         hits.append(abs(model.weights_ - truth.weights_) < margin)
     assert 0.93 < np.mean(hits) < 0.995
+
+
+def dwell_in_short_sessions(n_subjects, seed):
+    """(state, estimate), for states that last 50 and 25 trials, of which a subject sees a few."""
+    table = verdict_animals.cohort(verdict_animals.states_of_strategy, seed, n_subjects, 2, 100)
+    design, _ = verdicts.as_a_study(table, verdicts.PLAIN | {"transition_inputs": []})
+    pooled = ChoiceGLMHMM(2, n_starts=3).fit_quietly(design)
+    return simulated.described(design, pooled)[0]["dwell_median"].values
+
+
+@pytest.mark.filterwarnings("ignore::statewise.FitWarning")  # some subjects never switch
+def test_dwell_holds_for_many_subjects_with_few_trials():
+    value, low, high = dwell_in_short_sessions(300, seed=0).T
+    assert_allclose(value, [50, 25], rtol=0.15)
+    assert (low < value).all()
+    assert (high < 1.3 * value).all()
 
 
 def test_dwell_is_the_trials_in_a_state_for_each_exit():

@@ -179,7 +179,8 @@ def _measures(behaviour: xr.Dataset) -> Iterator[str]:
         yield (
             "Occupancy is the share of trials on which a state was the likeliest under the "
             "subject's own fit, accuracy weights each trial by the state's posterior probability, "
-            "and dwell time is the median over subjects of the trials in a state for each exit."
+            "and dwell time is the median over subjects of the trials in a state for each exit, "
+            "or the pooled fit's value if the average subject leaves the state under 10 times."
         )
     samples = "subjects" if behaviour.sizes["subject"] >= FEWEST_SUBJECTS else "sessions"
     yield (

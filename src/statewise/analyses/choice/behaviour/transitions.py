@@ -8,7 +8,7 @@ from statewise.analyses.choice.runs import runs
 from statewise.analyses.parts import Part
 from statewise.choice.labelled_weights import with_interval
 from statewise.choice.states import dwell
-from statewise.support.arrays import first_rows
+from statewise.support.arrays import Floats, first_rows
 from statewise.support.tally import tally
 from statewise.validation.intervals import (
     FEWEST_SUBJECTS,
@@ -20,6 +20,9 @@ from statewise.validation.intervals import (
 )
 
 _FEWEST_TRIALS = 10  # in a state, for a subject to count towards its median dwell
+_FEWEST_EXITS = 10  # from a state, by the average subject. With 2, own fits made it 30% too brief
+_MEDIAN = "Median over subjects of the trials in the state for each exit"
+_POOLED = "The pooled fit's trials in the state for each exit, since a subject has too few exits"
 
 
 def transition_matrix(cohort: CohortStates) -> Part:
@@ -35,22 +38,30 @@ def transition_matrix(cohort: CohortStates) -> Part:
 
 
 def dwell_times(cohort: CohortStates) -> Part:
-    """Each subject's trials in a state for each exit from it, from its own data alone."""
+    """Each subject's trials in a state for each exit from it, from its own data alone.
+
+    The cohort's is their median or, if a subject has too few exits to tell, the pooled fit's.
+    """
     cohort.need_states()
     moves = [cohort.moves(at, cohort.design_of(n).data) for n, at in enumerate(cohort.unshrunk)]
     times = dwell.dwell_times(np.array(moves))
 
+    def with_pooled_error(values: Floats) -> Floats:
+        return np.exp(around(np.log(values), cohort.dwell_error, cohort.uncertainty.n_samples))
+
+    is_pooled = np.zeros(times.shape[1], bool)
     if cohort.samples.are_subjects:
         # A subject that hardly visits a state says nothing of its length, unless nearly all do.
         counted = np.sum(moves, axis=2) >= _FEWEST_TRIALS
         counted |= counted.sum(axis=0) < FEWEST_SUBJECTS
         by_state = zip(times.T, counted.T, strict=True)
         medians = np.column_stack([median_interval(own[kept]) for own, kept in by_state])
+        together = cohort.moves(cohort.pooled.parameters_, cohort.design.data)
+        is_pooled = together.sum(axis=1) - together.diagonal() < _FEWEST_EXITS * len(times)
+        medians = np.where(is_pooled, with_pooled_error(dwell.dwell_times(together)), medians)
     else:
-        error, n = cohort.dwell_error, cohort.uncertainty.n_samples
-        medians = np.exp(around(np.log(np.median(times, axis=0)), error, n))
-    medians = np.maximum(medians, 1).T
-    meaning, remark = "Median over subjects of the trials in the state for each exit", ""
+        medians = with_pooled_error(np.median(times, axis=0))
+    medians, remark = np.maximum(medians, 1).T, ""
     if signs := ", ".join(np.array(cohort.pooled.inputs_, str)[cohort.signs]):
         remark = f". The fits leave out {signs}: a sign of the state would make it seem brief"
     variables = {
@@ -58,8 +69,8 @@ def dwell_times(cohort: CohortStates) -> Part:
         "dwell_median": (("state", "estimate"), medians, {"units": "trials"}),
     }
     return xr.Dataset(variables), [
-        cohort.finding(f"dwell_median_{name}", meaning, median, remark)
-        for name, median in zip(cohort.names, medians, strict=True)
+        cohort.finding(f"dwell_median_{name}", _POOLED if pooled else _MEDIAN, median, remark)
+        for name, median, pooled in zip(cohort.names, medians, is_pooled, strict=True)
     ]
 
 

@@ -47,7 +47,8 @@ def _dwell_times(axes: Axes, summary: xr.Dataset) -> str:
     axes.set(ylabel="Expected dwell (trials)", ylim=_decades(summary["dwell"].values))
     return (
         "Each subject's trials in a state for each exit from it, under the posterior of a fit to "
-        f"its own data alone; medians have {intervals(summary)}."
+        "its own data alone. The bar is their median, or the pooled fit's value if subjects have "
+        f"few exits; bars have {intervals(summary)}."
     )
 
 

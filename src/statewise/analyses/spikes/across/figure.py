@@ -1,6 +1,7 @@
 """Each recording's verdict and scores, and what they come to together."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ _VERDICTS: dict[str, dict[str, Any]] = {
     Verdict.CANNOT_TELL: {"label": "Cannot tell", "color": marks.GREY, "marker": "o", "mfc": "w"},
     Verdict.RIVAL_WINS: {"label": "The rival wins", "color": marks.ACCENT, "marker": "s"},
 }
-_LETTERS = 70  # that fit above the recordings, for the animals' names
+_LETTERS, _OPENING_LETTERS = 70, 35  # that fit above the recordings, for the animals' names
 
 
 def _by_verdict(summary: xr.Dataset) -> Iterator[tuple[Bools, dict[str, Any]]]:
@@ -43,13 +44,13 @@ def _recording_axis(axes: Axes, summary: xr.Dataset) -> Array:
     return numbers
 
 
-def _gains(axes: Axes, summary: xr.Dataset) -> str:
+def _gains(axes: Axes, summary: xr.Dataset, letters: int = _LETTERS) -> str:
     numbers, subjects = _recording_axis(axes, summary), summary["subject"].values
     for chosen, style in _by_verdict(summary):
         marks.with_bars(axes, numbers[chosen], summary[GAIN].values[chosen].T, **style)
     for subject in dict.fromkeys(subjects):
         own = numbers[subjects == subject]
-        if (room := _LETTERS * len(own) // len(numbers)) >= min(len(subject), 6):
+        if (room := letters * len(own) // len(numbers)) >= min(len(subject), 6):
             name, above = marks.short(subject, room), axes.get_xaxis_transform()
             axes.text(own.mean(), 1.02, name, ha="center", transform=above)
     marks.zero_line(axes)
@@ -141,7 +142,8 @@ def _tables(summary: xr.Dataset) -> list[Table]:
 
 def opening(summary: xr.Dataset) -> Sheet:
     each = "Each recording's held-out gain of states over their best rival, with its 95% interval."
-    rows = [Row([Panel(_gains, each, width=2.2), Panel(_together)], 2.6)]
+    gains = partial(_gains, letters=_OPENING_LETTERS)
+    rows = [Row([Panel(gains, each, width=2.2), Panel(_together)], 2.6)]
     key = [marks.key_line(lw=0, **style) for style in _VERDICTS.values()]
     return opening_sheet(summary, rows, key)
 

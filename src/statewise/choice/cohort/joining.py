@@ -32,7 +32,7 @@ def join_fits(pieces: Sequence[xr.Dataset]) -> xr.Dataset:
 def _laid_out(pieces: list[xr.Dataset], name: str, axes: Mapping[str, list[str]]) -> Array:
     like = pieces[0][name].values
     gap, kind = GAPS.get(like.dtype.kind, GAPS["U"])
-    whole = np.full((*map(len, axes.values()), *like.shape[len(axes) :]), gap, kind)
+    whole: Array = np.full((*map(len, axes.values()), *like.shape[len(axes) :]), gap, kind)
     for piece in pieces:
         made = np.nonzero(piece["stop"].values != "")
         places = (

@@ -95,7 +95,8 @@ def _well_matched(own: xr.Dataset) -> xr.DataArray:
     by_chance = chdtri(parameters_from(own.isel(subject=0), "own_").size, 0.05) / 2
     differs = (own["resemblance"] < GOOD_RESEMBLANCE) & (own["own_gain"] > by_chance)
     unused = own["own_occupancy"] < _RARE * own["own_occupancy"].median("subject")
-    return (~differs & ~unused).drop_attrs()
+    matched: xr.DataArray = ~differs & ~unused
+    return matched.drop_attrs()
 
 
 def judge_states(subjects: Sequence[OwnStates]) -> xr.DataArray:
